@@ -1,0 +1,153 @@
+"""The words every layer shares. No I/O, and no import that would slow start-up."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+Json = Any
+State = Literal["live", "dropped", "removed"]
+Kind = Literal["added", "changed", "removed", "returned", "drop", "restore", "restore_failed"]
+Action = Literal["rebuild", "restore", "discard", "import"]
+Gate = Literal["content", "needs", "name", "arguments", "prover", "builder"]
+Proof = Literal["proved", "checked"]
+CapabilityKind = Literal["tool", "sub_goal"]
+
+# Fingerprints and the chain are made from this spelling, so it is part of the ledger's format.
+canonical_json = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), check_circular=False
+).encode
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    """Names of tools and of sub-goals, each sorted. False when there are none."""
+
+    tools: tuple[str, ...] = ()
+    sub_goals: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.tools or self.sub_goals)
+
+
+def needs_of(tools: Iterable[str], sub_goals: Iterable[str]) -> Needs:
+    return Needs(tuple(sorted(set(tools))), tuple(sorted(set(sub_goals))))
+
+
+def merge_needs(many: Iterable[Needs]) -> Needs:
+    distinct = set(many)
+    return needs_of(
+        (tool for needs in distinct for tool in needs.tools),
+        (goal for needs in distinct for goal in needs.sub_goals),
+    )
+
+
+# Thousands of scenarios share a few dozen sets of needs.
+@lru_cache(maxsize=4096)
+def needs_to_json(needs: Needs) -> str:
+    return json.dumps({"tools": needs.tools, "sub_goals": needs.sub_goals}, ensure_ascii=False)
+
+
+@lru_cache(maxsize=4096)
+def needs_from_json(text: str) -> Needs:
+    return needs_of(**json.loads(text))
+
+
+class Call(NamedTuple):
+    """One step of a reference solution. `arguments` is None where none were recorded."""
+
+    step: int
+    tool: str
+    arguments: Mapping[str, Json] | None
+
+
+class Capabilities(NamedTuple):
+    """Tools and sub-goals by name, each with its definition as the user wrote it."""
+
+    tools: dict[str, Json]
+    sub_goals: dict[str, Json]
+
+    def absent(self, needs: Needs) -> Needs:
+        return Needs(
+            tuple(tool for tool in needs.tools if tool not in self.tools),
+            tuple(goal for goal in needs.sub_goals if goal not in self.sub_goals),
+        )
+
+
+class Layout(NamedTuple):
+    """How a suite is read: its format and, for a mapped one, where its fields are."""
+
+    format: str
+    cases: str | None = None
+    key: str | None = None
+    calls: str | None = None
+    lines: bool = False  # JSON Lines, where a blank file is an empty suite
+
+
+class Content(NamedTuple):
+    """All it takes to put a scenario back byte for byte. Each part is JSON text."""
+
+    text: str
+    files: str | None = None
+    placement: str | None = None
+
+
+class Scenario(NamedTuple):
+    """A scenario with its content at hand."""
+
+    key: str
+    name: str
+    needs: Needs
+    fingerprint: str
+    digest: str  # of content.text
+    content: Content
+
+
+class Record(NamedTuple):
+    """What the ledger last said about a key. The content stays there, behind its digests."""
+
+    key: str
+    name: str
+    needs: Needs
+    fingerprint: str
+    digest: str
+    files_digest: str | None
+    placement_digest: str | None
+    number: int
+    state: State
+    version: int
+    reason: str | None
+    gate: Gate | None
+
+
+class Retirement(NamedTuple):
+    """When and why a key left its suite."""
+
+    key: str
+    folded_key: str
+    state: State
+    version: int
+    reason: str
+
+
+class Entry(NamedTuple):
+    """One step in a key's life, decided but not yet appended."""
+
+    kind: Kind
+    subject: Scenario | Record
+    missing: Needs | None = None
+    reason: str | None = None
+    agent_version: str | None = None
+    proof: Proof | None = None
+    gate: Gate | None = None
+    imported_from: str | None = None
+
+
+class NotAScenario(Exception):
+    """Content that cannot be read as a scenario. The message says why; callers add where."""

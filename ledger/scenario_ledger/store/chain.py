@@ -1,0 +1,154 @@
+"""The rows a version writes, and the hash that seals them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from scenario_ledger.model import canonical_json, sha256
+from scenario_ledger.store.connection import Store
+from scenario_ledger.wording import code
+
+
+class VersionRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    action: str
+    agent_version: str | None
+    author: str
+    recorded_at: str
+    path: str | None
+    layout: str | None
+    ordering: str
+    digest: str
+    capabilities_digest: str
+    previous_hash: str
+    hash: str
+
+
+class ContentRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    digest: str
+    body: str
+
+
+class CapabilityRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    kind: str
+    name: str
+    definition: str | None
+    position: int | None
+
+
+class KeyRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    key: str
+    folded_key: str
+    number: int
+
+
+class EntryRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    key: str
+    kind: str
+    name: str
+    needs: str
+    fingerprint: str
+    content: str
+    files: str | None
+    placement: str | None
+    missing: str | None
+    reason: str | None
+    agent_version: str | None
+    proof: str | None
+    gate: str | None
+    imported_from: str | None
+
+
+# The tables that a version seals, in the order they are written and hashed.
+SEALED_TABLES: dict[str, Any] = {
+    "contents": ContentRow,
+    "capability_changes": CapabilityRow,
+    "scenario_keys": KeyRow,
+    "entries": EntryRow,
+}
+
+
+@dataclass
+class Rows:
+    """Everything one version wrote, apart from its own row."""
+
+    contents: list[ContentRow] = field(default_factory=list)
+    capability_changes: list[CapabilityRow] = field(default_factory=list)
+    scenario_keys: list[KeyRow] = field(default_factory=list)
+    entries: list[EntryRow] = field(default_factory=list)
+
+    def of(self, table: str) -> list[Any]:
+        rows: list[Any] = getattr(self, table)
+        return rows
+
+
+def link_hash(version: VersionRow, rows: Rows) -> str:
+    """Covers the previous hash, which is in the row, and each text through its digest."""
+    digests = [row[:-1] for row in rows.contents]
+    sealed = [version[:-1], digests, rows.capability_changes, rows.scenario_keys, rows.entries]
+    return sha256(canonical_json(sealed))
+
+
+def link_damage(version: VersionRow, rows: Rows, previous_hash: str) -> str | None:
+    place = f"version {version.version} of {code(str(version.suite))}"
+    if version.previous_hash != previous_hash:
+        return f"{place} does not follow the version before it: a version was deleted or rewritten"
+    try:
+        for text in rows.contents:
+            if sha256(text.body) != text.digest:
+                return f"content {text.digest[:12]}, stored by {place}, does not match its digest"
+        if link_hash(version, rows) != version.hash:
+            return f"{place} does not match its hash: a row was edited, added or deleted"
+    except (TypeError, AttributeError):
+        return f"{place} holds a value that is not text"
+    return None
+
+
+def insert_rows(store: Store, rows: Rows) -> None:
+    for table, row_type in SEALED_TABLES.items():
+        store.insert(table, row_type._fields, rows.of(table))
+
+
+def insert_link(store: Store, version: VersionRow, rows: Rows) -> None:
+    insert_rows(store, rows)
+    store.insert("versions", VersionRow._fields, [version])
+
+
+def read_links(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
+    """The chain from its start. Raises at the end if a row belongs to no link."""
+    cursors = {table: _in_order(store, table, row) for table, row in SEALED_TABLES.items()}
+    upcoming = {table: next(cursor, None) for table, cursor in cursors.items()}
+    for version in _in_order(store, "versions", VersionRow):
+        rows = Rows()
+        for table, cursor in cursors.items():
+            row, taken = upcoming[table], rows.of(table)
+            while row and (row.suite, row.version) == (version.suite, version.version):
+                taken.append(row)
+                row = next(cursor, None)
+            upcoming[table] = row
+        yield version, rows
+    for table, row in upcoming.items():
+        if row:
+            raise store.damaged(
+                f"row {row.seq} of {code(table)} claims version {row.version} of "
+                f"{code(str(row.suite))}, which did not write it"
+            )
+
+
+def _in_order(store: Store, table: str, row_type: Any) -> Iterator[Any]:
+    query = f"SELECT {', '.join(row_type._fields)} FROM {table} ORDER BY seq"
+    return map(row_type._make, store.connection.execute(query))

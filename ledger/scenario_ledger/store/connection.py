@@ -1,0 +1,210 @@
+"""Opening a ledger, and the transactions that guard it."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import peewee
+
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.store import schema
+from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.wording import capped, code, command
+
+BUSY_SECONDS = 10
+
+# The rollback journal, not WAL: people copy and commit this file, and it must be whole alone.
+_PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -16_000}
+
+
+class Damaged(CannotRun):
+    def __init__(self, path: Path, what: str, next_step: str) -> None:
+        super().__init__("ledger_damaged", f"{path} is damaged: {what}. {next_step}")
+        self.what = what
+        self.next_step = next_step
+
+
+class Store:
+    """One connection to a ledger. SQLite's failures leave it as `CannotRun`."""
+
+    def __init__(self, path: Path, mode: str) -> None:
+        self.path = path
+        self.is_scratch = mode == "memory"
+        address = ":memory:" if self.is_scratch else f"{path.as_uri()}?mode={mode}"
+        self.database = peewee.SqliteDatabase(
+            address, pragmas=_PRAGMAS, timeout=BUSY_SECONDS, uri=True, thread_safe=False,
+            check_same_thread=False,
+        )  # fmt: skip
+        with self.translating_errors():
+            self.connection: sqlite3.Connection = self.database.connection()
+
+    @classmethod
+    def open(cls, path: Path, *, create: bool = False) -> Self:
+        if not create and not path.exists():
+            raise CannotRun(
+                "ledger_not_found",
+                f"There is no ledger at {path}. The first `rebuild` creates one; "
+                "to use another, pass --ledger FILE.",
+            )
+        # Not mode=ro: that could not roll back the journal that a killed writer leaves. On a
+        # read-only file, SQLite falls back to reading by itself.
+        return cls(path, "rwc" if create else "rw")
+
+    @classmethod
+    def in_memory(cls, path: Path) -> Self:
+        """A scratch copy of the ledger at `path`, or an empty one if there is none."""
+        copy = cls(path, "memory")
+        if path.exists():
+            with cls.open(path) as original, original.reading():
+                original.connection.backup(copy.connection)
+        with copy.writing():
+            return copy
+
+    @classmethod
+    def for_planning(cls, path: Path, *, scratch: bool) -> Self:
+        """A ledger to stage rows in: the file if it is ready for that, else a scratch copy."""
+        if not scratch and path.exists():
+            with cls.open(path) as store, store.reading():
+                if store.format() == schema.FORMAT:
+                    return cls.open(path)
+        return cls.in_memory(path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def rows(self, query: peewee.Query) -> list[Any]:
+        """A query's rows as plain tuples, which is several times faster than as models."""
+        with self.translating_errors():
+            return list(self.database.execute(query))
+
+    def dicts(self, query: peewee.Select) -> list[dict[str, Any]]:
+        """Every column of a view's rows, by name."""
+        with self.translating_errors():
+            cursor = self.database.execute(query.select(peewee.SQL("*")))
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        marks = ", ".join("?" * len(columns))
+        self.connection.executemany(
+            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows
+        )
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One consistent view of the ledger."""
+        with self.translating_errors(), self.database.atomic():
+            self.format()
+            yield
+
+    @contextmanager
+    def writing(self, *, keep: bool = True) -> Iterator[None]:
+        """Hold the write lock on a sound schema. Without `keep`, what is written is only staged."""
+        with self.translating_errors():
+            # A new file takes this size, which packs scenarios of a few KB closely.
+            self.connection.execute("PRAGMA page_size = 16384")
+            self.database.begin("IMMEDIATE")
+            try:
+                if self.format() < schema.FORMAT:
+                    schema.migrate(self.connection)
+                if damage := schema.schema_damage(self.connection):
+                    raise self.damaged(damage, how_to_repair(self.path))
+                yield
+                if keep:
+                    self.database.commit()
+            finally:
+                # Unlike peewee's, this is harmless after a full disk made SQLite roll back.
+                self.connection.rollback()
+
+    def format(self) -> int:
+        """The file's format, or 0 if nothing has been written to it yet."""
+        ((application, version, objects),) = self.connection.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_application_id, pragma_user_version"
+        )
+        if application != schema.APPLICATION_ID and (application or version or objects):
+            raise self._not_a_ledger()
+        if version > schema.FORMAT:
+            raise CannotRun(
+                "ledger_too_new",
+                f"{self.path} is in format {version}, and this release reads up to format "
+                f"{schema.FORMAT}. Upgrade scenario-ledger.",
+            )
+        return int(version)
+
+    def damaged(self, what: str, next_step: str = "Restore it from git or a backup.") -> Damaged:
+        return Damaged(self.path, what, next_step)
+
+    def refuse_as_output(self, path: Path) -> None:
+        if path.exists() and path.samefile(self.path):
+            raise CannotRun("usage", f"{path} is the ledger itself. Write to another file.")
+
+    @contextmanager
+    def translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, peewee.DatabaseError) as error:
+            raise self._translate(getattr(error, "orig", error)) from error
+        except UnicodeEncodeError as error:
+            raise CannotRun("bad_input", f"{code(error.object[:80])} is not UTF-8 text.") from error
+
+    def _translate(self, error: Exception) -> CannotRun:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                return CannotRun(
+                    "ledger_busy",
+                    f"{self.path} is busy: another process has held it for {BUSY_SECONDS} "
+                    "seconds. Try again when it is done.",
+                )
+            case sqlite3.SQLITE_NOTADB:
+                return self._not_a_ledger()
+            case (
+                sqlite3.SQLITE_CANTOPEN
+                | sqlite3.SQLITE_READONLY
+                | sqlite3.SQLITE_FULL
+                | sqlite3.SQLITE_IOERR
+            ):
+                return CannotRun(
+                    "ledger_unavailable",
+                    f"{self.path}: {error}. Check that its folder exists, that you may write "
+                    "to both, and that the disk has room.",
+                )
+        return self.damaged(capped(str(error)))
+
+    def _not_a_ledger(self) -> CannotRun:
+        return CannotRun(
+            "not_a_ledger",
+            f"{self.path} is some other kind of file, not a ledger. Check --ledger and "
+            "$SCENARIO_LEDGER.",
+        )
+
+
+def how_to_repair(path: Path) -> str:
+    export = command("export", "--ledger", str(path), "--format", "jsonl", "-o", "ledger.jsonl")
+    reload = command("import", "ledger.jsonl", "--ledger", "repaired.db")
+    return (
+        f"To repair the schema, run {export} and {reload}, which checks the whole chain, "
+        "then put repaired.db in its place."
+    )
+
+
+@contextmanager
+def read_ledger(ledger: StrPath | None) -> Iterator[Store]:
+    """The ledger as one snapshot that cannot be written to. Never creates a file."""
+    path = find_ledger(ledger)
+    with Store.open(path) as store:
+        store.connection.execute("PRAGMA query_only = ON")
+        with store.reading():
+            if store.format() == schema.FORMAT:
+                yield store
+                return
+    with Store.in_memory(path) as migrated, migrated.reading():
+        yield migrated

@@ -1,0 +1,245 @@
+"""One suite's state, read from the views."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from peewee import fn
+
+from scenario_ledger.model import (
+    Capabilities,
+    CapabilityKind,
+    Content,
+    Json,
+    Needs,
+    NotAScenario,
+    Record,
+    Retirement,
+    needs_from_json,
+    needs_of,
+    sha256,
+)
+from scenario_ledger.store import views
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.views import (
+    CapabilityChanges,
+    Contents,
+    Entries,
+    PendingRestores,
+    Receipts,
+    RetiredNames,
+    ScenarioKeys,
+    ScenarioNeeds,
+    Scenarios,
+    Versions,
+    WritePlans,
+)
+
+
+class WritePlan(NamedTuple):
+    version: int
+    replaces: dict[str, str | None]
+
+
+class PastVersion(NamedTuple):
+    action: str
+    agent_version: str | None
+    capabilities_digest: str
+
+
+class PastDefinition(NamedTuple):
+    name: str
+    version: int
+    position: int
+    definition: Json
+
+
+class Step(NamedTuple):
+    """The entry that gave a key the state it had in some version."""
+
+    live: bool
+    fingerprint: str
+    missing: str | None
+    reason: str | None
+    agent_version: str | None
+    imported_from: str | None
+    digests: list[str | None]
+
+
+class SuiteReader:
+    def __init__(self, store: Store, suite: str) -> None:
+        self.store = store
+        self.suite = suite
+
+    def records(self, only: str | None = None) -> dict[str, Record]:
+        """Every key's record in order of number, or `only` that key's."""
+        query = (
+            Scenarios.select(
+                Scenarios.key, Scenarios.name, Scenarios.needs, Entries.fingerprint,
+                Entries.content, Entries.files, Entries.placement, Scenarios.number,
+                Scenarios.state, Entries.version, Entries.reason, Entries.gate,
+            )
+            .join(Entries, on=Entries.seq == Scenarios.seq)
+            .where(Scenarios.suite == self.suite)
+        )  # fmt: skip
+        if only is None:
+            query = query.order_by(Scenarios.number)
+        else:
+            query = query.where(Scenarios.key == only)
+        return {
+            key: Record(key, name, needs_from_json(needs), *rest)
+            for key, name, needs, *rest in self.store.rows(query)
+        }
+
+    def retirements(self, folded_key: str | None = None) -> list[Retirement]:
+        columns = (getattr(RetiredNames, name) for name in Retirement._fields)
+        query = RetiredNames.select(*columns).where(RetiredNames.suite == self.suite)
+        if folded_key is not None:
+            query = query.where(RetiredNames.folded_key == folded_key)
+        return list(map(Retirement._make, self.store.rows(query)))
+
+    def pending_restores(self) -> list[str]:
+        query = PendingRestores.select(PendingRestores.key).where(
+            PendingRestores.suite == self.suite
+        )
+        return [key for (key,) in self.store.rows(query.order_by(PendingRestores.number))]
+
+    def waiting_for(self, only: str | None = None) -> dict[str, Needs]:
+        """What each retired scenario lacks now, or what `only` one key does."""
+        view = ScenarioNeeds
+        query = view.select(view.key, view.kind, view.capability).where(
+            (view.suite == self.suite) & (view.state != "live") & view.is_missing
+        )
+        by_key: dict[str, list[tuple[str, str]]] = {}
+        for key, kind, name in self.store.rows(
+            query if only is None else query.where(view.key == only)
+        ):
+            by_key.setdefault(key, []).append((kind, name))
+        return {key: _as_needs(rows) for key, rows in by_key.items()}
+
+    def capabilities(self) -> Capabilities:
+        view = views.Capabilities
+        query = view.select(view.kind, view.name, view.definition).where(
+            (view.suite == self.suite) & view.present
+        )
+        present = Capabilities({}, {})
+        for kind, name, definition in self.store.rows(query):
+            (present.tools if kind == "tool" else present.sub_goals)[name] = self._json(definition)
+        return present
+
+    def missing(self) -> Needs:
+        view = views.Capabilities
+        query = view.select(view.kind, view.name).where((view.suite == self.suite) & ~view.present)
+        return _as_needs(self.store.rows(query))
+
+    def definitions(self, kind: CapabilityKind, only: str | None = None) -> list[PastDefinition]:
+        """Every definition that was ever recorded, or `only` one name's, oldest first."""
+        changes = CapabilityChanges
+        query = (
+            changes.select(changes.name, changes.version, changes.position, Contents.body)
+            .join(Contents, on=Contents.digest == changes.definition)
+            .where((changes.suite == self.suite) & (changes.kind == kind))
+            .order_by(changes.seq)
+        )
+        if only is not None:
+            query = query.where(changes.name == only)
+        return [
+            PastDefinition(name, version, position, self._json(body))
+            for name, version, position, body in self.store.rows(query)
+        ]
+
+    def versions(self) -> dict[int, PastVersion]:
+        columns = (getattr(Versions, name) for name in PastVersion._fields)
+        query = Versions.select(Versions.version, *columns).where(Versions.suite == self.suite)
+        rows = self.store.rows(query.order_by(Versions.version))
+        return {version: PastVersion(*rest) for version, *rest in rows}
+
+    def steps_at(self, version: int, only: str | None = None) -> dict[str, Step]:
+        """Each key as of `version`, in order of number, or `only` one key."""
+        so_far = Entries.alias()
+        latest = so_far.select(fn.max(so_far.seq)).where(
+            (so_far.suite == self.suite)
+            & (so_far.key == ScenarioKeys.key)
+            & (so_far.version <= version)
+            & (so_far.kind != "restore_failed")
+        )
+        query = (
+            ScenarioKeys.select(
+                ScenarioKeys.key, Entries.kind, Entries.fingerprint, Entries.missing,
+                Entries.reason, Entries.agent_version, Entries.imported_from,
+                Entries.content, Entries.files, Entries.placement,
+            )
+            .join(Entries, on=Entries.seq == latest)
+            .where(ScenarioKeys.suite == self.suite)
+            .order_by(ScenarioKeys.number)
+        )  # fmt: skip
+        rows = self.store.rows(query if only is None else query.where(ScenarioKeys.key == only))
+        return {
+            key: Step(
+                kind not in ("drop", "removed"), fingerprint, missing, reason, agent, was, rest
+            )
+            for key, kind, fingerprint, missing, reason, agent, was, *rest in rows
+        }
+
+    def was_rebuilt(self) -> bool:
+        """Until then no tool list is recorded, not even an empty one."""
+        rebuilt = (Versions.suite == self.suite) & Versions.action.in_(["rebuild", "restore"])
+        return bool(self.store.rows(Versions.select(Versions.seq).where(rebuilt).limit(1)))
+
+    def has_revision(self, key: str, fingerprint: str) -> bool:
+        query = "SELECT 1 FROM entries WHERE key = ? AND suite = ? AND fingerprint = ? LIMIT 1"
+        return bool(self._fetch(query, key, self.suite, fingerprint))
+
+    def content(self, record: Record) -> Content:
+        return self.content_of([record.digest, record.files_digest, record.placement_digest])
+
+    def content_of(self, digests: Iterable[str | None]) -> Content:
+        """Raises `NotAScenario` rather than return text that is not what was stored."""
+        text, files, placement = (digest and self._text(digest) for digest in digests)
+        return Content(text or "", files, placement)
+
+    def ordering(self, digest: str) -> list[list[int]]:
+        try:
+            runs: list[list[int]] = json.loads(self._text(digest))
+        except NotAScenario as error:
+            raise self.store.damaged(str(error)) from error
+        return runs
+
+    def unwritten(self) -> WritePlan | None:
+        """The plan of a version that was committed but may never have reached the suite."""
+        latest = self.store.rows(
+            WritePlans.select(WritePlans.version, WritePlans.replaces)
+            .where(WritePlans.suite == self.suite)
+            .order_by(WritePlans.seq.desc())
+            .limit(1)
+        )
+        for version, replaces in latest:
+            done = (Receipts.suite == self.suite) & (Receipts.version >= version)
+            if not self.store.rows(Receipts.select(Receipts.version).where(done)):
+                return WritePlan(version, self._json(replaces))
+        return None
+
+    def _text(self, digest: str) -> str:
+        rows = self._fetch("SELECT CAST(body AS BLOB) FROM contents WHERE digest = ?", digest)
+        text: str = rows[0][0].decode(errors="replace") if rows else ""
+        if sha256(text) != digest:
+            raise NotAScenario(f"stored content {digest[:12]} does not match its digest")
+        return text
+
+    def _fetch(self, query: str, *parameters: str) -> list[tuple[Json, ...]]:
+        # Run once per scenario, where building a peewee query would cost more than running it.
+        with self.store.translating_errors():
+            return self.store.connection.execute(query, parameters).fetchall()
+
+    def _json(self, text: str) -> Json:
+        try:
+            return json.loads(text)
+        except (ValueError, TypeError) as error:
+            raise self.store.damaged("a stored text is not JSON") from error
+
+
+def _as_needs(rows: list[tuple[str, str]]) -> Needs:
+    return needs_of(
+        (name for kind, name in rows if kind == "tool"),
+        (name for kind, name in rows if kind == "sub_goal"),
+    )

@@ -1,0 +1,95 @@
+"""Which suites a ledger holds, and which one a reader means."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from peewee import fn
+
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.model import Layout
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.location import StrPath, path_from_ledger
+from scenario_ledger.store.views import Versions
+from scenario_ledger.wording import code, listed
+
+
+class SuiteHead(NamedTuple):
+    """A suite's latest version."""
+
+    suite: str
+    version: int
+    agent_version: str | None
+    path: str | None
+    layout: Layout | None
+    ordering: str
+    digest: str
+    capabilities_digest: str
+    hash: str
+
+    @property
+    def harness(self) -> bool:
+        return self.layout is not None and self.layout.format == "harness"
+
+    def label(self, ledger: Path) -> str:
+        """The suite as a command run from the current folder would name it."""
+        return os.path.relpath(ledger.parent / self.path) if self.path else self.suite
+
+
+def suite_heads(store: Store) -> dict[str, SuiteHead]:
+    latest = Versions.select(fn.max(Versions.seq)).group_by(Versions.suite)
+    columns = (getattr(Versions, name) for name in SuiteHead._fields)
+    query = Versions.select(*columns).where(Versions.seq.in_(latest)).order_by(Versions.suite)
+    return {
+        suite: SuiteHead(
+            suite, version, agent, path, layout and Layout(**json.loads(layout)), *rest
+        )
+        for suite, version, agent, path, layout, *rest in store.rows(query)
+    }
+
+
+def head_hash(store: Store) -> str | None:
+    rows = store.rows(Versions.select(Versions.hash).order_by(Versions.seq.desc()).limit(1))
+    return rows[0][0] if rows else None
+
+
+def choose_suite(store: Store, wanted: StrPath | None) -> SuiteHead:
+    """The suite with this name or path; with neither, the only one."""
+    heads = suite_heads(store)
+    if not heads:
+        raise CannotRun("suite_not_found", f"{store.path} holds no suite yet. Run `rebuild` first.")
+    names = listed(list(heads))
+    if wanted is None:
+        if len(heads) > 1:
+            raise CannotRun(
+                "suite_required", f"{store.path} holds {names}. Choose one with --suite NAME."
+            )
+        return next(iter(heads.values()))
+    wanted = os.fspath(wanted)
+    if head := heads.get(wanted) or suite_at(heads, path_from_ledger(wanted, store.path)):
+        return head
+    raise CannotRun("suite_not_found", f"{store.path} has no suite {code(wanted)}, only {names}.")
+
+
+def suite_at(heads: dict[str, SuiteHead], path: str) -> SuiteHead | None:
+    there = [head for head in heads.values() if head.path == path]
+    if len(there) > 1:
+        names = listed([head.suite for head in there])
+        raise CannotRun(
+            "suite_required", f"{path} is recorded as {names}. Choose one with --suite NAME."
+        )
+    return there[0] if there else None
+
+
+def version_number(head: SuiteHead, version: int | str) -> int:
+    """Accepts `3` or `v3`. Version 0 is the empty suite before the first."""
+    match = re.fullmatch(r"[vV]?([0-9]{1,18})", str(version).strip())
+    if not match or int(match[1]) > head.version:
+        raise CannotRun(
+            "version_not_found",
+            f"{code(head.suite)} has no version {code(str(version))}. "
+            f"Its versions are 1 to {head.version}, written as `1` or `v1`.",
+        )
+    return int(match[1])

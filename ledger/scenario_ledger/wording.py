@@ -1,0 +1,92 @@
+"""Phrases that several messages share, so that each thing is said one way."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.limits import WHY_CHARACTERS
+from scenario_ledger.model import Needs
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that text stays on its line and cannot drive a terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def code(name: str) -> str:
+    return f"`{printable(name)}`"
+
+
+def flag(*words: str) -> str:
+    """Part of a command line, safe to paste into a shell."""
+    return code(shlex.join(words))
+
+
+def command(*words: str) -> str:
+    return flag("scenario-ledger", *words)
+
+
+def key_command(verb: str, suite: str, key: str) -> str:
+    return command(verb, suite, *(["--"] if key.startswith("-") else []), key)
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    shown = ", ".join(map(code, names[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def capped(why: str) -> str:
+    """A why that is fit for a permanent record: one printable line of bounded length."""
+    line = printable(why[: WHY_CHARACTERS + 1])
+    return line if len(line) <= WHY_CHARACTERS else line[: WHY_CHARACTERS - 1] + "…"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = [by_lower[match] for match in get_close_matches(word.lower(), by_lower)]
+    return f" Did you mean {' or '.join(map(code, near))}?" if near else ""
+
+
+def unknown_key(key: str, suite: str, known: Iterable[str]) -> CannotRun:
+    return CannotRun(
+        "scenario_not_found",
+        f"{code(suite)} has never had the key {code(key)}.{did_you_mean(key, known)}",
+    )
+
+
+def drop_reason(missing: Needs, agent_version: str | None) -> str:
+    parts = []
+    if missing.tools:
+        agent = f"agent {agent_version}" if agent_version else "the agent"
+        parts.append(f"{agent} no longer has {', '.join(map(code, missing.tools))}")
+    if missing.sub_goals:
+        parts.append(f"the environment retired {', '.join(map(code, missing.sub_goals))}")
+    return "; ".join(parts)
+
+
+def not_in_contract(absent: Needs) -> str:
+    """Says only what is known: the agent may well have a tool that its contract omits."""
+    return " and ".join(
+        f"{listed(names)} {'is' if len(names) == 1 else 'are'} not in the {where}"
+        for names, where in ((absent.tools, "contract"), (absent.sub_goals, "sub-goal catalogue"))
+        if names
+    )
+
+
+def how_to_declare(absent: Needs, *, harness: bool) -> str:
+    steps = []
+    if absent.tools:
+        way = "with `declare-tool`" if harness else "to the --tools file"
+        steps.append(f"Add a tool that the agent has {way}.")
+    if absent.sub_goals:
+        way = "with `declare-sub-goal`" if harness else "to the --sub-goals file"
+        steps.append(f"Add a sub-goal that the environment has {way}.")
+    return " ".join(steps)
