@@ -1,0 +1,1 @@
+"""The files users bring: read as scenarios and capabilities, and written back."""

@@ -1,0 +1,133 @@
+"""What a rebuild asks of a suite, whether it is a file, a folder or a list in memory."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from scenario_ledger import limits
+from scenario_ledger.errors import CannotRun, Refused
+from scenario_ledger.formats.files import bad_input, check_nesting, explain, too_large
+from scenario_ledger.formats.json_list import render_like
+from scenario_ledger.formats.shapes.base import InvalidKey, Shape
+from scenario_ledger.formats.shapes.scenarios import SCENARIOS
+from scenario_ledger.model import (
+    Call,
+    Content,
+    Json,
+    Layout,
+    NotAScenario,
+    Scenario,
+    canonical_json,
+    needs_of,
+    sha256,
+)
+from scenario_ledger.wording import code
+
+
+class Container(ABC):
+    """A suite as it was when read."""
+
+    def __init__(self, label: str, shape: Shape | None) -> None:
+        self.label = label
+        self.shape = shape or SCENARIOS
+        self.layout: Layout | None = shape.layout if shape else None
+        self.scenarios: dict[str, Scenario] = {}
+
+    @abstractmethod
+    def write(self, scenarios: Sequence[Scenario]) -> None:
+        """Make the suite hold these, which were read from it or came through `place`."""
+
+    @abstractmethod
+    def is_unchanged(self) -> bool: ...
+
+    def tidy(self) -> None:  # noqa: B027
+        """Remove what a killed write left behind."""
+
+    def place(self, content: Content, sub_goals: Mapping[str, Json]) -> Scenario:
+        """Content from elsewhere as it would sit in this suite. Raises `NotAScenario`."""
+        with _as_not_a_scenario():
+            document = json.loads(content.text)
+            return self.identify(*self._fit(content, document, sub_goals))
+
+    def revise(self, document: Json, base: Content | None) -> Content:
+        """Content for a new or mended document, in the layout of the one it replaces."""
+        with _as_not_a_scenario():
+            if base is None:
+                return Content(render_like(document, ""))
+            with suppress(ValueError):
+                if canonical_json(json.loads(base.text)) == canonical_json(document):
+                    return base
+            return base._replace(text=render_like(document, base.text))
+
+    def document(self, content: Content) -> Json:
+        """The scenario as one JSON value, which `revise` takes back."""
+        return json.loads(content.text)
+
+    def calls(self, content: Content) -> list[Call]:
+        with _as_not_a_scenario():
+            return self.shape.read(json.loads(content.text)).calls
+
+    def slots(self, scenario: Scenario) -> set[str]:
+        """What no two live scenarios may share."""
+        return {scenario.name}
+
+    def unstored_files(self, key: str) -> list[str]:
+        """Files that go when this scenario leaves the suite, and that the ledger does not keep."""
+        return []
+
+    def identify(self, content: Content, document: Json) -> Scenario:
+        text = content.text
+        if len(text) > limits.SCENARIO_BYTES // 4 and len(text.encode()) > limits.SCENARIO_BYTES:
+            raise too_large(f"A scenario in {self.label}", limits.SCENARIO_BYTES)
+        if text.count("{") + text.count("[") > limits.NESTING:
+            check_nesting(document)
+        if not isinstance(document, dict):
+            raise NotAScenario("it is not a JSON object")
+        key, name, calls, sub_goals = self.shape.read(document)
+        needs = needs_of([call.tool for call in calls], sub_goals)
+        return Scenario(key, name, needs, sha256(canonical_json(document)), sha256(text), content)
+
+    def require_unchanged(self) -> None:
+        if not self.is_unchanged():
+            raise CannotRun(
+                "suite_changed",
+                f"{self.label} was edited while the rebuild ran, and is left as it now is. "
+                "Run the rebuild again.",
+            )
+
+    def _fit(
+        self, content: Content, document: Json, sub_goals: Mapping[str, Json]
+    ) -> tuple[Content, Json]:
+        return Content(content.text), document
+
+    def _add(self, scenario: Scenario, place_of: Callable[[int], str]) -> None:
+        """Take in the next scenario. `place_of` names the nth, counting from 0."""
+        if scenario.key in self.scenarios:
+            first = self.scenarios[scenario.key]
+            raise Refused(
+                "scenario_key_taken",
+                f"{self.label}: two scenarios have the key {code(scenario.key)}: "
+                f"{code(first.name)} ({place_of(list(self.scenarios).index(first.key))}) and "
+                f"{code(scenario.name)} ({place_of(len(self.scenarios))}). "
+                "Give one of them another key.",
+            )
+        self.scenarios[scenario.key] = scenario
+
+
+def unreadable(where: str, error: Exception) -> Exception:
+    """The error for a scenario that the user gave and that cannot be read."""
+    if isinstance(error, InvalidKey):
+        return Refused("scenario_key_invalid", f"{where}: {error}. Give it a key.")
+    return bad_input(where, f"{explain(error)}. Mend it and run again.")
+
+
+UNREADABLE = (NotAScenario, ValueError, RecursionError)
+
+
+@contextmanager
+def _as_not_a_scenario() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, RecursionError) as error:
+        raise NotAScenario(explain(error)) from error

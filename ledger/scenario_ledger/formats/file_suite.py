@@ -1,0 +1,80 @@
+"""A suite in one JSON or JSON Lines file."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from scenario_ledger.formats.container import UNREADABLE, Container, unreadable
+from scenario_ledger.formats.files import read_bytes, reading, replace_file, temporary_for
+from scenario_ledger.formats.json_list import Item, JsonList, find_list
+from scenario_ledger.formats.placement import item_in, placement_of
+from scenario_ledger.formats.shapes import recognise_file, shape_of
+from scenario_ledger.model import Content, Json, Layout, Record, Scenario, sha256
+
+
+class FileSuite(Container):
+    def __init__(
+        self,
+        path: Path,
+        chosen: Layout | None,
+        recorded: Layout | None,
+        records: Mapping[str, Record],
+    ) -> None:
+        self._path = path
+        with reading(path):
+            text, self._checksum = _text_and_checksum(path)
+            layout = chosen or recorded
+            super().__init__(str(path), shape_of(layout) if layout else recognise_file(text, path))
+            lists = self.shape.lists
+            at = next((where for where in lists if find_list(text, where)), lists[-1])
+            self._list = JsonList(text, at, blank_is_empty=bool(recorded and recorded.lines))
+            self.layout = self.layout and self.layout._replace(lines=self._list.lines)
+            # The same bytes read the same way, so only what changed is checked and canonicalised.
+            same_way = records.values() if self.layout == recorded else ()
+            self._read({record.digest: record for record in same_way if record.state == "live"})
+
+    def write(self, scenarios: Sequence[Scenario]) -> None:
+        if list(scenarios) != list(self.scenarios.values()):
+            items = [self._item(scenario.content) for scenario in scenarios]
+            replace_file(self._path, self._list.pieces(items), self.require_unchanged)
+
+    def is_unchanged(self) -> bool:
+        with reading(self._path), open(self._path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").digest() == self._checksum
+
+    def tidy(self) -> None:
+        with suppress(OSError):
+            temporary_for(self._path).unlink()
+
+    def _read(self, known: Mapping[str, Record]) -> None:
+        offsets: list[int] = []
+
+        def place_of(index: int) -> str:
+            return f"scenario {index + 1}, line {self._list.line_at(offsets[index])}"
+
+        for index, (item, document, offset) in enumerate(self._list.scan()):
+            offsets.append(offset)
+            content = Content(item.text, None, placement_of(item, self._list))
+            if seen := known and known.get(sha256(item.text)):
+                scenario = Scenario(*seen[:5], content)
+            else:
+                try:
+                    scenario = self.identify(content, document)
+                except UNREADABLE as error:
+                    raise unreadable(f"{self.label}, {place_of(index)}", error) from error
+            self._add(scenario, place_of)
+
+    def _fit(
+        self, content: Content, document: Json, sub_goals: Mapping[str, Json]
+    ) -> tuple[Content, Json]:
+        item = item_in(self._list, content.text, content.placement) or self._list.new_item(document)
+        return Content(item.text, None, placement_of(item, self._list)), document
+
+    def _item(self, content: Content) -> Item:
+        return item_in(self._list, content.text, content.placement) or Item(content.text)
+
+
+def _text_and_checksum(path: Path) -> tuple[str, bytes]:
+    data = read_bytes(path)
+    return data.decode(), hashlib.sha256(data).digest()

@@ -1,0 +1,1 @@
+"""A folder of agent-learning-kit: contract, catalogue, index and one folder per scenario."""

@@ -1,0 +1,204 @@
+"""A suite whose scenarios are folders."""
+
+import json
+import os
+import shutil
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from scenario_ledger.formats.container import UNREADABLE, Container, unreadable
+from scenario_ledger.formats.files import (
+    bad_input,
+    read_text,
+    reading,
+    sync_folder,
+    write_new,
+    writing,
+)
+from scenario_ledger.formats.harness.folder import (
+    CODE_FIELDS,
+    DOCUMENT,
+    Folder,
+    FolderOnDisk,
+    Member,
+    authored_files,
+    check_folder_name,
+    folder_of,
+    read_folder,
+    with_code,
+    write_folder,
+)
+from scenario_ledger.formats.harness.index import Index
+from scenario_ledger.formats.harness.paths import harness_paths
+from scenario_ledger.formats.placement import read_placement
+from scenario_ledger.formats.shapes.scenarios import HARNESS
+from scenario_ledger.model import Content, Json, NotAScenario, Scenario, canonical_json, sha256
+
+_HARNESS_STYLE = "{\n  0\n}"
+
+
+class HarnessSuite(Container):
+    def __init__(self, root: Path, *, had_scenarios: bool) -> None:
+        super().__init__(str(root), HARNESS)
+        self._root = root
+        self.paths = harness_paths(root)
+        # Git keeps no empty folder, so a clone of a suite with everything dropped has none.
+        if had_scenarios and not self.paths.scenarios.is_dir():
+            raise bad_input(
+                self.paths.scenarios,
+                "the folder is gone. Put it back, or create it empty to remove every scenario.",
+            )
+        self._index_text, self._folders = self._snapshot()
+        self._index = (
+            None if self._index_text is None else Index(self.paths.index_file, self._index_text)
+        )
+        names = self._index.sort(self._folders) if self._index else list(self._folders)
+        for name in names:
+            placement = self._index.placement(name) if self._index else None
+            content = self._folders[name].content._replace(placement=placement)
+            try:
+                scenario = self.identify(content, json.loads(content.text))
+            except UNREADABLE as error:
+                raise unreadable(str(self.paths.scenarios / name / DOCUMENT), error) from error
+            self._add(scenario, lambda index: f"scenarios/{names[index]}")
+
+    def identify(self, content: Content, document: Json) -> Scenario:
+        scenario = super().identify(content, document)
+        if not document.get("name"):
+            raise NotAScenario("it has no `name`")
+        check_folder_name(scenario.name)
+        if files := authored_files(content):
+            return scenario._replace(
+                fingerprint=sha256(canonical_json([scenario.fingerprint, files]))
+            )
+        return scenario
+
+    def document(self, content: Content) -> Json:
+        return with_code(content)
+
+    def revise(self, document: Json, base: Content | None) -> Content:
+        if not isinstance(document, dict):
+            raise NotAScenario("it is not a JSON object")
+        folder = (base and folder_of(base)) or _new_folder(document)
+        before = json.loads(base.text) if base and base.files else {}
+        if document.get("name") != before.get("name"):
+            folder.name = str(document.get("name"))
+        document = dict(document)
+        for field, name in CODE_FIELDS.items():
+            if isinstance(document.get(field), str):
+                source = document.pop(field) if field not in before else document[field]
+                if source or name in folder.members:
+                    folder.put(name, source)
+        styled = base if base and base.files else Content(_HARNESS_STYLE)
+        return super().revise(document, styled)._replace(files=folder.dump())
+
+    def slots(self, scenario: Scenario) -> set[str]:
+        # On some file systems, names that differ only in case or accents are one folder.
+        folder = unicodedata.normalize("NFC", _folder_name(scenario.content)).casefold()
+        return {scenario.name, f"/{folder}"}
+
+    def unstored_files(self, key: str) -> list[str]:
+        if key not in self.scenarios:
+            return []
+        name = _folder_name(self.scenarios[key].content)
+        return [f"scenarios/{name}/{path}" for path in self._folders[name].dot_files]
+
+    def is_unchanged(self) -> bool:
+        return self._snapshot() == (self._index_text, self._folders)
+
+    def tidy(self) -> None:
+        shutil.rmtree(self.paths.staging, ignore_errors=True)
+
+    def write(self, scenarios: Sequence[Scenario]) -> None:
+        wanted = {_folder_name(scenario.content): scenario.content for scenario in scenarios}
+        kept = {
+            name
+            for name, on_disk in self._folders.items()
+            if name in wanted and on_disk.content[:2] == wanted[name][:2]
+        }
+        arriving = {name: content for name, content in wanted.items() if name not in kept}
+        leaving = [name for name in self._folders if name not in kept]
+        index = self._index.text_for(wanted) if self._index else None
+        if arriving or leaving or index != self._index_text:
+            with writing(self._root):
+                try:
+                    self._swap(arriving, leaving, None if index == self._index_text else index)
+                finally:
+                    self.tidy()
+
+    def _swap(self, arriving: dict[str, Content], leaving: list[str], index: str | None) -> None:
+        """Build everything aside, so that the suite itself only ever sees renames."""
+        paths = self.paths
+        new, old = paths.staging / "new", paths.staging / "old"
+        self.tidy()
+        for folder in (paths.staging, new, old):
+            folder.mkdir()
+        for name, content in arriving.items():
+            write_folder(new / name, content)
+            if name in self._folders:
+                _copy_all(self._folders[name].dot_files, paths.scenarios / name, new / name)
+        if index is not None:
+            write_new(paths.staging / "index", [index.encode()], like=paths.index_file)
+        self.require_unchanged()
+        # The index goes first: after a kill, it is what tells the next rebuild the order.
+        if index is not None:
+            os.replace(paths.staging / "index", paths.index_file)
+        paths.scenarios.mkdir(parents=True, exist_ok=True)
+        for name in leaving:
+            os.rename(paths.scenarios / name, old / name)
+        for name in arriving:
+            os.rename(new / name, paths.scenarios / name)
+        sync_folder(paths.scenarios)
+        sync_folder(paths.index_file.parent)
+
+    def _fit(
+        self, content: Content, document: Json, sub_goals: Mapping[str, Json]
+    ) -> tuple[Content, Json]:
+        if content.files is None:
+            content = self.revise(document, None)
+            document = json.loads(content.text)
+        elif content.placement and (entry := read_placement(content.placement).index_entry):
+            _require_object(json.loads(entry))
+        folder = Folder.model_validate_json(content.files or "")
+        folder.members.setdefault(DOCUMENT, Member(text=""))
+        named = self.shape.read(document).sub_goals
+        folder.refresh_checks({name: sub_goals[name] for name in named if name in sub_goals})
+        return content._replace(files=folder.dump()), document
+
+    def _snapshot(self) -> tuple[str | None, dict[str, FolderOnDisk]]:
+        paths = self.paths
+        with reading(paths.scenarios):
+            found = sorted(paths.scenarios.iterdir()) if paths.scenarios.exists() else []
+            folders = {
+                path.name: read_folder(path)
+                for path in found
+                if not path.name.startswith(".")
+                and path.name != "__pycache__"
+                and (path.is_symlink() or path.is_dir())
+            }
+        return read_text(paths.index_file) if paths.index_file.exists() else None, folders
+
+
+def _require_object(value: Json) -> None:
+    if not isinstance(value, dict):
+        raise NotAScenario("its index entry is not a JSON object")
+
+
+def _new_folder(document: dict[str, Json]) -> Folder:
+    if not document.get("name"):
+        raise NotAScenario("it has no `name`")
+    return Folder(name=str(document["name"]), members={DOCUMENT: Member(text="")})
+
+
+def _folder_name(content: Content) -> str:
+    return str(json.loads(content.files or "")["name"])
+
+
+def _copy_all(paths: list[str], source: Path, target: Path) -> None:
+    for path in paths:
+        (target / path).parent.mkdir(parents=True, exist_ok=True)
+        if (source / path).is_dir() and not (source / path).is_symlink():
+            shutil.copytree(source / path, target / path, symlinks=True)
+        else:
+            shutil.copy2(source / path, target / path, follow_symlinks=False)

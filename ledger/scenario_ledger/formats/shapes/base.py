@@ -1,0 +1,46 @@
+"""The interface of a suite format: where its scenarios are, and how to read one."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, NamedTuple
+
+from pydantic import StringConstraints
+
+from scenario_ledger import limits
+from scenario_ledger.formats.json_list import ListPath
+from scenario_ledger.model import Call, Json, Layout, NotAScenario
+
+# SQLite's JSON functions cut text at a NUL, so such a name could not be found again.
+Name = Annotated[str, StringConstraints(max_length=limits.KEY_CHARACTERS, pattern=r"^[^\x00]*$")]
+
+
+class Reading(NamedTuple):
+    key: str
+    name: str
+    calls: list[Call]
+    sub_goals: Sequence[str] = ()
+
+
+class Shape(NamedTuple):
+    layout: Layout
+    lists: tuple[ListPath, ...]  # where the scenarios may be; () is the root
+    recognises: Callable[[dict[str, Json]], bool]
+    read: Callable[[Json], Reading]
+
+
+class InvalidKey(NotAScenario):
+    pass
+
+
+def key_text(value: Json, field: str) -> str:
+    """A key exactly as written. A JSON number stands for its digits."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        value = str(value)
+    if value is None or (isinstance(value, str) and not value.strip()):
+        raise InvalidKey(f"it has no key: `{field}` is absent, null or empty")
+    if not isinstance(value, str):
+        raise InvalidKey(f"its key, `{field}`, is neither text nor a number")
+    if len(value) > limits.KEY_CHARACTERS:
+        raise NotAScenario(f"its key is over the limit of {limits.KEY_CHARACTERS:,} characters")
+    if "\0" in value or value.encode(errors="replace").decode() != value:
+        raise InvalidKey("its key holds a NUL or half of a surrogate pair")
+    return value

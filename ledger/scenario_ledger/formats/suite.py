@@ -1,0 +1,69 @@
+"""Naming a suite on disk, and opening any suite as a container."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.formats.container import Container
+from scenario_ledger.formats.file_suite import FileSuite
+from scenario_ledger.formats.files import bad_input
+from scenario_ledger.formats.harness.suite import HarnessSuite
+from scenario_ledger.formats.memory_suite import MemoryContainer, MemorySuite
+from scenario_ledger.model import Layout, Record
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A suite's file or folder, for when its path alone does not say enough.
+
+    `name` is what the ledger calls it. `format` overrides recognition, and `cases`, `key` and
+    `calls` map a format of your own. The ledger remembers all of them.
+    """
+
+    path: str | os.PathLike[str]
+    _: KW_ONLY
+    name: str | None = None
+    format: str | None = None
+    cases: str | None = None
+    key: str | None = None
+    calls: str | None = None
+
+
+AnySuite = str | os.PathLike[str] | Suite | MemorySuite
+
+
+def as_suite(suite: AnySuite) -> Suite | MemorySuite:
+    return suite if isinstance(suite, Suite | MemorySuite) else Suite(suite)
+
+
+def open_suite(
+    suite: Suite | MemorySuite, recorded: Layout | None, records: Mapping[str, Record]
+) -> Container:
+    if recorded and recorded.format == "harness":
+        recorded = None
+    chosen = _chosen_layout(suite, recorded)
+    if isinstance(suite, MemorySuite):
+        return MemoryContainer(suite, chosen or recorded)
+    path = Path(suite.path)
+    if os.path.isfile(path):
+        return FileSuite(path, chosen, recorded, records)
+    if not os.path.isdir(path):
+        raise bad_input(path, "there is no such file or folder. Check the path.")
+    if chosen and chosen.format != "harness":
+        raise bad_input(path, "a folder can only be read in the `harness` format.")
+    had_scenarios = any(record.state == "live" for record in records.values())
+    return HarnessSuite(path, had_scenarios=had_scenarios)
+
+
+def _chosen_layout(suite: Suite | MemorySuite, recorded: Layout | None) -> Layout | None:
+    cases = suite.cases if isinstance(suite, Suite) else None
+    if not (cases or suite.key or suite.calls or suite.format == "mapped"):
+        return Layout(suite.format) if suite.format else None
+    if suite.format not in (None, "mapped"):
+        raise CannotRun(
+            "bad_mapping", f"--cases, --key and --calls do not go with the format {suite.format}."
+        )
+    base = recorded or Layout("mapped")
+    return Layout("mapped", cases or base.cases, suite.key or base.key, suite.calls or base.calls)
