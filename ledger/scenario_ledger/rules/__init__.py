@@ -1,0 +1,1 @@
+"""What a rebuild decides. Nothing here touches a file or the ledger."""

@@ -1,0 +1,47 @@
+"""The note for whoever edits the suite next, person or model."""
+
+from collections.abc import Mapping
+
+from scenario_ledger.model import merge_needs
+from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.gates import Misfit
+from scenario_ledger.rules.situation import Situation
+from scenario_ledger.wording import code, listed, not_in_contract
+
+_MOST = 25
+
+
+def write_note(
+    situation: Situation, decision: Decision, live_misfits: Mapping[str, list[Misfit]]
+) -> str:
+    lines = []
+    if restored := [entry.subject.key for entry in decision.restored]:
+        lines.append(
+            f"Restored under their own keys, so do not rewrite: {listed(restored, _MOST)}."
+        )
+    to_mend = [
+        f"- {code(key)} (stays dropped until mended): {stopped.why}"
+        for key, stopped, _ in decision.failures
+    ] + [f"- {code(key)}: {'; '.join(map(str, found))}" for key, found in live_misfits.items()]
+    if to_mend:
+        lines += ["Mend these, and keep their keys:", *to_mend[:_MOST]]
+        if len(to_mend) > _MOST:
+            lines.append(f"- and {len(to_mend) - _MOST:,} more")
+    dropped = {key: r.needs for key, r in situation.records.items() if r.state == "dropped"}
+    dropped |= {entry.subject.key: entry.subject.needs for entry in decision.of_kind("drop")}
+    waiting = {
+        key: missing
+        for key, needs in dropped.items()
+        if key not in decision.live and (missing := situation.missing_of(needs))
+    }
+    if waiting:
+        because = not_in_contract(merge_needs(waiting.values()))
+        lines.append(f"Dropped, because {because}: {listed(list(waiting), _MOST)}.")
+    if lines:
+        way = "with `declare-tool`" if situation.harness else "to the --tools file"
+        lines.append(
+            "Never rewrite a dropped scenario under a new key: it would lose its run history. "
+            f"It returns by itself with its needs. If the agent has a tool again, add it back {way}"
+            + ("." if situation.harness else " (in a harness folder, with `declare-tool`).")
+        )
+    return "\n".join(lines)

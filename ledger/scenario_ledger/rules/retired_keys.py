@@ -1,0 +1,43 @@
+"""Why a new scenario may not take a key, and the ways on."""
+
+from collections.abc import Sequence
+
+from scenario_ledger.errors import Refused
+from scenario_ledger.model import Needs, Retirement
+from scenario_ledger.wording import (
+    code,
+    how_to_declare,
+    key_command,
+    listed,
+    not_in_contract,
+    printable,
+)
+
+
+def why_retired(key: str, retired: Retirement, suite: str, waiting: Needs, *, harness: bool) -> str:
+    same = "" if key == retired.key else f"counts as {code(retired.key)}, which "
+    under = "" if key == retired.key else f"give it the key {code(retired.key)} and "
+    message = (
+        f"The key {code(key)} is retired: it {same}was {retired.state} in version "
+        f"{retired.version} ({printable(retired.reason)}). A different scenario needs a new name. "
+        f"If it is the same scenario, {under}run {key_command('restore', suite, retired.key)}."
+    )
+    if waiting:
+        message += f" It cannot return yet: {not_in_contract(waiting)}. "
+        message += how_to_declare(waiting, harness=harness)
+    return message
+
+
+def why_retiring(key: str, retired: Retirement) -> str:
+    """For a key that only the rebuild at hand retires, so that there is nothing to restore yet."""
+    same = "it" if key == retired.key else f"it counts as {code(retired.key)}, which"
+    return (
+        f"The key {code(key)} is retired: {same} is {retired.state} in this rebuild "
+        f"({printable(retired.reason)}). A different scenario needs a new name. "
+        f"If it is the same scenario, edit it under the key {code(retired.key)}."
+    )
+
+
+def refusal(first_why: str, keys: Sequence[str]) -> Refused:
+    others = f" Also retired: {listed(keys[1:])}." if keys[1:] else ""
+    return Refused("scenario_key_retired", f"{first_why}{others} Nothing was written.")
