@@ -1,0 +1,84 @@
+"""What is dropped, and what it waits for."""
+
+from scenario_ledger.model import CapabilityKind, Needs, merge_needs
+from scenario_ledger.results import Result, StoredNeeds
+from scenario_ledger.store.connection import Store, read_ledger
+from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.suites import SuiteHead, choose_suite, head_hash
+from scenario_ledger.store.views import BlockingCapabilities, DroppedKeys, Scenarios
+from scenario_ledger.wording import how_to_declare, not_in_contract
+
+
+class DroppedKey(Result):
+    """`missing` is what it lacked when it was dropped; `waiting_for` is what it lacks now."""
+
+    key: str
+    name: str
+    number: int
+    version: int
+    agent_version: str | None
+    reason: str
+    needs: StoredNeeds
+    missing: StoredNeeds
+    waiting_for: Needs
+    restore_failed: str | None
+
+
+class Blocker(Result):
+    kind: CapabilityKind
+    capability: str
+    scenarios: int
+    since_version: int
+    since_agent_version: str | None
+    since: str
+
+
+class Status(Result):
+    suite: str
+    version: int
+    agent_version: str | None
+    live: int
+    dropped: list[DroppedKey]
+    pending: list[str]
+    blocking: list[Blocker]
+    interrupted: bool
+    advice: str
+    head: str | None
+
+
+def status(*, suite: StrPath | None = None, ledger: StrPath | None = None) -> Status:
+    """A suite as of its latest version."""
+    with read_ledger(ledger) as store:
+        return status_of(store, choose_suite(store, suite))
+
+
+def status_of(store: Store, head: SuiteHead) -> Status:
+    reader = SuiteReader(store, head.suite)
+    waiting = reader.waiting_for()
+    dropped = [
+        DroppedKey(**row, waiting_for=waiting.get(row["key"], Needs()))
+        for row in store.dicts(
+            DroppedKeys.select().where(DroppedKeys.suite == head.suite).order_by(DroppedKeys.number)
+        )
+    ]
+    blocking = (
+        BlockingCapabilities.select()
+        .where(BlockingCapabilities.suite == head.suite)
+        .order_by(BlockingCapabilities.scenarios.desc(), BlockingCapabilities.capability)
+    )
+    live = Scenarios.select().where((Scenarios.suite == head.suite) & (Scenarios.state == "live"))
+    absent = merge_needs(key.waiting_for for key in dropped)
+    advice = f"{not_in_contract(absent)}. {how_to_declare(absent, harness=head.harness)}"
+    return Status(
+        suite=head.suite,
+        version=head.version,
+        agent_version=head.agent_version,
+        live=live.count(store.database),
+        dropped=dropped,
+        pending=reader.pending_restores(),
+        blocking=[Blocker(**row) for row in store.dicts(blocking)],
+        interrupted=reader.unwritten() is not None,
+        advice=advice if absent else "",
+        head=head_hash(store),
+    )

@@ -1,0 +1,68 @@
+"""Checking that the ledger is what was written."""
+
+import re
+
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.results import Result
+from scenario_ledger.store.chain import link_damage, read_links
+from scenario_ledger.store.connection import Damaged, Store, how_to_repair, read_ledger
+from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.schema import schema_damage
+from scenario_ledger.wording import code, printable
+
+
+class Verification(Result):
+    """`versions` and `head` describe the part of the chain that is sound."""
+
+    ok: bool
+    versions: int
+    head: str | None
+    damage: str | None
+    next_step: str | None
+
+
+def verify(*, head: str | None = None, ledger: StrPath | None = None) -> Verification:
+    """Recompute every hash and compare the schema. Names the first damage.
+
+    Only an earlier `head`, kept somewhere else, can reveal that versions were cut off the end.
+    """
+    if head is not None and not re.fullmatch(r"[0-9a-f]{12,64}", head := head.strip().lower()):
+        raise CannotRun("usage", f"{code(head)} is not a hash: give 12 to 64 hexadecimal digits.")
+    hashes: list[str] = []
+    damage = next_step = None
+    try:
+        with read_ledger(ledger) as store:
+            _check(store, hashes, head)
+    except Damaged as error:
+        damage, next_step = error.what, error.next_step
+    return Verification(
+        ok=damage is None,
+        versions=len(hashes),
+        head=hashes[-1] if hashes else None,
+        damage=damage,
+        next_step=next_step,
+    )
+
+
+def check_chain(store: Store, hashes: list[str]) -> None:
+    """Raises `Damaged`. Each sound link's hash is added to `hashes` on the way."""
+    for version, rows in read_links(store):
+        if damage := link_damage(version, rows, hashes[-1] if hashes else ""):
+            raise store.damaged(damage)
+        hashes.append(version.hash)
+    for table, seq, *_ in store.connection.execute("PRAGMA foreign_key_check").fetchall():
+        raise store.damaged(f"row {seq} of {code(table)} refers to content that is not there")
+
+
+def _check(store: Store, hashes: list[str], head: str | None) -> None:
+    check_chain(store, hashes)
+    if head and not any(known.startswith(head) for known in hashes):
+        raise store.damaged(
+            f"the head {head} is not in the chain: versions were cut off or rewritten, "
+            "or it is another ledger's"
+        )
+    if damage := schema_damage(store.connection):
+        raise store.damaged(damage, how_to_repair(store.path))
+    ((finding,),) = store.connection.execute("PRAGMA integrity_check(1)")
+    if finding != "ok":
+        raise store.damaged(printable(finding), how_to_repair(store.path))

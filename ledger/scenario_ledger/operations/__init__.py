@@ -1,0 +1,1 @@
+"""The calls that change something. Each joins formats, rules and store."""

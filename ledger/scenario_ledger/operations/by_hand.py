@@ -1,0 +1,96 @@
+"""The keys and mended content that `restore` adds to a rebuild."""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from scenario_ledger.errors import Refused
+from scenario_ledger.formats.container import UNREADABLE, Container, unreadable
+from scenario_ledger.formats.files import BOM, bad_input, read_text, reading
+from scenario_ledger.formats.harness.folder import read_folder, renamed
+from scenario_ledger.formats.json_list import JsonList, find_list
+from scenario_ledger.model import Content, Json, NotAScenario
+from scenario_ledger.operations.survey import Survey
+from scenario_ledger.wording import code, listed, unknown_key
+
+Source = str | os.PathLike[str] | dict[str, Json] | Sequence[dict[str, Json]]
+
+
+class Offers:
+    """What `--from` holds: one scenario, several, a whole suite file or a scenario's folder."""
+
+    def __init__(self, source: Source | None) -> None:
+        self.given = source is not None
+        self.folder: Content | None = None
+        self.label = "the mended content"
+        self._text = ""
+        if isinstance(source, str | os.PathLike):
+            self.label = str(source)
+            if os.path.isdir(source):
+                self.folder = read_folder(Path(source).resolve()).content
+            self._text = self.folder.text if self.folder else read_text(Path(source))
+        elif source is not None:
+            self._text = json.dumps(source if isinstance(source, dict) else list(source))
+
+    def documents(self, suite: Container) -> dict[str, Json]:
+        text = self._text.removeprefix(BOM)
+        with reading(self.label):
+            at = next((path for path in suite.shape.lists if find_list(text, path)), ())
+            documents = [document for _, document, _ in JsonList(text, at).scan()]
+        try:
+            return {suite.shape.read(document).key: document for document in documents}
+        except UNREADABLE as error:
+            raise unreadable(self.label, error) from error
+
+
+def take_by_hand(survey: Survey, keys: Sequence[str], offers: Offers) -> None:
+    situation = survey.situation
+    documents = offers.documents(survey.container) if offers.given else {}
+    for key in keys:
+        if key not in situation.records:
+            raise unknown_key(key, survey.name, situation.records)
+        if offers.given and key not in documents:
+            raise bad_input(
+                offers.label,
+                f"no scenario there has the key {code(key)}, only {listed(list(documents))}. "
+                "The mended scenario must keep its key.",
+            )
+        mended = _mended(survey, key, documents[key], offers) if offers.given else None
+        if situation.records[key].state == "live":
+            _keep_live(survey, key, mended)
+        else:
+            situation.by_hand.add(key)
+            if mended:
+                situation.mended[key] = mended
+
+
+def _mended(survey: Survey, key: str, document: Json, offers: Offers) -> Content:
+    base = None
+    with suppress(NotAScenario):  # mended content is the way out of that, too
+        base = survey.past.content(survey.situation.records[key])
+    try:
+        if offers.folder and survey.situation.harness:
+            name = str(document.get("name"))
+            return renamed(offers.folder, name)._replace(placement=base.placement if base else None)
+        return survey.container.revise(document, base)
+    except UNREADABLE as error:
+        raise unreadable(offers.label, error) from error
+
+
+def _keep_live(survey: Survey, key: str, mended: Content | None) -> None:
+    """Restoring twice is no error, so that a command that was killed can be run again."""
+    situation = survey.situation
+    found = situation.scenarios.get(key)
+    if found is None:
+        raise Refused(
+            "scenario_not_retired",
+            f"{code(key)} is gone from the suite, but no rebuild has recorded that yet. "
+            "Run `rebuild`, then restore it.",
+        )
+    if mended and mended[:2] != found.content[:2]:
+        raise Refused(
+            "scenario_not_retired", f"{code(key)} is live, so edit it in {situation.label} itself."
+        )
+    survey.warnings.append(f"{code(key)} is live already, so there is nothing to restore.")

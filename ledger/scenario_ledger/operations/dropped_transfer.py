@@ -1,0 +1,194 @@
+"""Moving drops in from the harness's dropped.json, and out to it."""
+
+import json
+import os
+from pathlib import Path
+
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.formats.container import Container
+from scenario_ledger.formats.dropped_json import DroppedRecord, Names, dump_dropped, read_dropped
+from scenario_ledger.formats.files import replace_file, writing
+from scenario_ledger.formats.harness.folder import CODE_FIELDS, authored_files, with_code
+from scenario_ledger.formats.memory_suite import MemorySuite
+from scenario_ledger.formats.shapes import scenarios
+from scenario_ledger.formats.suite import Suite, open_suite
+from scenario_ledger.keys import derive_key
+from scenario_ledger.model import (
+    Capabilities,
+    Content,
+    Entry,
+    Needs,
+    NotAScenario,
+    Scenario,
+    canonical_json,
+    merge_needs,
+    needs_from_json,
+    sha256,
+)
+from scenario_ledger.operations.capabilities import capabilities_digest, newly_missing
+from scenario_ledger.operations.commit import suite_digest
+from scenario_ledger.operations.naming import identify
+from scenario_ledger.results import ExportResult, ImportResult
+from scenario_ledger.store.append import Draft, Heading
+from scenario_ledger.store.connection import Store, read_ledger
+from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.suites import choose_suite, head_hash, suite_heads
+from scenario_ledger.store.views import DroppedKeys
+from scenario_ledger.wording import code, drop_reason, listed
+
+
+def import_dropped(
+    file: StrPath,
+    *,
+    suite: StrPath | None = None,
+    ledger: StrPath | None = None,
+    author: str | None = None,
+) -> ImportResult:
+    """Append one version that holds the drops of a dropped.json."""
+    records, path = read_dropped(Path(file)), find_ledger(ledger)
+    if not path.exists():
+        # A rehearsal, so that an import that fails or brings nothing creates no ledger.
+        with Store.in_memory(path) as store, store.writing():
+            rehearsed = _import(store, records, suite, author)
+        if not rehearsed.imported:
+            return rehearsed
+    created = not path.exists()
+    with Store.open(path, create=True) as store, store.writing():
+        return _import(store, records, suite, author).model_copy(update={"ledger_created": created})
+
+
+def export_dropped(
+    file: StrPath, *, suite: StrPath | None = None, ledger: StrPath | None = None
+) -> ExportResult:
+    """Write a suite's drops as the harness's dropped.json. With none, the file is removed."""
+    target, records, partial = Path(file), {}, []
+    with read_ledger(ledger) as store:
+        store.refuse_as_output(target)
+        head = choose_suite(store, suite)
+        reader = SuiteReader(store, head.suite)
+        steps = reader.steps_at(head.version)
+        for row in store.dicts(DroppedKeys.select().where(DroppedKeys.suite == head.suite)):
+            key = row["key"]
+            try:
+                content = reader.content_of(steps[key].digests)
+                document = with_code(content)
+            except (NotAScenario, ValueError) as error:
+                raise store.damaged(f"{code(key)} cannot be read: {error}") from error
+            if content.files:
+                document |= {field: document.get(field, "") for field in CODE_FIELDS}
+                if authored_files(content).keys() - CODE_FIELDS.values():
+                    partial.append(key)
+            records[key] = DroppedRecord(
+                name=row["name"],
+                capabilities=Names.of(needs_from_json(row["needs"])),
+                missing=Names.of(needs_from_json(row["missing"])),
+                agent_version=row["agent_version"],
+                reason=row["reason"],
+                last_suite_version=steps[key].imported_from or f"v{row['version'] - 1}",
+                content=document,
+                restore_failed=row["restore_failed"],
+            )
+    if records:
+        replace_file(target, [dump_dropped(records)])
+    elif target.exists():
+        read_dropped(target)  # never delete a file that is something else
+        with writing(target):
+            target.unlink()
+    warning = f"dropped.json has no place for the other files of {listed(partial)}."
+    return ExportResult(
+        format="dropped-json",
+        file=str(target),
+        records=len(records),
+        warnings=[warning] if partial else [],
+    )
+
+
+def _import(
+    store: Store, records: dict[str, DroppedRecord], named: StrPath | None, author: str | None
+) -> ImportResult:
+    suite = _find_suite(store, named)
+    name, path, head = identify(store, suite)
+    reader = SuiteReader(store, name)
+    known = reader.records()
+    container = open_suite(suite, head.layout if head else None, known)
+    states = dict.fromkeys(container.scenarios, "live") | {k: r.state for k, r in known.items()}
+    warnings = [
+        f"Skipped {code(key)}: it is already {states[key]}." for key in records if key in states
+    ]
+    if head is None and path is None:
+        warnings.append(
+            f"There is no file or folder {code(name)}, so this is a new suite of that name. "
+            "Pass the same --suite when you rebuild it."
+        )
+    new = {key: record for key, record in records.items() if key not in states}
+    if new:
+        draft = Draft(store, name)
+        listed_missing = merge_needs(record.missing.as_needs() for record in new.values())
+        for change in newly_missing(reader.capabilities().absent(listed_missing), reader.missing()):
+            draft.add_capability(*change)
+        draft.add_keys({key: number for number, key in enumerate(new, len(known) + 1)})
+        draft.add_entries(
+            e for key, record in new.items() for e in _entries(key, record, container)
+        )
+        if head:
+            draft.seal(Heading.following(head, reader.ordering(head.ordering), "import", author))
+        else:
+            nothing = (suite_digest({}), capabilities_digest(Capabilities({}, {})))
+            draft.seal(Heading("import", None, author, path, container.layout, [], *nothing))
+    return ImportResult(
+        format="dropped-json",
+        versions=int(bool(new)),
+        imported=list(new),
+        warnings=warnings,
+        head=head_hash(store),
+        ledger=str(store.path),
+        ledger_created=False,
+    )
+
+
+def _find_suite(store: Store, named: StrPath | None) -> Suite | MemorySuite:
+    heads = suite_heads(store)
+    if named is None and not heads:
+        raise CannotRun("suite_required", "Say which suite the drops belong to with --suite PATH.")
+    if named is not None and os.fspath(named) not in heads:
+        return Suite(named) if os.path.exists(named) else MemorySuite(os.fspath(named), [])
+    head = choose_suite(store, named)
+    if head.path is None:
+        return MemorySuite(head.suite, [])
+    return Suite(head.label(store.path), name=head.suite)
+
+
+def _entries(key: str, record: DroppedRecord, container: Container) -> list[Entry]:
+    missing, agent_version = record.missing.as_needs(), record.agent_version
+    needs = merge_needs([record.capabilities.as_needs(), missing])
+    scenario = _scenario(key, record, container)._replace(key=key, needs=needs)
+    reason = record.reason or drop_reason(missing, agent_version) or "imported with no reason"
+    entries = [
+        Entry("added", scenario),
+        Entry("drop", scenario, missing, reason, agent_version)._replace(
+            imported_from=record.last_suite_version
+        ),
+    ]
+    if why := record.restore_failed:
+        entries.append(Entry("restore_failed", scenario, Needs(), why, agent_version))
+    return entries
+
+
+def _scenario(key: str, record: DroppedRecord, container: Container) -> Scenario:
+    document = record.content
+    if (
+        isinstance(document, dict)
+        and scenarios.recognises(document)
+        and not document.get("scenario_key")
+        and derive_key(str(document.get("name"))) != key
+    ):
+        document = {**document, "scenario_key": key}
+    content = Content(json.dumps(document))
+    try:
+        return container.place(content, {})
+    except NotAScenario:  # kept as it is: its restore will fail and say why
+        fingerprint = sha256(canonical_json(document))
+        return Scenario(
+            key, record.name or key, Needs(), fingerprint, sha256(content.text), content
+        )

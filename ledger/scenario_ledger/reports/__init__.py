@@ -1,0 +1,1 @@
+"""One report model, rendered for people and for machines."""

@@ -1,0 +1,106 @@
+"""What the calls that change something return. Each dumps to the JSON that `--json` prints."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from scenario_ledger.model import Needs, Proof, needs_from_json
+
+# For results that are read straight from a view, where needs are JSON text.
+StoredNeeds = Annotated[
+    Needs,
+    BeforeValidator(lambda value: needs_from_json(value) if isinstance(value, str) else value),
+]
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Dropped(Result):
+    key: str
+    reason: str
+    needs: Needs
+    missing: Needs
+
+
+class Restored(Result):
+    key: str
+    name: str
+    proof: Proof
+
+
+class RestoreFailed(Result):
+    key: str
+    why: str
+    already_failed: bool
+
+
+class Lookalike(Result):
+    key: str
+    dropped_key: str
+
+
+class RebuildResult(Result):
+    suite: str
+    version: int
+    agent_version: str | None
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+    dropped: list[Dropped]
+    restored: list[Restored]
+    restore_failed: list[RestoreFailed]
+    warnings: list[str]
+    note: str
+    taken_out: list[str]
+    replayed: list[str]
+    lookalikes: list[Lookalike]
+    live: int
+    still_dropped: int
+    without_needs: int
+    appended: bool
+    dry_run: bool
+    ledger: str
+    ledger_created: bool
+
+
+class Finding(Result):
+    message: str
+    command: str
+
+
+class CheckResult(RebuildResult):
+    ok: bool
+    findings: list[Finding]
+
+
+class DiscardResult(Result):
+    suite: str
+    version: int
+    discarded: list[str]
+    ledger: str
+
+
+class DeclareResult(Result):
+    name: str
+    file: str
+    changed: bool
+    from_version: int | None
+
+
+class ImportResult(Result):
+    format: str
+    versions: int
+    imported: list[str]
+    warnings: list[str]
+    head: str | None
+    ledger: str
+    ledger_created: bool
+
+
+class ExportResult(Result):
+    format: str
+    file: str
+    records: int
+    warnings: list[str]
