@@ -1,0 +1,3 @@
+from scenario_ledger_cli.main import main
+
+main()

@@ -1,0 +1,36 @@
+"""demo."""
+
+import itertools
+from pathlib import Path
+
+import click
+
+import scenario_ledger as sl
+from scenario_ledger_cli.output import say
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+def demo(folder: Path | None) -> None:
+    """Take an example through drop, refusal, restore and report.
+
+    DIR must be new or empty. Default: a new scenario-ledger-demo folder here.
+    """
+    from scenario_ledger_cli.demo.story import tell
+    from scenario_ledger_cli.main import run
+
+    names = (f"scenario-ledger-demo-{n}".removesuffix("-1") for n in itertools.count(1))
+    folder = folder or next(Path(name) for name in names if not Path(name).exists())
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise sl.CannotRun("usage", f"{folder} is not empty. Name a new folder.")
+        say(f"Writing the example to {folder}.")
+        tell(folder, run)
+    except OSError as error:
+        raise sl.CannotRun(
+            "write_failed", f"Could not write {folder}: {error.strerror}."
+        ) from error
+
+
+COMMANDS = (demo,)

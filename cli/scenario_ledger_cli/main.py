@@ -1,0 +1,57 @@
+"""The command group, and how failures become exit codes."""
+
+import gc
+import io
+import sys
+
+import click
+
+import scenario_ledger as sl
+from scenario_ledger_cli import output
+from scenario_ledger_cli.commands import audit, declare, demo, keys, rebuild, transfer
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit 0: done. Exit 1: a rule or check said no. Exit 2: it could not run.",
+)
+@click.option("--ledger", metavar="FILE", help="The same as after the command.")
+@click.version_option(package_name="scenario-ledger", prog_name="scenario-ledger")
+@click.pass_context
+def cli(context: click.Context, ledger: str | None) -> None:
+    """Record why an agent's test scenarios were dropped, and restore them under their own keys.
+
+    New here? Run `scenario-ledger demo`.
+    """
+    context.default_map = {name: {"ledger": ledger} for name in cli.commands}
+
+
+for module in (rebuild, keys, declare, audit, transfer, demo):
+    for command in module.COMMANDS:
+        cli.add_command(command)
+
+
+def run(arguments: list[str]) -> int:
+    as_json = "--json" in arguments
+    try:
+        return int(cli.main(arguments, "scenario-ledger", standalone_mode=False) or 0)
+    except sl.LedgerError as error:
+        if as_json:
+            output.print_json(output.error_document(error))
+        return output.print_error(error)
+    except click.ClickException as error:
+        if as_json:
+            output.print_json({"error": {"code": "usage", "message": error.format_message()}})
+        error.show()
+        return 2
+    except click.Abort:
+        click.echo("Interrupted. The next rebuild finishes anything that was begun.", err=True)
+        return 130
+
+
+def main() -> None:
+    # A rebuild makes millions of objects and no cycles; searching for them doubles its time.
+    gc.disable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

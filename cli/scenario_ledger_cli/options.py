@@ -1,0 +1,73 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def apply(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return apply
+
+
+ledger = click.option(
+    "--ledger",
+    metavar="FILE",
+    help="The ledger. Default: $SCENARIO_LEDGER, else the nearest .scenario-ledger.db upward.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+author = click.option(
+    "--author", metavar="NAME", help="Default: $SCENARIO_LEDGER_AUTHOR, else your login name."
+)
+which_suite = click.option(
+    "--suite", metavar="NAME", help="The suite's name or path, if the ledger holds several."
+)
+suite_name = click.option(
+    "--suite", "name", metavar="NAME", help="The suite's name in the ledger. Default: its path."
+)
+
+reader = together(which_suite, ledger, as_json)
+
+rebuild_inputs = together(
+    click.option("--tools", metavar="FILE", help="The agent's tool list; - reads standard input."),
+    click.option("--sub-goals", metavar="FILE", help="The environment's sub-goals."),
+    click.option("--agent-version", metavar="V", help="Recorded with the version and its reasons."),
+    click.option(
+        "--prove", metavar="COMMAND", help="Run on each scenario to restore; exit 0 proves it."
+    ),
+    click.option(
+        "--prove-timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="The time limit of one proof. Default: 120.",
+    ),
+    click.option("--no-restore", is_flag=True, help="Leave restores pending."),
+    click.option("--drop-unknown", is_flag=True, help="Treat names no version had as missing."),
+    click.option(
+        "--max-drops", type=click.IntRange(0), metavar="N", help="Refuse to drop more than N."
+    ),
+    click.option(
+        "--suite-format",
+        "format",
+        metavar="FORMAT",
+        help="harness, scenarios, tau2, adk or mapped. Default: recognised from the shape.",
+    ),
+    click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is."),
+    click.option("--key", metavar="JMESPATH", help="Mapped format: a case's key. Default: id."),
+    click.option("--calls", metavar="JMESPATH", help="Mapped format: a case's tool calls."),
+    suite_name,
+    ledger,
+    as_json,
+)
+
+rebuild_writes = together(
+    click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing."),
+    author,
+)
