@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from scenario_ledger import limits
 from scenario_ledger.errors import CannotRun, Refused
@@ -17,12 +18,21 @@ from scenario_ledger.model import (
     Json,
     Layout,
     NotAScenario,
+    Record,
     Scenario,
     canonical_json,
     needs_of,
     sha256,
 )
 from scenario_ledger.wording import code
+
+
+class Recalled(NamedTuple):
+    """What the ledger knows of a suite that is about to be read."""
+
+    layout: Layout | None
+    records: Mapping[str, Record]
+    content: Callable[[Record], Content]
 
 
 class Container(ABC):

@@ -5,22 +5,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from scenario_ledger.formats.container import UNREADABLE, Container, unreadable
+from scenario_ledger.formats.container import UNREADABLE, Container, Recalled, unreadable
 from scenario_ledger.formats.files import read_bytes, reading, replace_file, temporary_for
 from scenario_ledger.formats.json_list import Item, JsonList, find_list
 from scenario_ledger.formats.placement import item_in, placement_of
 from scenario_ledger.formats.shapes import recognise_file, shape_of
-from scenario_ledger.model import Content, Json, Layout, Record, Scenario, sha256
+from scenario_ledger.model import Content, Json, Layout, NotAScenario, Record, Scenario, sha256
 
 
 class FileSuite(Container):
-    def __init__(
-        self,
-        path: Path,
-        chosen: Layout | None,
-        recorded: Layout | None,
-        records: Mapping[str, Record],
-    ) -> None:
+    def __init__(self, path: Path, chosen: Layout | None, recalled: Recalled) -> None:
+        recorded = recalled.layout
         self._path = path
         with reading(path):
             text, self._checksum = _text_and_checksum(path)
@@ -31,8 +26,9 @@ class FileSuite(Container):
             self._list = JsonList(text, at, blank_is_empty=bool(recorded and recorded.lines))
             self.layout = self.layout and self.layout._replace(lines=self._list.lines)
             # The same bytes read the same way, so only what changed is checked and canonicalised.
-            same_way = records.values() if self.layout == recorded else ()
+            same_way = recalled.records.values() if self.layout == recorded else ()
             self._read({record.digest: record for record in same_way if record.state == "live"})
+        self._recall_first_separator(recalled)
 
     def write(self, scenarios: Sequence[Scenario]) -> None:
         if list(scenarios) != list(self.scenarios.values()):
@@ -64,6 +60,18 @@ class FileSuite(Container):
                 except UNREADABLE as error:
                     raise unreadable(f"{self.label}, {place_of(index)}", error) from error
             self._add(scenario, place_of)
+
+    def _recall_first_separator(self, recalled: Recalled) -> None:
+        """The first item shows none, but needs its own again if one is restored ahead of it."""
+        first = next(iter(self.scenarios.values()), None)
+        record = first and recalled.records.get(first.key)
+        if first and record and record.digest == first.digest:
+            with suppress(NotAScenario, ValueError):
+                then = item_in(self._list, "", recalled.content(record).placement)
+                if then and then.separator:
+                    item = self._list.items[0]._replace(separator=then.separator)
+                    content = Content(item.text, None, placement_of(item, self._list))
+                    self.scenarios[first.key] = first._replace(content=content)
 
     def _fit(
         self, content: Content, document: Json, sub_goals: Mapping[str, Json]

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -71,10 +72,16 @@ def writing(where: Path) -> Iterator[None]:
 def read_bytes(path: Path) -> bytes:
     with reading(path):
         if path == STANDARD_INPUT:
-            return sys.stdin.buffer.read()
+            return _standard_input()
         if path.stat().st_size > limits.FILE_BYTES:
             raise too_large(path, limits.FILE_BYTES)
         return path.read_bytes()
+
+
+@cache
+def _standard_input() -> bytes:
+    """One pipe may serve every suite of a run."""
+    return sys.stdin.buffer.read()
 
 
 def read_text(path: Path) -> str:

@@ -87,7 +87,10 @@ class JsonList:
             return self.items[-1]._replace(text=render_like(value, self.items[-1].text))
         if self.lines:
             return Item(render_like(value, ""))
-        lead = (self.newline or "\n") + "  " * (len(self._path) + 1)
+        outer = (self.newline or "\n") + "  " * len(self._path)
+        if self._tail.startswith("]"):  # `[]` has to open up for its first item
+            self._tail = outer + self._tail
+        lead = outer + "  "
         return Item(render_like(value, f"{{{lead}  0{lead}}}"), lead)
 
     def _check_remainder(self, end: int) -> None:
@@ -95,6 +98,8 @@ class JsonList:
             if (extra := _skip_space(self._text, end)) < len(self._text):
                 raise json.JSONDecodeError("Expecting one value a line", self._text, extra)
             return
+        if not self._text.startswith("]", _skip_space(self._text, end)):
+            _raise_syntax_error(self._text)
         try:
             emptied = parse_json(self._head + self._tail)
         except ValueError:

@@ -1,17 +1,16 @@
 """Naming a suite on disk, and opening any suite as a container."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.container import Container
+from scenario_ledger.formats.container import Container, Recalled
 from scenario_ledger.formats.file_suite import FileSuite
 from scenario_ledger.formats.files import bad_input
 from scenario_ledger.formats.harness.suite import HarnessSuite
 from scenario_ledger.formats.memory_suite import MemoryContainer, MemorySuite
-from scenario_ledger.model import Layout, Record
+from scenario_ledger.model import Layout
 
 
 @dataclass(frozen=True)
@@ -38,22 +37,20 @@ def as_suite(suite: AnySuite) -> Suite | MemorySuite:
     return suite if isinstance(suite, Suite | MemorySuite) else Suite(suite)
 
 
-def open_suite(
-    suite: Suite | MemorySuite, recorded: Layout | None, records: Mapping[str, Record]
-) -> Container:
-    if recorded and recorded.format == "harness":
-        recorded = None
-    chosen = _chosen_layout(suite, recorded)
+def open_suite(suite: Suite | MemorySuite, recalled: Recalled) -> Container:
+    if recalled.layout and recalled.layout.format == "harness":
+        recalled = recalled._replace(layout=None)  # a folder shows what it is
+    chosen = _chosen_layout(suite, recalled.layout)
     if isinstance(suite, MemorySuite):
-        return MemoryContainer(suite, chosen or recorded)
+        return MemoryContainer(suite, chosen or recalled.layout)
     path = Path(suite.path)
     if os.path.isfile(path):
-        return FileSuite(path, chosen, recorded, records)
+        return FileSuite(path, chosen, recalled)
     if not os.path.isdir(path):
         raise bad_input(path, "there is no such file or folder. Check the path.")
     if chosen and chosen.format != "harness":
         raise bad_input(path, "a folder can only be read in the `harness` format.")
-    had_scenarios = any(record.state == "live" for record in records.values())
+    had_scenarios = any(record.state == "live" for record in recalled.records.values())
     return HarnessSuite(path, had_scenarios=had_scenarios)
 
 

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.container import Container
+from scenario_ledger.formats.container import Container, Recalled
 from scenario_ledger.formats.dropped_json import DroppedRecord, Names, dump_dropped, read_dropped
 from scenario_ledger.formats.files import replace_file, writing
 from scenario_ledger.formats.harness.folder import CODE_FIELDS, authored_files, with_code
@@ -111,7 +111,7 @@ def _import(
     name, path, head = identify(store, suite)
     reader = SuiteReader(store, name)
     known = reader.records()
-    container = open_suite(suite, head.layout if head else None, known)
+    container = open_suite(suite, Recalled(head.layout if head else None, known, reader.content))
     states = dict.fromkeys(container.scenarios, "live") | {k: r.state for k, r in known.items()}
     warnings = [
         f"Skipped {code(key)}: it is already {states[key]}." for key in records if key in states

@@ -23,6 +23,8 @@ class Identity(NamedTuple):
 def identify(store: Store, suite: Suite | MemorySuite) -> Identity:
     heads = suite_heads(store)
     if isinstance(suite, MemorySuite):
+        if not suite.name:
+            raise CannotRun("suite_required", "A suite in memory needs a name.")
         return Identity(suite.name, None, heads.get(suite.name))
     path = path_from_ledger(suite.path, store.path)
     if suite.name:

@@ -6,6 +6,7 @@ from typing import Self
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.capability_lists import tool_schema
+from scenario_ledger.formats.container import Recalled
 from scenario_ledger.formats.memory_suite import MemorySuite
 from scenario_ledger.formats.suite import Suite, open_suite
 from scenario_ledger.model import Capabilities, NotAScenario, Scenario
@@ -68,7 +69,8 @@ class Survey:
         reader = SuiteReader(store, self.name)
         records = reader.records()
         try:
-            self.container = open_suite(suite, self.head.layout if self.head else None, records)
+            layout = self.head.layout if self.head else None
+            self.container = open_suite(suite, Recalled(layout, records, reader.content))
         except CannotRun as error:
             if not self.ledger_existed and self.ledger.exists():  # there was no lock to take
                 raise Overtaken(self.ledger, self.name) from error

@@ -14,6 +14,7 @@ from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.wording import capped, code, command
 
 BUSY_SECONDS = 10
+_SMALLEST_DATABASE = 512
 
 # The rollback journal, not WAL: people copy and commit this file, and it must be whole alone.
 _PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -16_000}
@@ -48,6 +49,8 @@ class Store:
                 f"There is no ledger at {path}. The first `rebuild` creates one; "
                 "to use another, pass --ledger FILE.",
             )
+        if path.is_file() and 0 < path.stat().st_size < _SMALLEST_DATABASE:
+            raise _not_a_ledger(path)  # SQLite would take it for empty, and overwrite it
         # Not mode=ro: that could not roll back the journal that a killed writer leaves. On a
         # read-only file, SQLite falls back to reading by itself.
         return cls(path, "rwc" if create else "rw")
@@ -131,7 +134,7 @@ class Store:
             "FROM pragma_application_id, pragma_user_version"
         )
         if application != schema.APPLICATION_ID and (application or version or objects):
-            raise self._not_a_ledger()
+            raise _not_a_ledger(self.path)
         if version > schema.FORMAT:
             raise CannotRun(
                 "ledger_too_new",
@@ -165,7 +168,7 @@ class Store:
                     "seconds. Try again when it is done.",
                 )
             case sqlite3.SQLITE_NOTADB:
-                return self._not_a_ledger()
+                return _not_a_ledger(self.path)
             case (
                 sqlite3.SQLITE_CANTOPEN
                 | sqlite3.SQLITE_READONLY
@@ -179,12 +182,12 @@ class Store:
                 )
         return self.damaged(capped(str(error)))
 
-    def _not_a_ledger(self) -> CannotRun:
-        return CannotRun(
-            "not_a_ledger",
-            f"{self.path} is some other kind of file, not a ledger. Check --ledger and "
-            "$SCENARIO_LEDGER.",
-        )
+
+def _not_a_ledger(path: Path) -> CannotRun:
+    return CannotRun(
+        "not_a_ledger",
+        f"{path} is some other kind of file, not a ledger. Check --ledger and $SCENARIO_LEDGER.",
+    )
 
 
 def how_to_repair(path: Path) -> str:

@@ -39,15 +39,19 @@ class SuiteHead(NamedTuple):
 
 
 def suite_heads(store: Store) -> dict[str, SuiteHead]:
-    latest = Versions.select(fn.max(Versions.seq)).group_by(Versions.suite)
-    columns = (getattr(Versions, name) for name in SuiteHead._fields)
-    query = Versions.select(*columns).where(Versions.seq.in_(latest)).order_by(Versions.suite)
-    return {
-        suite: SuiteHead(
-            suite, version, agent, path, layout and Layout(**json.loads(layout)), *rest
-        )
-        for suite, version, agent, path, layout, *rest in store.rows(query)
-    }
+    """By name. It hops from suite to suite in the index, rather than read every version."""
+    heads: dict[str, SuiteHead] = {}
+    others = Versions.alias()
+    columns = [getattr(Versions, name) for name in SuiteHead._fields]
+    while True:
+        following = others.select(fn.min(others.suite)).where(others.suite > max(heads, default=""))
+        query = Versions.select(*columns).where(Versions.suite == following)
+        rows = store.rows(query.order_by(Versions.version.desc()).limit(1))
+        if not rows:
+            return heads
+        suite, version, agent_version, path, layout, *digests = rows[0]
+        layout = layout and Layout(**json.loads(layout))
+        heads[suite] = SuiteHead(suite, version, agent_version, path, layout, *digests)
 
 
 def head_hash(store: Store) -> str | None:

@@ -59,7 +59,15 @@ def mapping_hint(root: Json = None) -> str:
     fields = list(first) if isinstance(first, dict) else []
     key = next((f for f in fields if f.lower().endswith(("id", "key", "name"))), "id")
     calls = next((f for f in fields if "tool" in f.lower() or "call" in f.lower()), "expectedTools")
-    flags = [*(["--cases", cases] if cases else []), "--key", key, "--calls", calls]
+    flags = [
+        word
+        for option, field in (("--cases", cases), ("--key", key), ("--calls", calls))
+        if field
+        for word in (
+            option,
+            field if field.isascii() and field.isidentifier() else json.dumps(field),
+        )
+    ]
     return (
         "Map it with --cases (the path to the list, unless that is the root), --key and --calls "
         f"(JMESPath within one case), for example {flag(*flags)}."
