@@ -1,0 +1,127 @@
+"""Bad input names its cause and place, and changes nothing."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import scenario_ledger as sl
+from scenario_ledger import limits
+from scenario_ledger.store import connection
+from support import LEDGER, TOOLS, Project, fails, query, scenario, snapshot
+
+
+def nested(levels):
+    return b'[{"name": "a", "solution": [], "x": ' + b"[" * levels + b"]" * levels + b"}]"
+
+
+SUITES = {
+    "cut short": (b'[\n{"name": "a", "solution": []},\n{"na', "line 3, column 2"),
+    "trailing comma": (b'[{"name": "a"},\n]', "line 2, column 1"),
+    "missing comma": (b'[{"name": "a"}\n{"name": "b"}]', "line 2, column 1"),
+    "text after the list": (b'[{"name": "a"}]\nmore', "line 2, column 1"),
+    "two values on a line": (b'{"name": "a"} {"name": "b"}', "line 1, column 15"),
+    "a conflict marker": (b'{"name": "a"}\n<<<<<<< HEAD\n', "line 2, column 1"),
+    "empty": (b"", "the file is empty"),
+    "Latin-1": (b'[\n{"name": "caf\xe9"}]', "line 2 is not UTF-8"),
+    "UTF-16": ("[]".encode("utf-16"), "not UTF-8"),
+    "not a list": (b"42", "not a list"),
+    "not an object": (b'[{"name": "a"},\n 7]', "scenario 2, line 2: it is not a JSON object"),
+    "a step with no tool": (b'[{"name": "a", "solution": [{"do": 1}]}]', r"solution\[0\]\.tool"),
+    "a long key": (json.dumps([{"scenario_key": "k" * 1001}]).encode(), "limit of 1,000"),
+    "deep": (nested(limits.NESTING), "limit of 128 levels"),
+    "very deep": (nested(100_000), "limit of 128 levels"),
+}
+
+
+@pytest.mark.parametrize("case", SUITES)
+def test_an_unreadable_suite(project, case):
+    data, message = SUITES[case]
+    project.path.write_bytes(data)
+    before = snapshot(".")
+    with fails("bad_input", f"^suite.json.*{message}"):
+        project.rebuild([])
+    assert snapshot(".") == before
+
+
+def test_nesting_up_to_the_limit_is_read():
+    Path("s.json").write_bytes(nested(limits.NESTING - 1))
+    assert sl.rebuild("s.json", tools=[]).added == ["a"]
+
+
+def test_a_file_over_the_limit_is_refused_unread(project):
+    os.truncate(project.path, limits.FILE_BYTES + 1)
+    with fails("too_large", "1,024 MiB"):
+        project.rebuild()
+
+
+def test_a_scenario_over_the_limit_is_refused(project):
+    project.add(scenario("huge", filler="x" * limits.SCENARIO_BYTES))
+    with fails("too_large", "32 MiB"):
+        project.rebuild()
+
+
+def test_a_list_of_cases_given_twice_is_ambiguous():
+    Path("s.json").write_text('{"eval_cases": [], "eval_cases": [{"eval_id": "a"}]}')
+    with fails("bad_input", "`eval_cases` is given twice"):
+        sl.rebuild("s.json", tools=[])
+
+
+def test_an_unknown_format_shows_how_to_map_it_and_creates_no_ledger():
+    Path("s.json").write_text('{"v": 1, "my tests": [{"caseId": "a", "wantTools": ["find"]}]}')
+    with fails("unknown_format", "--cases '\"my tests\"' --key caseId --calls wantTools"):
+        sl.rebuild("s.json", tools=TOOLS)
+    assert not LEDGER.exists()
+
+
+@pytest.mark.parametrize(
+    "mapping", [{"key": "id"}, {"calls": "a["}, {"calls": "a", "cases": "groups[].cases"}]
+)
+def test_a_bad_mapping(project, mapping):
+    with fails("bad_mapping"):
+        sl.rebuild(sl.Suite(project.path, **mapping), tools=TOOLS)
+
+
+def test_omitted_tools_are_the_last_recorded_or_an_error(project):
+    assert "last recorded list (3 tools)" in sl.rebuild(project.path).warnings[0]
+    Project("new.json").write(scenario("a"))
+    with fails("tools_required"):
+        sl.rebuild("new.json")
+
+
+def test_a_moved_suite_is_refused_until_it_is_named_and_then_remembered(project):
+    project.rebuild(["find"])
+    project.path.rename("moved.json")
+    with fails("suite_moved", "--suite suite.json"):
+        sl.rebuild("moved.json", tools=TOOLS)
+    sl.rebuild(sl.Suite("moved.json", name="suite.json"))
+    result = sl.rebuild("moved.json", tools=TOOLS)
+    assert (result.suite, len(result.restored)) == ("suite.json", 3)
+
+
+LEDGERS = {
+    "text": (lambda: LEDGER.write_text("notes " * 50), "not_a_ledger"),
+    "one byte": (lambda: LEDGER.write_text("x"), "not_a_ledger"),
+    "another database": (lambda: (LEDGER.unlink(), query("CREATE TABLE t (x)")), "not_a_ledger"),
+    "a newer format": (lambda: query("PRAGMA user_version = 2"), "ledger_too_new"),
+    "cut short": (lambda: os.truncate(LEDGER, 40_000), "ledger_damaged"),
+    "a folder": (lambda: (LEDGER.unlink(), LEDGER.mkdir()), "ledger_unavailable"),
+}
+
+
+@pytest.mark.parametrize("case", LEDGERS)
+def test_a_ledger_path_that_is_something_else(project, case):
+    spoil, code = LEDGERS[case]
+    spoil()
+    before = snapshot(".")
+    for call in (lambda: project.rebuild([]), lambda: project.rebuild([], dry_run=True), sl.status):
+        with fails(code, LEDGER.name):
+            call()
+    assert snapshot(".") == before
+
+
+def test_a_ledger_held_by_another_writer_is_busy(project, monkeypatch):
+    monkeypatch.setattr(connection, "BUSY_SECONDS", 0.05)
+    with connection.Store.open(LEDGER.resolve()) as other, other.writing(), fails("ledger_busy"):
+        project.rebuild([])

@@ -1,0 +1,97 @@
+import os
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import scenario_ledger as sl
+from support import fails, keys, query, scenario, snapshot, without, write_harness
+
+
+@pytest.fixture
+def dropped(project):
+    project.rebuild(without("discount"))
+    return project
+
+
+def python(source):
+    return [sys.executable, "-S", "-c", f"import json, os, sys, time\n{source}"]
+
+
+def whys(result):
+    return [failure.why for failure in result.restore_failed]
+
+
+def test_a_command_reads_each_scenario_and_its_last_error_line_is_the_why(dropped):
+    source = "if json.load(sys.stdin)['name'] == 'big': sys.exit('noise\\ntoo generous\\n')"
+    result = dropped.rebuild(prove=python(source))
+    assert [(r.key, r.proof) for r in result.restored] == [("small", "proved")]
+    assert whys(result) == ["too generous"]
+
+
+def test_a_command_runs_without_a_shell(dropped):
+    assert dropped.rebuild(prove="true ; touch touched").restored
+    assert not Path("touched").exists()
+
+
+def test_a_folder_scenario_is_unpacked_and_its_code_is_not_run():
+    write_harness("deals", [scenario("a", "find")])
+    Path("deals/scenarios/a/setup.py").write_text("open('ran', 'w')")
+    sl.rebuild("deals")
+    sl.rebuild("deals", tools=[])
+    source = "d = os.environ['SCENARIO_DIR']; sys.exit(f'{d}: {sorted(os.listdir(d))}')"
+    result = sl.rebuild("deals", prove=python(source))
+    assert whys(result) == ["$SCENARIO_DIR: ['scenario.json', 'setup.py']"]
+    assert not Path("ran").exists()
+
+
+def test_one_that_hangs_is_stopped_with_its_children(dropped):
+    os.mkfifo("alive")
+    watch = os.open("alive", os.O_RDONLY | os.O_NONBLOCK)
+    result = dropped.rebuild(prove=["sh", "-c", "sleep 600 > alive & wait"], prove_timeout=0.3)
+    assert whys(result) == ["the prover timed out after 0.3 s"] * 2
+    os.set_blocking(watch, True)
+    assert os.read(watch, 1) == b""  # which would block while a child held the pipe
+    os.close(watch)
+
+
+@pytest.mark.parametrize("command", ["./absent", "'unclosed", ""])
+def test_one_that_cannot_start_stops_the_rebuild_with_nothing_written(dropped, command):
+    before = snapshot(".")
+    with fails("prover_unavailable"):
+        dropped.rebuild(prove=command)
+    assert snapshot(".") == before
+
+
+def test_secrets_are_masked_and_the_why_is_capped(dropped, monkeypatch):
+    monkeypatch.setenv("SERVICE_API_KEY", "hunter2-hunter2")
+    dropped.rebuild(prove=python("sys.exit('x' * 490 + os.environ['SERVICE_API_KEY'] * 99)"))
+    ((why,),) = query("SELECT DISTINCT restore_failed FROM dropped_keys")
+    assert why == "x" * 490 + "*" * 9 + "…"
+
+
+@pytest.mark.parametrize(
+    ("prover", "why"),
+    [
+        (lambda candidate: False, "the prover said no"),
+        (lambda candidate: "", "the prover said no"),
+        (lambda candidate: f"{candidate.scenario['name']} is wrong", "small is wrong"),
+        (lambda candidate: 1 / 0, "ZeroDivisionError: division by zero"),
+    ],
+)
+def test_a_function_fails_with_false_a_why_or_an_exception(dropped, prover, why):
+    assert whys(dropped.rebuild(prove=prover))[0] == why
+
+
+def test_a_function_can_be_given_a_time_limit(dropped):
+    release = threading.Event()
+    result = dropped.rebuild(prove=lambda candidate: release.wait(), prove_timeout=0.05)
+    release.set()
+    assert whys(result) == ["the prover timed out after 0.05 s"] * 2
+
+
+def test_progress_counts_the_proofs(dropped):
+    seen = []
+    result = dropped.rebuild(prove=lambda candidate: None, progress=lambda *at: seen.append(at))
+    assert (keys(result.restored), seen) == (["small", "big"], [(0, 2), (1, 2), (2, 2)])
