@@ -32,6 +32,8 @@ from .operations.rebuild import rebuild as rebuild
 from .operations.rebuild import restore as restore
 from .operations.settings import ConfiguredSuite as ConfiguredSuite
 from .operations.settings import read_settings as read_settings
+from .reports.build import report as report
+from .reports.model import Report as Report
 from .results import CheckResult as CheckResult
 from .results import DeclareResult as DeclareResult
 from .results import DiscardResult as DiscardResult

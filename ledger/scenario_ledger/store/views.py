@@ -121,6 +121,12 @@ class KeyHistory(_Row):
     kind = TextField()
 
 
+class Events(_Row):
+    seq = IntegerField()
+    version = IntegerField()
+    key = TextField()
+
+
 class SuiteVersions(_Row):
     version = IntegerField()
 
