@@ -8,7 +8,7 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import output
-from scenario_ledger_cli.commands import audit, declare, demo, keys, rebuild, transfer
+from scenario_ledger_cli.commands import audit, declare, demo, keys, rebuild, report, transfer
 
 
 @click.group(
@@ -26,7 +26,7 @@ def cli(context: click.Context, ledger: str | None) -> None:
     context.default_map = {name: {"ledger": ledger} for name in cli.commands}
 
 
-for module in (rebuild, keys, declare, audit, transfer, demo):
+for module in (rebuild, keys, declare, audit, report, transfer, demo):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -54,6 +54,10 @@ def tell(folder: Path, run: Callable[[list[str]], int]) -> None:
         step("history", "loyalty-discount")
         step("history", "manager-discount")
 
+        _heading("6. A reviewer gets the whole story on one page.")
+        step("report", "-o", "report.html")
+    say(f"Open {folder / 'report.html'} in a browser.", bold=True)
+
 
 def _heading(text: str) -> None:
     say()
