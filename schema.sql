@@ -230,7 +230,7 @@ CREATE VIEW pending_restores AS
 
 CREATE VIEW retired_names AS
     -- Keys that no new scenario may take, with the drop or removal that retired each.
-    SELECT s.suite, s.key, s.folded_key, s.name, r.version, r.reason, s.state
+    SELECT s.suite, s.key, s.folded_key, s.name, r.version, r.reason, s.state, r.missing
     FROM scenarios AS s
     JOIN entries AS r ON r.seq = (
         SELECT seq FROM entries

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from support import Project
@@ -5,6 +7,16 @@ from support import Project
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the reliability tests for longer")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def cached_bytecode(tmp_path_factory):
+    """Where bytecode is turned off, compiling would be most of each process's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -134,6 +134,7 @@ class Retirement(NamedTuple):
     state: State
     version: int
     reason: str
+    missing: Needs
 
 
 class Entry(NamedTuple):

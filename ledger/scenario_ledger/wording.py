@@ -72,6 +72,19 @@ def drop_reason(missing: Needs, agent_version: str | None) -> str:
     return "; ".join(parts)
 
 
+def restore_reason(missed: Needs, still_absent: Needs, agent_version: str | None) -> str:
+    """`missed` is what the drop listed. What is `still_absent` of it, the scenario does without."""
+    agent = f"agent {agent_version}" if agent_version else "the agent"
+    absent = (*still_absent.tools, *still_absent.sub_goals)
+    parts = (
+        (f"{agent} has ", [t for t in missed.tools if t not in still_absent.tools], " again"),
+        ("the environment has ", [g for g in missed.sub_goals if g not in absent], " again"),
+        ("it no longer needs ", absent, ""),
+    )
+    said = [start + ", ".join(map(code, names)) + end for start, names, end in parts if names]
+    return "; ".join(said) or "none of its needs is missing"
+
+
 def not_in_contract(absent: Needs) -> str:
     """Says only what is known: the agent may well have a tool that its contract omits."""
     return " and ".join(

@@ -280,7 +280,7 @@ def test_write_refuses_the_ledger_under_any_name_and_what_is_not_a_file(story):
     before, report = LEDGER.read_bytes(), sl.report()
     Path("link.md").symlink_to(LEDGER)
     for path in (LEDGER, "link.md"):
-        with fails("usage", "the ledger itself"):
+        with fails("usage", "is a ledger"):
             report.write(path, "md")
     assert LEDGER.read_bytes() == before
     with fails("usage", "not a regular file"):

@@ -151,6 +151,11 @@ class TestRestore:
             ("big", ("quote",)),
         ]
 
+    def test_its_reason_says_what_came_back(self, project):
+        project.rebuild(NO_DISCOUNT)
+        project.rebuild(agent_version="v4")
+        assert sl.history("big").entries[-1].reason == "agent v4 has `discount` again"
+
     def test_a_need_lost_after_the_drop_holds_it_too(self, project):
         project.rebuild(NO_DISCOUNT)
         assert keys(project.rebuild(without("quote")).restored) == ["small"]
@@ -252,7 +257,11 @@ class TestFailedRestore:
         assert keys(sl.restore(project.path, "small", source=mended).restored) == ["small"]
         assert project.path.read_text() == json.dumps(project.read(), indent=2)
         assert project.read()[1] == mended
-        assert sl.history("small").entries[-1].mended
+        last = sl.history("small").entries[-1]
+        assert (last.mended, last.reason) == (
+            True,
+            "restored by hand: it no longer needs `discount`",
+        )
 
     def test_by_hand_one_failure_writes_nothing(self, project):
         project.rebuild(["find"])

@@ -19,6 +19,7 @@ from scenario_ledger.wording import code
 
 BOM = "\ufeff"
 STANDARD_INPUT = Path("-")
+_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def bad_input(where: object, problem: str) -> CannotRun:
@@ -123,6 +124,7 @@ def replace_file(
     """Swap in new text by one rename. A link is written through; mode and owner are kept."""
     target, temporary = path.resolve(), temporary_for(path)
     with writing(path):
+        _refuse_to_replace(path)
         try:
             temporary.unlink(missing_ok=True)
             write_new(temporary, (piece.encode() for piece in pieces), like=target)
@@ -132,6 +134,16 @@ def replace_file(
         finally:
             with suppress(OSError):
                 temporary.unlink()
+
+
+def _refuse_to_replace(path: Path) -> None:
+    """A rename would put a plain file in the place of a device, or text in that of a ledger."""
+    if path.is_file():
+        with open(path, "rb") as file:
+            if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+                raise CannotRun("usage", f"{path} is a ledger or another database. Name another.")
+    elif path.exists():
+        raise CannotRun("usage", f"{path} is not a regular file. Name another.")
 
 
 def write_new(path: Path, pieces: Iterable[bytes], like: Path | None = None) -> None:

@@ -64,7 +64,6 @@ def export_dropped(
     """Write a suite's drops as the harness's dropped.json. With none, the file is removed."""
     target, records, partial = Path(file), {}, []
     with read_ledger(ledger) as store:
-        store.refuse_as_output(target)
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
         steps = reader.steps_at(head.version)

@@ -40,7 +40,6 @@ def export_ledger(file: StrPath, *, ledger: StrPath | None = None) -> ExportResu
             versions, previous_hash = versions + 1, version.hash
 
     with read_ledger(ledger) as store:
-        store.refuse_as_output(Path(file))
         replace_file(Path(file), lines(store))
     return ExportResult(format="jsonl", file=str(file), records=versions, warnings=[])
 

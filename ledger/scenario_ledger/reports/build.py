@@ -25,9 +25,7 @@ def report(
             _suite_report(store, head, 0 if since is None else version_number(head, since))
             for head in _chosen(store, suite, since)
         ]
-        found = Report(head=head_hash(store), suites=suites)
-        found._ledger = store.path
-        return found
+        return Report(head=head_hash(store), suites=suites)
 
 
 def _chosen(store: Store, suite: StrPath | None, since: int | str | None) -> list[SuiteHead]:

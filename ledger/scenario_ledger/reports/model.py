@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scenario_ledger.audit.status import Blocker, DroppedKey
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.files import replace_file, writing
+from scenario_ledger.formats.files import replace_file
 from scenario_ledger.model import Action, Gate, Kind, Proof, State
 from scenario_ledger.results import Result, StoredNeeds
 from scenario_ledger.store.location import StrPath
@@ -89,8 +89,6 @@ class Report(Result):
 
     head: str | None
     suites: list[SuiteReport]
-    # Private, so that no rendering depends on where the ledger is.
-    _ledger: Path | None = None
 
     def render(self, format: str) -> str:
         """The report as "md", "html", "json" or "csv". One ledger always gives the same text."""
@@ -115,13 +113,4 @@ class Report(Result):
 
     def write(self, path: StrPath, format: str) -> None:
         """Create or replace a file in one step."""
-        target = Path(path)
-        with writing(target):
-            if target.exists():
-                if not target.is_file():
-                    raise CannotRun("usage", f"{target} is not a regular file. Name another.")
-                if self._ledger and self._ledger.exists() and target.samefile(self._ledger):
-                    raise CannotRun(
-                        "usage", f"{target} is the ledger itself. Write to another file."
-                    )
-        replace_file(target, [self.render(format)])
+        replace_file(Path(path), [self.render(format)])

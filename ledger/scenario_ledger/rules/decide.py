@@ -100,11 +100,17 @@ def _refuse_retired_keys(situation: Situation, decision: Decision) -> None:
 
 def retiring(situation: Situation, decision: Decision) -> list[Retirement]:
     """Keys that are retired, and those of earlier versions that this decision retires."""
-    version = situation.version
     states: dict[Kind, State] = {"drop": "dropped", "removed": "removed"}
     leaving = [
-        Retirement(subject.key, fold_key(subject.key), states[kind], version, reason or "")
-        for kind, subject, _, reason, *_ in decision.of_kind(*states)
+        Retirement(
+            subject.key,
+            fold_key(subject.key),
+            states[kind],
+            situation.version,
+            reason or "",
+            missing or Needs(),
+        )
+        for kind, subject, missing, reason, *_ in decision.of_kind(*states)
         if subject.key in situation.records
     ]
     return [*leaving, *situation.retirements.values()]

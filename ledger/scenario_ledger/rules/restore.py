@@ -7,7 +7,7 @@ from scenario_ledger.model import Content, Entry, Needs, Record, Scenario
 from scenario_ledger.rules.decision import Decision, Failure
 from scenario_ledger.rules.gates import Stopped, examine
 from scenario_ledger.rules.situation import Situation
-from scenario_ledger.wording import capped, code, how_to_declare
+from scenario_ledger.wording import capped, code, how_to_declare, restore_reason
 
 # Says why a scenario does not hold, or None if it does.
 Prove = Callable[[Scenario], str | None]
@@ -66,10 +66,14 @@ def _take_back(
 ) -> None:
     entry = Entry("returned", scenario, proof="proved" if proved else "checked")
     if record.state == "dropped":
+        missed = situation.retirements[record.key].missing
+        reason = restore_reason(
+            missed, situation.capabilities.absent(missed), situation.agent_version
+        )
         entry = entry._replace(
             kind="restore",
             missing=Needs(),
-            reason="restored by hand" if record.key in situation.by_hand else "its needs are back",
+            reason=f"restored by hand: {reason}" if record.key in situation.by_hand else reason,
             agent_version=situation.agent_version,
         )
     decision.entries.append(entry)

@@ -146,10 +146,6 @@ class Store:
     def damaged(self, what: str, next_step: str = "Restore it from git or a backup.") -> Damaged:
         return Damaged(self.path, what, next_step)
 
-    def refuse_as_output(self, path: Path) -> None:
-        if path.exists() and path.samefile(self.path):
-            raise CannotRun("usage", f"{path} is the ledger itself. Write to another file.")
-
     @contextmanager
     def translating_errors(self) -> Iterator[None]:
         try:

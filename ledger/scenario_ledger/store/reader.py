@@ -96,7 +96,10 @@ class SuiteReader:
         query = RetiredNames.select(*columns).where(RetiredNames.suite == self.suite)
         if folded_key is not None:
             query = query.where(RetiredNames.folded_key == folded_key)
-        return list(map(Retirement._make, self.store.rows(query)))
+        return [
+            Retirement._make([*fields, needs_from_json(missing) if missing else Needs()])
+            for *fields, missing in self.store.rows(query)
+        ]
 
     def pending_restores(self) -> list[str]:
         query = PendingRestores.select(PendingRestores.key).where(

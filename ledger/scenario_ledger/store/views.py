@@ -112,6 +112,7 @@ class RetiredNames(_Row):
     state = TextField()
     version = IntegerField()
     reason = TextField()
+    missing = TextField()
 
 
 class KeyHistory(_Row):
