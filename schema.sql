@@ -87,7 +87,7 @@ CREATE TABLE entries (
     kind          TEXT NOT NULL,
     name          TEXT NOT NULL,
     needs         TEXT NOT NULL,  -- JSON: {"tools": [...], "sub_goals": [...]}, sorted
-    fingerprint   TEXT NOT NULL,  -- digest of the content without its layout: equal means unchanged
+    fingerprint   TEXT NOT NULL,  -- equal for contents of one key that differ at most in layout
     content       TEXT NOT NULL REFERENCES contents (digest),  -- the scenario's JSON, byte for byte
     files         TEXT REFERENCES contents (digest),  -- the rest of its folder, if it has one
     placement     TEXT REFERENCES contents (digest),  -- the white space or index entry it sat in
@@ -223,10 +223,14 @@ CREATE VIEW dropped_keys AS
 
 CREATE VIEW pending_restores AS
     -- Dropped keys with no need missing: what the next rebuild tries to restore.
-    SELECT d.suite, d.key, d.name, d.number, d.restore_failed
-    FROM dropped_keys AS d
-    WHERE NOT EXISTS (
-        SELECT 1 FROM scenario_needs WHERE suite = d.suite AND key = d.key AND is_missing);
+    SELECT s.suite, s.key, s.name, s.number,
+           CASE s.kind WHEN 'restore_failed' THEN s.reason END AS restore_failed
+    FROM scenarios AS s
+    WHERE s.state = 'dropped' AND NOT EXISTS (
+        SELECT 1 FROM json_each(s.needs) AS kinds, json_each(kinds.value) AS need
+        CROSS JOIN capabilities AS c
+          ON c.suite = s.suite AND c.kind = rtrim(kinds.key, 's') AND c.name = need.value
+        WHERE NOT c.present);
 
 CREATE VIEW retired_names AS
     -- Keys that no new scenario may take, with the drop or removal that retired each.

@@ -15,7 +15,7 @@ Gate = Literal["content", "needs", "name", "arguments", "prover", "builder"]
 Proof = Literal["proved", "checked"]
 CapabilityKind = Literal["tool", "sub_goal"]
 
-# Fingerprints and the chain are made from this spelling, so it is part of the ledger's format.
+# The chain is made from this spelling, so it is part of the ledger's format.
 canonical_json = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), check_circular=False
 ).encode
@@ -36,8 +36,17 @@ class Needs:
         return bool(self.tools or self.sub_goals)
 
 
+# Thousands of scenarios share far fewer sets of needs.
+_shared = lru_cache(maxsize=2**16)
+
+
 def needs_of(tools: Iterable[str], sub_goals: Iterable[str]) -> Needs:
-    return Needs(tuple(sorted(set(tools))), tuple(sorted(set(sub_goals))))
+    return _sorted_needs(frozenset(tools), frozenset(sub_goals))
+
+
+@_shared
+def _sorted_needs(tools: frozenset[str], sub_goals: frozenset[str]) -> Needs:
+    return Needs(tuple(sorted(tools)), tuple(sorted(sub_goals)))
 
 
 def merge_needs(many: Iterable[Needs]) -> Needs:
@@ -48,13 +57,12 @@ def merge_needs(many: Iterable[Needs]) -> Needs:
     )
 
 
-# Thousands of scenarios share a few dozen sets of needs.
-@lru_cache(maxsize=4096)
+@_shared
 def needs_to_json(needs: Needs) -> str:
     return json.dumps({"tools": needs.tools, "sub_goals": needs.sub_goals}, ensure_ascii=False)
 
 
-@lru_cache(maxsize=4096)
+@_shared
 def needs_from_json(text: str) -> Needs:
     return needs_of(**json.loads(text))
 

@@ -2,13 +2,14 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from scenario_ledger import limits
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.formats.files import bad_input, check_nesting, explain, too_large
+from scenario_ledger.formats.harness.folder import authored_files
 from scenario_ledger.formats.json_list import render_like
 from scenario_ledger.formats.shapes.base import InvalidKey, Shape
 from scenario_ledger.formats.shapes.scenarios import SCENARIOS
@@ -33,12 +34,14 @@ class Recalled(NamedTuple):
     layout: Layout | None
     records: Mapping[str, Record]
     content: Callable[[Record], Content]
+    revisions: Callable[[str], Iterable[tuple[str, Content]]]  # each with its fingerprint
 
 
 class Container(ABC):
     """A suite as it was when read."""
 
-    def __init__(self, label: str, shape: Shape | None) -> None:
+    def __init__(self, label: str, shape: Shape | None, recalled: Recalled) -> None:
+        self._recalled = recalled
         self.label = label
         self.shape = shape or SCENARIOS
         self.layout: Layout | None = shape.layout if shape else None
@@ -96,7 +99,8 @@ class Container(ABC):
             raise NotAScenario("it is not a JSON object")
         key, name, calls, sub_goals = self.shape.read(document)
         needs = needs_of([call.tool for call in calls], sub_goals)
-        return Scenario(key, name, needs, sha256(canonical_json(document)), sha256(text), content)
+        digest = sha256(text)
+        return Scenario(key, name, needs, self._fingerprint(key, content, digest), digest, content)
 
     def require_unchanged(self) -> None:
         if not self.is_unchanged():
@@ -105,6 +109,22 @@ class Container(ABC):
                 f"{self.label} was edited while the rebuild ran, and is left as it now is. "
                 "Run the rebuild again.",
             )
+
+    def _fingerprint(self, key: str, content: Content, digest: str) -> str:
+        """That of an earlier revision which differs only in layout, else one from its own bytes.
+
+        So only content that has changed is ever canonicalised, and never that of a new key.
+        """
+        files = authored_files(content) if content.files else None
+        own = sha256(canonical_json([digest, files])) if files else digest
+        record = self._recalled.records.get(key)
+        if record and record.fingerprint != own:
+            meaning = _meaning(content)
+            for fingerprint, earlier in self._recalled.revisions(key):
+                with suppress(*UNREADABLE):
+                    if _meaning(earlier) == meaning:
+                        return fingerprint
+        return own
 
     def _fit(
         self, content: Content, document: Json, sub_goals: Mapping[str, Json]
@@ -123,6 +143,10 @@ class Container(ABC):
                 "Give one of them another key.",
             )
         self.scenarios[scenario.key] = scenario
+
+
+def _meaning(content: Content) -> str:
+    return canonical_json([json.loads(content.text), authored_files(content)])
 
 
 def unreadable(where: str, error: Exception) -> Exception:

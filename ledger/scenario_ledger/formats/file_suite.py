@@ -20,15 +20,16 @@ class FileSuite(Container):
         with reading(path):
             text, self._checksum = _text_and_checksum(path)
             layout = chosen or recorded
-            super().__init__(str(path), shape_of(layout) if layout else recognise_file(text, path))
+            shape = shape_of(layout) if layout else recognise_file(text, path)
+            super().__init__(str(path), shape, recalled)
             lists = self.shape.lists
             at = next((where for where in lists if find_list(text, where)), lists[-1])
             self._list = JsonList(text, at, blank_is_empty=bool(recorded and recorded.lines))
             self.layout = self.layout and self.layout._replace(lines=self._list.lines)
-            # The same bytes read the same way, so only what changed is checked and canonicalised.
+            # The same bytes read the same way, so only what changed is parsed and checked.
             same_way = recalled.records.values() if self.layout == recorded else ()
             self._read({record.digest: record for record in same_way if record.state == "live"})
-        self._recall_first_separator(recalled)
+        self._recall_first_separator()
 
     def write(self, scenarios: Sequence[Scenario]) -> None:
         if list(scenarios) != list(self.scenarios.values()):
@@ -49,11 +50,16 @@ class FileSuite(Container):
         def place_of(index: int) -> str:
             return f"scenario {index + 1}, line {self._list.line_at(offsets[index])}"
 
-        for index, (item, document, offset) in enumerate(self._list.scan()):
+        def recall(text: str) -> Record | None:
+            return known.get(sha256(text))
+
+        for index, (item, document, offset) in enumerate(
+            self._list.scan(recall if known else None)
+        ):
             offsets.append(offset)
             content = Content(item.text, None, placement_of(item, self._list))
-            if seen := known and known.get(sha256(item.text)):
-                scenario = Scenario(*seen[:5], content)
+            if isinstance(document, Record):
+                scenario = Scenario(*document[:5], content)
             else:
                 try:
                     scenario = self.identify(content, document)
@@ -61,13 +67,13 @@ class FileSuite(Container):
                     raise unreadable(f"{self.label}, {place_of(index)}", error) from error
             self._add(scenario, place_of)
 
-    def _recall_first_separator(self, recalled: Recalled) -> None:
+    def _recall_first_separator(self) -> None:
         """The first item shows none, but needs its own again if one is restored ahead of it."""
         first = next(iter(self.scenarios.values()), None)
-        record = first and recalled.records.get(first.key)
+        record = first and self._recalled.records.get(first.key)
         if first and record and record.digest == first.digest:
             with suppress(NotAScenario, ValueError):
-                then = item_in(self._list, "", recalled.content(record).placement)
+                then = item_in(self._list, "", self._recalled.content(record).placement)
                 if then and then.separator:
                     item = self._list.items[0]._replace(separator=then.separator)
                     content = Content(item.text, None, placement_of(item, self._list))

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
 from scenario_ledger.formats.files import BOM, parse_json
 from scenario_ledger.model import Json
 
 ListPath = tuple[str, ...]
+Recall = Callable[[str], object]
 
 _decode = json.JSONDecoder().raw_decode
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -46,8 +47,11 @@ class JsonList:
             raise ValueError(f"there is no list at `{'.'.join(path)}`" if path else "not a list")
         self._head, self._tail = text[:start], ""
 
-    def scan(self) -> Iterator[tuple[Item, Json, int]]:
-        """Each item with its value and offset. Values are not kept: they outweigh the text."""
+    def scan(self, recall: Recall | None = None) -> Iterator[tuple[Item, Json, int]]:
+        """Each item with its value and offset. Values are not kept: they outweigh the text.
+
+        What `recall` returns for an item's text, if anything, stands for its value.
+        """
         text, end, separator = self._text, len(self._head), None
         between = _LINE_END if self.lines else _COMMA
         while True:
@@ -55,11 +59,12 @@ class JsonList:
             start = _skip_space(text, after)
             if start == len(text) if self.lines else not self.items and text.startswith("]", start):
                 break
-            value, end = _decode(text, start)
+            value, end = self._recall(start, recall) if recall else _decode(text, start)
             found = between.match(text, end)
             following = found[0] if found else None
-            self.items.append(Item(text[start:end], text[after:start], separator or following))
-            yield self.items[-1], value, start
+            item = Item(text[start:end], text[after:start], separator or following)
+            self.items.append(item)
+            yield item, value, start
             if not (separator := following):
                 break
         self._tail = text[end:]
@@ -92,6 +97,19 @@ class JsonList:
             self._tail = outer + self._tail
         lead = outer + "  "
         return Item(render_like(value, f"{{{lead}  0{lead}}}"), lead)
+
+    def _recall(self, start: int, recall: Recall) -> tuple[Json, int]:
+        """An item most likely ends as the last one did. If that text is known, it is not parsed."""
+        text, last = self._text, self.items[-1].text if self.items else ""
+        if "\n" in last:
+            closing = last[last.rindex("\n") :]
+            guess = text.find(closing, start) + len(closing)
+        else:
+            guess = text.find(self.newline or "\n", start) if self.lines else start
+        if guess > start and (recalled := recall(text[start:guess])):
+            return recalled, guess
+        value, end = _decode(text, start)
+        return recall(text[start:end]) or value, end
 
     def _check_remainder(self, end: int) -> None:
         if self.lines:

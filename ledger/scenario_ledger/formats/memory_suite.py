@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from scenario_ledger.formats.container import UNREADABLE, Container, unreadable
+from scenario_ledger.formats.container import UNREADABLE, Container, Recalled, unreadable
 from scenario_ledger.formats.shapes import recognise, shape_of
 from scenario_ledger.model import Content, Json, Layout, Scenario
 
@@ -27,11 +27,10 @@ class MemorySuite:
 
 
 class MemoryContainer(Container):
-    def __init__(self, suite: MemorySuite, layout: Layout | None) -> None:
-        documents = list(suite.scenarios)
-        super().__init__(
-            suite.name, shape_of(layout) if layout else recognise(documents, suite.name)
-        )
+    def __init__(self, suite: MemorySuite, chosen: Layout | None, recalled: Recalled) -> None:
+        documents, layout = list(suite.scenarios), chosen or recalled.layout
+        shape = shape_of(layout) if layout else recognise(documents, suite.name)
+        super().__init__(suite.name, shape, recalled)
         self._suite = suite
         for number, document in enumerate(documents, 1):
             try:

@@ -42,7 +42,7 @@ def open_suite(suite: Suite | MemorySuite, recalled: Recalled) -> Container:
         recalled = recalled._replace(layout=None)  # a folder shows what it is
     chosen = _chosen_layout(suite, recalled.layout)
     if isinstance(suite, MemorySuite):
-        return MemoryContainer(suite, chosen or recalled.layout)
+        return MemoryContainer(suite, chosen, recalled)
     path = Path(suite.path)
     if os.path.isfile(path):
         return FileSuite(path, chosen, recalled)
@@ -50,8 +50,7 @@ def open_suite(suite: Suite | MemorySuite, recalled: Recalled) -> Container:
         raise bad_input(path, "there is no such file or folder. Check the path.")
     if chosen and chosen.format != "harness":
         raise bad_input(path, "a folder can only be read in the `harness` format.")
-    had_scenarios = any(record.state == "live" for record in recalled.records.values())
-    return HarnessSuite(path, had_scenarios=had_scenarios)
+    return HarnessSuite(path, recalled)
 
 
 def _chosen_layout(suite: Suite | MemorySuite, recorded: Layout | None) -> Layout | None:

@@ -20,7 +20,6 @@ from scenario_ledger.model import (
     Needs,
     NotAScenario,
     Scenario,
-    canonical_json,
     merge_needs,
     needs_from_json,
     sha256,
@@ -110,7 +109,9 @@ def _import(
     name, path, head = identify(store, suite)
     reader = SuiteReader(store, name)
     known = reader.records()
-    container = open_suite(suite, Recalled(head.layout if head else None, known, reader.content))
+    container = open_suite(
+        suite, Recalled(head.layout if head else None, known, reader.content, reader.revisions)
+    )
     states = dict.fromkeys(container.scenarios, "live") | {k: r.state for k, r in known.items()}
     warnings = [
         f"Skipped {code(key)}: it is already {states[key]}." for key in records if key in states
@@ -187,7 +188,5 @@ def _scenario(key: str, record: DroppedRecord, container: Container) -> Scenario
     try:
         return container.place(content, {})
     except NotAScenario:  # kept as it is: its restore will fail and say why
-        fingerprint = sha256(canonical_json(document))
-        return Scenario(
-            key, record.name or key, Needs(), fingerprint, sha256(content.text), content
-        )
+        digest = sha256(content.text)
+        return Scenario(key, record.name or key, Needs(), digest, digest, content)

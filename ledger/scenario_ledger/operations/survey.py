@@ -70,7 +70,9 @@ class Survey:
         records = reader.records()
         try:
             layout = self.head.layout if self.head else None
-            self.container = open_suite(suite, Recalled(layout, records, reader.content))
+            self.container = open_suite(
+                suite, Recalled(layout, records, reader.content, reader.revisions)
+            )
         except CannotRun as error:
             if not self.ledger_existed and self.ledger.exists():  # there was no lock to take
                 raise Overtaken(self.ledger, self.name) from error

@@ -25,9 +25,9 @@ _BACKGROUND = 500
 
 def unknown_names(situation: Situation, decision: Decision) -> Iterator[str]:
     sharing = Counter(scenario.needs for scenario in decision.live.values())
-    absent = {needs: situation.capabilities.absent(needs) for needs in sharing}
-    if unknown := merge_needs(absent.values()):
-        affected = sum(number for needs, number in sharing.items() if absent[needs])
+    absent = situation.capabilities.absent
+    if unknown := absent(merge_needs(sharing)):
+        affected = sum(number for needs, number in sharing.items() if absent(needs))
         yield (
             f"{not_in_contract(unknown)}, and no earlier version had such a name, so nothing was "
             f"dropped for it: {count(affected, 'scenario')} kept. "

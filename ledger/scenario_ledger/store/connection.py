@@ -1,8 +1,9 @@
 """Opening a ledger, and the transactions that guard it."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from scenario_ledger.wording import capped, code, command
 
 BUSY_SECONDS = 10
 _SMALLEST_DATABASE = 512
+_ROWS_PER_INSERT = 250
 
 # The rollback journal, not WAL: people copy and commit this file, and it must be whole alone.
 _PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -16_000}
@@ -95,11 +97,17 @@ class Store:
             names = [column[0] for column in cursor.description]
             return [dict(zip(names, row, strict=True)) for row in cursor]
 
-    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        marks = ", ".join("?" * len(columns))
-        self.connection.executemany(
-            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows
-        )
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        # A statement that a trigger may abort saves a copy of each page it changes. Many rows to
+        # a statement share that cost; the triggers still see them one at a time.
+        marks = f"({', '.join('?' * len(columns))})"
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            batch = rows[start : start + _ROWS_PER_INSERT]
+            values = ", ".join([marks] * len(batch))
+            self.connection.execute(
+                f"INSERT INTO {table} ({', '.join(columns)}) VALUES {values}",
+                list(chain.from_iterable(batch)),
+            )
 
     @contextmanager
     def reading(self) -> Iterator[None]:

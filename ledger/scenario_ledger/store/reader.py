@@ -1,7 +1,9 @@
 """One suite's state, read from the views."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from peewee import fn
@@ -70,6 +72,7 @@ class SuiteReader:
     def __init__(self, store: Store, suite: str) -> None:
         self.store = store
         self.suite = suite
+        self._shared = lru_cache(16)(self._text)  # most scenarios of a file have one placement
 
     def records(self, only: str | None = None) -> dict[str, Record]:
         """Every key's record in order of number, or `only` that key's."""
@@ -193,13 +196,27 @@ class SuiteReader:
         query = "SELECT 1 FROM entries WHERE key = ? AND suite = ? AND fingerprint = ? LIMIT 1"
         return bool(self._fetch(query, key, self.suite, fingerprint))
 
+    def revisions(self, key: str) -> Iterator[tuple[str, Content]]:
+        """Each fingerprint that a key has had, with readable content for it, newest first."""
+        query = (
+            "SELECT fingerprint, content, files, max(seq) AS latest FROM entries "
+            "WHERE key = ? AND suite = ? GROUP BY fingerprint ORDER BY latest DESC"
+        )
+        for fingerprint, text, files, _ in self._fetch(query, key, self.suite):
+            with suppress(NotAScenario):
+                yield fingerprint, self.content_of([text, files, None])
+
     def content(self, record: Record) -> Content:
         return self.content_of([record.digest, record.files_digest, record.placement_digest])
 
     def content_of(self, digests: Iterable[str | None]) -> Content:
         """Raises `NotAScenario` rather than return text that is not what was stored."""
-        text, files, placement = (digest and self._text(digest) for digest in digests)
-        return Content(text or "", files, placement)
+        text, files, placement = digests
+        return Content(
+            self._text(text or ""),
+            files and self._text(files),
+            placement and self._shared(placement),
+        )
 
     def ordering(self, digest: str) -> list[list[int]]:
         try:

@@ -52,8 +52,10 @@ def schema_damage(connection: sqlite3.Connection) -> str | None:
     """The first difference that matters. An auditor's own views, indexes and tables do not."""
     found, expected = _objects(connection), _expected_objects()
     for (kind, name), sql in expected.items():
-        if found.get((kind, name)) != sql:
-            return f"{kind} {code(name)} is {'altered' if (kind, name) in found else 'missing'}"
+        if (kind, name) not in found:
+            return f"{kind} {code(name)} is missing"
+        if found[kind, name] != sql and _tokens(found[kind, name]) != _tokens(sql):
+            return f"{kind} {code(name)} is altered"
     for kind, name in found:
         if kind == "trigger" and (kind, name) not in expected:
             return f"trigger {code(name)} does not belong to the schema"
@@ -61,16 +63,17 @@ def schema_damage(connection: sqlite3.Connection) -> str | None:
 
 
 @cache
-def _expected_objects() -> dict[tuple[str, str], list[str]]:
+def _expected_objects() -> dict[tuple[str, str], str]:
     with closing(sqlite3.connect(":memory:")) as model:
         model.executescript(schema_sql())
         return _objects(model)
 
 
-def _objects(connection: sqlite3.Connection) -> dict[tuple[str, str], list[str]]:
-    """Each definition as tokens, so that a release may reword comments without a migration."""
+def _objects(connection: sqlite3.Connection) -> dict[tuple[str, str], str]:
     rows = connection.execute("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL")
-    return {
-        (kind, name): [token for token in re.findall(r"--.*|('[^']*'|\w+|\S)", sql) if token]
-        for kind, name, sql in rows
-    }
+    return {(kind, name): sql for kind, name, sql in rows}
+
+
+def _tokens(sql: str) -> list[str]:
+    """Without comments and spacing, which a release may change without a migration."""
+    return [token for token in re.findall(r"--.*|('[^']*'|\w+|\S)", sql) if token]

@@ -30,7 +30,7 @@ CHECKS = "checks"
 CODE_FIELDS = {"setup_code": "setup.py", "ready_code": "ready.py"}
 
 
-class Member(BaseModel):
+class Member(BaseModel, defer_build=True):
     """A file, as text if it is UTF-8. With neither text nor base64, a folder."""
 
     mode: int | None = Field(default=None, ge=0, le=0o777)
@@ -50,7 +50,7 @@ class Member(BaseModel):
         return None if self.base64 is None else base64.b64decode(self.base64, validate=True)
 
 
-class Folder(BaseModel):
+class Folder(BaseModel, defer_build=True):
     """All of a folder but scenario.json's text: that member holds only its byte order mark.
 
     It may have come from an imported file, so every path in it is checked.

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from scenario_ledger.formats.container import UNREADABLE, Container, unreadable
+from scenario_ledger.formats.container import UNREADABLE, Container, Recalled, unreadable
 from scenario_ledger.formats.files import (
     bad_input,
     read_text,
@@ -22,7 +22,6 @@ from scenario_ledger.formats.harness.folder import (
     Folder,
     FolderOnDisk,
     Member,
-    authored_files,
     check_folder_name,
     folder_of,
     read_folder,
@@ -33,17 +32,18 @@ from scenario_ledger.formats.harness.index import Index
 from scenario_ledger.formats.harness.paths import harness_paths
 from scenario_ledger.formats.placement import read_placement
 from scenario_ledger.formats.shapes.scenarios import HARNESS
-from scenario_ledger.model import Content, Json, NotAScenario, Scenario, canonical_json, sha256
+from scenario_ledger.model import Content, Json, NotAScenario, Scenario
 
 _HARNESS_STYLE = "{\n  0\n}"
 
 
 class HarnessSuite(Container):
-    def __init__(self, root: Path, *, had_scenarios: bool) -> None:
-        super().__init__(str(root), HARNESS)
+    def __init__(self, root: Path, recalled: Recalled) -> None:
+        super().__init__(str(root), HARNESS, recalled)
         self._root = root
         self.paths = harness_paths(root)
         # Git keeps no empty folder, so a clone of a suite with everything dropped has none.
+        had_scenarios = any(record.state == "live" for record in recalled.records.values())
         if had_scenarios and not self.paths.scenarios.is_dir():
             raise bad_input(
                 self.paths.scenarios,
@@ -68,10 +68,6 @@ class HarnessSuite(Container):
         if not document.get("name"):
             raise NotAScenario("it has no `name`")
         check_folder_name(scenario.name)
-        if files := authored_files(content):
-            return scenario._replace(
-                fingerprint=sha256(canonical_json([scenario.fingerprint, files]))
-            )
         return scenario
 
     def document(self, content: Content) -> Json:

@@ -15,7 +15,7 @@ from scenario_ledger.model import Call, Json, Layout
 from scenario_ledger.wording import code, flag
 
 
-class MappedCall(BaseModel, title="call"):
+class MappedCall(BaseModel, defer_build=True):
     name: Name
     arguments: dict[str, Json] | None = Field(
         None, validation_alias=AliasChoices("arguments", "args")
@@ -28,7 +28,7 @@ class MappedCall(BaseModel, title="call"):
         return json.loads(value or "null") if isinstance(value, str) else value
 
 
-class Calls(BaseModel):
+class Calls(BaseModel, defer_build=True):
     calls: list[MappedCall]
 
 

@@ -1,40 +1,45 @@
 """agent-learning-kit's scenario.json, in its own folder or as an item of a list."""
 
-from pydantic import BaseModel
+from typing import Required
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from scenario_ledger.formats.shapes.base import InvalidKey, Name, Reading, Shape, key_text
 from scenario_ledger.keys import derive_key
 from scenario_ledger.model import Call, Json, Layout
 
 
-class Step(BaseModel):
-    tool: Name | None
-    arguments: dict[str, Json] | None = None
+class Step(TypedDict, total=False):
+    tool: Required[Name | None]
+    arguments: dict[str, Json] | None
 
 
-class Document(BaseModel):
-    name: Name | None = None
-    scenario_key: Json = None
-    solution: list[Step] | None = None
-    sub_goals: list[Name] | None = None
+class Document(TypedDict, total=False):
+    name: Name | None
+    scenario_key: Json
+    solution: list[Step] | None
+    sub_goals: list[Name] | None
+
+
+_document = TypeAdapter(Document)
 
 
 def read(value: Json) -> Reading:
-    document = Document.model_validate(value)
-    name = document.name if document.name and document.name.strip() else None
-    stated = document.scenario_key
+    document = _document.validate_python(value)
+    name, stated = document.get("name") or "", document.get("scenario_key")
     if stated is not None and str(stated).strip():
         key = key_text(stated, "scenario_key")
-    elif name:
+    elif name.strip():
         key = derive_key(name)
     else:
         raise InvalidKey("it has no `scenario_key`, and no `name` to derive one from")
     calls = [
-        Call(number, step.tool, step.arguments)
-        for number, step in enumerate(document.solution or (), 1)
-        if step.tool
+        Call(number, tool, step.get("arguments"))
+        for number, step in enumerate(document.get("solution") or (), 1)
+        if (tool := step["tool"])
     ]
-    return Reading(key, name or key, calls, document.sub_goals or ())
+    return Reading(key, name if name.strip() else key, calls, document.get("sub_goals") or ())
 
 
 def recognises(document: dict[str, Json]) -> bool:

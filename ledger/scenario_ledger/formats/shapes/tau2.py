@@ -1,34 +1,40 @@
 """tau2-bench's tasks.json."""
 
-from pydantic import BaseModel
+from typing import Required
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from scenario_ledger.formats.shapes.base import Name, Reading, Shape, key_text
 from scenario_ledger.model import Call, Json, Layout
 
 
-class Action(BaseModel):
-    name: Name
-    arguments: dict[str, Json] | None = None
-    requestor: str | None = None
+class Action(TypedDict, total=False):
+    name: Required[Name]
+    arguments: dict[str, Json] | None
+    requestor: str | None
 
 
-class Criteria(BaseModel):
-    actions: list[Action] | None = None
+class Criteria(TypedDict, total=False):
+    actions: list[Action] | None
 
 
-class Task(BaseModel):
-    id: Json = None
-    evaluation_criteria: Criteria | None = None
+class Task(TypedDict, total=False):
+    id: Json
+    evaluation_criteria: Criteria | None
+
+
+_task = TypeAdapter(Task)
 
 
 def read(value: Json) -> Reading:
-    task = Task.model_validate(value)
-    key = key_text(task.id, "id")
-    actions = (task.evaluation_criteria and task.evaluation_criteria.actions) or ()
+    task = _task.validate_python(value)
+    key = key_text(task.get("id"), "id")
+    criteria = task.get("evaluation_criteria") or {}
     calls = [
-        Call(number, action.name, action.arguments)
-        for number, action in enumerate(actions, 1)
-        if action.requestor != "user"  # the simulated user's tools are not the agent's
+        Call(number, action["name"], action.get("arguments"))
+        for number, action in enumerate(criteria.get("actions") or (), 1)
+        if action.get("requestor") != "user"  # the simulated user's tools are not the agent's
     ]
     return Reading(key, key, calls)
 
