@@ -19,7 +19,11 @@ from scenario_ledger.wording import code
 
 BOM = "\ufeff"
 STANDARD_INPUT = Path("-")
-_NOT_AN_OBJECT = ("model_type", "dict_type")
+_IN_PLAIN_WORDS = {
+    "model_type": "should be an object",
+    "dict_type": "should be an object",
+    "string_pattern_mismatch": "holds a character that it may not, such as NUL",
+}
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
@@ -54,7 +58,7 @@ def explain(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in first["loc"])
-        problem = "should be an object" if first["type"] in _NOT_AN_OBJECT else first["msg"]
+        problem = _IN_PLAIN_WORDS.get(first["type"], first["msg"])
         problem = problem.removeprefix("Input ").removeprefix("Value error, ")
         return f"{place.lstrip('.')}: {problem}" if place else problem
     return str(error)

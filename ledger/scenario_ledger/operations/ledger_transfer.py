@@ -1,6 +1,7 @@
 """The whole ledger as JSON Lines, and back. The text only ever grows at its end."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from functools import cache
@@ -11,15 +12,16 @@ from pydantic import TypeAdapter
 
 from scenario_ledger.audit.verify import check_chain
 from scenario_ledger.errors import CannotRun, Refused
-from scenario_ledger.formats.files import bad_input, parse_json, reading, replace_file
+from scenario_ledger.formats.files import bad_input, reading, replace_file
 from scenario_ledger.operations.dropped_transfer import import_dropped
 from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.store import chain
-from scenario_ledger.store.connection import Damaged, Store, read_ledger
+from scenario_ledger.store.connection import Damaged, Store, read_ledger, too_new
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.schema import FORMAT
 from scenario_ledger.store.suites import head_hash
 
+_HEADER = re.compile(rb'(?:\xef\xbb\xbf)?\s*{\s*"scenario_ledger"\s*:\s*(\d+)\s*}\s*')
 _TABLES = {**chain.SEALED_TABLES, "versions": chain.VersionRow}
 
 
@@ -54,11 +56,13 @@ def import_file(
     """Load an export into an empty ledger, or a dropped.json into `suite` (a name or a path)."""
     source, path = Path(file), find_ledger(ledger)
     with reading(source), open(source, "rb") as lines:
-        is_export = b'"scenario_ledger"' in lines.readline(40)
-    if not is_export:
+        header = _HEADER.fullmatch(lines.readline(100))
+    if not header:
         return import_dropped(source, suite=suite, ledger=ledger, author=author)
     if suite is not None:
         raise CannotRun("usage", f"{source} is a whole ledger, so --suite does not apply.")
+    if int(header[1]) > FORMAT:
+        raise too_new(source, int(header[1]))
     created, hashes = not path.exists(), list[str]()
     # Loaded and checked in memory first, so that a damaged export creates nothing.
     with Store(path, "memory") as loaded:
@@ -94,12 +98,7 @@ def _line(fields: dict[str, Any]) -> str:
 
 def _load(source: Path, store: Store) -> None:
     with reading(source), open(source, "rb") as lines:
-        if (stated := parse_json(next(lines).decode())["scenario_ledger"]) != FORMAT:
-            raise CannotRun(
-                "ledger_too_new",
-                f"{source} is in format {stated}, and this release reads up to format {FORMAT}. "
-                "Upgrade scenario-ledger.",
-            )
+        next(lines)  # the header
         for number, line in enumerate(lines, 2):
             if line.strip():
                 with reading(f"{source}, line {number}"):

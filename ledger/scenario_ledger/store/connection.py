@@ -144,11 +144,7 @@ class Store:
         if application != schema.APPLICATION_ID and (application or version or objects):
             raise _not_a_ledger(self.path)
         if version > schema.FORMAT:
-            raise CannotRun(
-                "ledger_too_new",
-                f"{self.path} is in format {version}, and this release reads up to format "
-                f"{schema.FORMAT}. Upgrade scenario-ledger.",
-            )
+            raise too_new(self.path, version)
         return int(version)
 
     def damaged(self, what: str, next_step: str = "Restore it from git or a backup.") -> Damaged:
@@ -191,6 +187,14 @@ def _not_a_ledger(path: Path) -> CannotRun:
     return CannotRun(
         "not_a_ledger",
         f"{path} is some other kind of file, not a ledger. Check --ledger and $SCENARIO_LEDGER.",
+    )
+
+
+def too_new(path: Path, format: int) -> CannotRun:
+    return CannotRun(
+        "ledger_too_new",
+        f"{path} is in format {format}, and this release reads up to format {schema.FORMAT}. "
+        "Upgrade scenario-ledger.",
     )
 
 
