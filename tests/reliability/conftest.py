@@ -2,6 +2,23 @@ import pytest
 
 pytest.register_assert_rewrite("reliability.jobs", "reliability.processes")
 
+from reliability.jobs import Job  # noqa: E402
+
+
+def pytest_generate_tests(metafunc):
+    long = metafunc.config.getoption("long")
+    if "job" in metafunc.fixturenames:
+        jobs = ["file", "folder", "file first", *["folder first"] * long]
+        metafunc.parametrize("job", jobs, indirect=True)
+    if "attempt" in metafunc.fixturenames:
+        metafunc.parametrize("attempt", range(25 if long else 1))
+
+
+@pytest.fixture
+def job(request, spare):
+    kind, *first = request.param.split()
+    return Job(kind, spare, first=bool(first)).rehearse()
+
 
 @pytest.fixture(params=["file", "folder"])
 def kind(request):

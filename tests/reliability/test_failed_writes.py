@@ -15,11 +15,6 @@ from support import LEDGER
 TAKES_NO_ROOM = {"os.remove", "os.rmdir", "sql ROLLBACK"}
 
 
-@pytest.fixture(params=["later rebuild", "first rebuild"])
-def job(request, kind, spare):
-    return Job(kind, spare, first=request.param == "first rebuild").rehearse()
-
-
 def no_space():
     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 

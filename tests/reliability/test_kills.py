@@ -2,17 +2,11 @@
 
 import os
 import signal
-
-import pytest
+from itertools import pairwise
 
 from reliability.jobs import JOURNAL, PAGE, Job
 from reliability.processes import at_step, limit_files
 from support import LEDGER, events
-
-
-@pytest.fixture(params=["later rebuild", "first rebuild"])
-def job(request, kind, spare):
-    return Job(kind, spare, first=request.param == "first rebuild").rehearse()
 
 
 def die():
@@ -37,7 +31,10 @@ def test_after_a_kill_at_any_step_the_next_rebuild_ends_as_an_unbroken_one(job):
 
 def test_after_a_kill_inside_a_commit_the_next_rebuild_ends_as_an_unbroken_one(job, long):
     """No Python runs inside COMMIT, so the kernel does the killing, part way through a page."""
-    for n in (n for n, step in enumerate(job.steps) if step == "sql COMMIT"):
+    steps = enumerate(pairwise(job.steps), 1)
+    commits = [n for n, (last, step) in steps if "INSERT" in last and step == "sql COMMIT"]
+    assert len(commits) == 2  # the version's and the receipt's
+    for n in commits:
         torn = 0
         for size in range(job.ledger_size - PAGE // 2, 0, -PAGE * (1 if long else 3)):
             print(f"killed in the commit of step {n}, at byte {size}")

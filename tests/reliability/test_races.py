@@ -19,11 +19,6 @@ PROCESSES = 8
 DROPS_AND_RESTORES = [("big", "restore"), ("late", "drop"), ("quote", "drop"), ("small", "restore")]
 
 
-def pytest_generate_tests(metafunc):
-    if "attempt" in metafunc.fixturenames:
-        metafunc.parametrize("attempt", range(25 if metafunc.config.getoption("long") else 1))
-
-
 def race(commands):
     """Start them at one moment. Returns each one's result, or None if it found the ledger busy."""
     start = FORK.Barrier(len(commands), timeout=PATIENCE)

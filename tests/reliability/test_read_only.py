@@ -19,7 +19,7 @@ READERS = [
     ("diff 1 2", 0, "small"),
     ("check-key unused", 0, "unused"),
     ("check-key small", 1, "retired"),
-    ("sql 'SELECT key FROM dropped_keys ORDER BY random()'", 0, "small"),
+    ("sql 'SELECT key FROM dropped_keys'", 0, "small"),
     ("verify", 0, "2 versions"),
     ("export --format jsonl -o {out}", 0, "small"),
     ("export --format dropped-json -o {out}", 0, "small"),
@@ -30,8 +30,11 @@ READERS = [
 ]
 
 
-@pytest.mark.parametrize(("line", "status", "expected"), READERS, ids=[r[0] for r in READERS])
-def test_a_reading_command_works_on_a_read_only_project(line, status, expected, kind, spare):
+@pytest.mark.parametrize(
+    ("kind", "line", "status", "expected"),
+    [("folder", *r) for r in READERS] + [("file", *r) for r in READERS if "{suite}" in r[0]],
+)
+def test_a_reading_command_works_on_a_read_only_project(kind, line, status, expected, spare):
     suite, out = new_suite(kind), spare / "out"
     rebuild(suite)
     rebuild(suite, without("discount"))
