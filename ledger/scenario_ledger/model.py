@@ -105,6 +105,10 @@ class Content(NamedTuple):
     files: str | None = None
     placement: str | None = None
 
+    def is_same_scenario(self, other: "Content") -> bool:
+        """Byte for byte, wherever each sits."""
+        return self.text == other.text and self.files == other.files
+
 
 class Scenario(NamedTuple):
     """A scenario with its content at hand."""
@@ -132,6 +136,17 @@ class Record(NamedTuple):
     version: int
     reason: str | None
     gate: Gate | None
+
+    def with_content(self, content: Content) -> Scenario:
+        return Scenario(self.key, self.name, self.needs, self.fingerprint, self.digest, content)
+
+    def describes(self, scenario: Scenario) -> bool:
+        """A new mapping can change the needs or the name of unchanged content."""
+        return (
+            self.fingerprint == scenario.fingerprint
+            and self.needs == scenario.needs
+            and self.name == scenario.name
+        )
 
 
 class Retirement(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.harness.folder import authored_files
+from scenario_ledger.formats.scenario_folder import authored_files
 from scenario_ledger.model import Needs, NotAScenario, canonical_json, needs_from_json
 from scenario_ledger.results import Result
 from scenario_ledger.store.connection import read_ledger

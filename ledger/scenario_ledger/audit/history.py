@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.files import writing
-from scenario_ledger.formats.harness.folder import with_code, write_folder
+from scenario_ledger.formats.output import writing
+from scenario_ledger.formats.scenario_folder import with_code, write_folder
 from scenario_ledger.model import Content, Gate, Json, Kind, NotAScenario, Proof, Record, State
 from scenario_ledger.results import Result, StoredNeeds
 from scenario_ledger.store.connection import read_ledger

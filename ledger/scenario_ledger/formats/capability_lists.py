@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from scenario_ledger.formats.files import BOM, check_nesting, parse_json, read_text, reading
+from scenario_ledger.formats.input import BOM, check_nesting, parse_json, read_text
+from scenario_ledger.formats.problems import reading
 from scenario_ledger.formats.shapes.base import Name
 from scenario_ledger.model import CapabilityKind, Json, canonical_json
 from scenario_ledger.wording import code

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from scenario_ledger import limits
 from scenario_ledger.errors import CannotRun, Refused
-from scenario_ledger.formats.files import bad_input, check_nesting, explain, too_large
-from scenario_ledger.formats.harness.folder import authored_files
+from scenario_ledger.formats.input import check_nesting
 from scenario_ledger.formats.json_list import render_like
+from scenario_ledger.formats.problems import bad_input, explain, too_large
+from scenario_ledger.formats.scenario_folder import authored_files
 from scenario_ledger.formats.shapes.base import InvalidKey, Shape
 from scenario_ledger.formats.shapes.scenarios import SCENARIOS
 from scenario_ledger.model import (

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from scenario_ledger.formats.files import check_nesting, parse_json, read_text, reading
+from scenario_ledger.formats.input import check_nesting, parse_json, read_text
 from scenario_ledger.formats.json_list import render_like
+from scenario_ledger.formats.problems import reading
 from scenario_ledger.formats.shapes.base import Name, key_text
 from scenario_ledger.model import Json, Needs, needs_of
 

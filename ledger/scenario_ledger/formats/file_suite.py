@@ -6,9 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from scenario_ledger.formats.container import UNREADABLE, Container, Recalled, unreadable
-from scenario_ledger.formats.files import read_bytes, reading, replace_file, temporary_for
+from scenario_ledger.formats.input import read_bytes
 from scenario_ledger.formats.json_list import Item, JsonList, find_list
+from scenario_ledger.formats.output import replace_file, temporary_for
 from scenario_ledger.formats.placement import item_in, placement_of
+from scenario_ledger.formats.problems import reading
 from scenario_ledger.formats.shapes import recognise_file, shape_of
 from scenario_ledger.model import Content, Json, Layout, NotAScenario, Record, Scenario, sha256
 
@@ -59,7 +61,7 @@ class FileSuite(Container):
             offsets.append(offset)
             content = Content(item.text, None, placement_of(item, self._list))
             if isinstance(document, Record):
-                scenario = Scenario(*document[:5], content)
+                scenario = document.with_content(content)
             else:
                 try:
                     scenario = self.identify(content, document)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
-from scenario_ledger.formats.files import BOM, parse_json
+from scenario_ledger.formats.input import BOM, parse_json
 from scenario_ledger.model import Json
 
 ListPath = tuple[str, ...]

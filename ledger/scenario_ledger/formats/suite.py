@@ -7,9 +7,9 @@ from pathlib import Path
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.container import Container, Recalled
 from scenario_ledger.formats.file_suite import FileSuite
-from scenario_ledger.formats.files import bad_input
 from scenario_ledger.formats.harness.suite import HarnessSuite
 from scenario_ledger.formats.memory_suite import MemoryContainer, MemorySuite
+from scenario_ledger.formats.problems import bad_input
 from scenario_ledger.model import Layout
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.formats.container import UNREADABLE, Container, unreadable
-from scenario_ledger.formats.files import BOM, bad_input, read_text, reading
-from scenario_ledger.formats.harness.folder import read_folder, renamed
+from scenario_ledger.formats.input import BOM, read_text
 from scenario_ledger.formats.json_list import JsonList, find_list
+from scenario_ledger.formats.problems import bad_input, reading
+from scenario_ledger.formats.scenario_folder import read_folder, renamed
 from scenario_ledger.model import Content, Json, NotAScenario
 from scenario_ledger.operations.survey import Survey
 from scenario_ledger.wording import code, listed, unknown_key
@@ -18,7 +19,7 @@ from scenario_ledger.wording import code, listed, unknown_key
 Source = str | os.PathLike[str] | dict[str, Json] | Sequence[dict[str, Json]]
 
 
-class Offers:
+class MendedSource:
     """What `--from` holds: one scenario, several, a whole suite file or a scenario's folder."""
 
     def __init__(self, source: Source | None) -> None:
@@ -45,19 +46,19 @@ class Offers:
             raise unreadable(self.label, error) from error
 
 
-def take_by_hand(survey: Survey, keys: Sequence[str], offers: Offers) -> None:
+def take_by_hand(survey: Survey, keys: Sequence[str], mends: MendedSource) -> None:
     situation = survey.situation
-    documents = offers.documents(survey.container) if offers.given else {}
+    documents = mends.documents(survey.container) if mends.given else {}
     for key in keys:
         if key not in situation.records:
             raise unknown_key(key, survey.name, situation.records)
-        if offers.given and key not in documents:
+        if mends.given and key not in documents:
             raise bad_input(
-                offers.label,
+                mends.label,
                 f"no scenario there has the key {code(key)}, only {listed(list(documents))}. "
                 "The mended scenario must keep its key.",
             )
-        mended = _mended(survey, key, documents[key], offers) if offers.given else None
+        mended = _mended(survey, key, documents[key], mends) if mends.given else None
         if situation.records[key].state == "live":
             _keep_live(survey, key, mended)
         else:
@@ -66,17 +67,17 @@ def take_by_hand(survey: Survey, keys: Sequence[str], offers: Offers) -> None:
                 situation.mended[key] = mended
 
 
-def _mended(survey: Survey, key: str, document: Json, offers: Offers) -> Content:
+def _mended(survey: Survey, key: str, document: Json, mends: MendedSource) -> Content:
     base = None
     with suppress(NotAScenario):  # mended content is the way out of that, too
         base = survey.past.content(survey.situation.records[key])
     try:
-        if offers.folder and survey.situation.harness:
+        if mends.folder and survey.situation.harness:
             name = str(document.get("name"))
-            return renamed(offers.folder, name)._replace(placement=base.placement if base else None)
+            return renamed(mends.folder, name)._replace(placement=base.placement if base else None)
         return survey.container.revise(document, base)
     except UNREADABLE as error:
-        raise unreadable(offers.label, error) from error
+        raise unreadable(mends.label, error) from error
 
 
 def _keep_live(survey: Survey, key: str, mended: Content | None) -> None:
@@ -89,7 +90,7 @@ def _keep_live(survey: Survey, key: str, mended: Content | None) -> None:
             f"{code(key)} is gone from the suite, but no rebuild has recorded that yet. "
             "Run `rebuild`, then restore it.",
         )
-    if mended and mended[:2] != found.content[:2]:
+    if mended and not mended.is_same_scenario(found.content):
         raise Refused(
             "scenario_not_retired", f"{code(key)} is live, so edit it in {situation.label} itself."
         )

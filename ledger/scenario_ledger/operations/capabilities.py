@@ -5,8 +5,8 @@ from typing import NamedTuple
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.capability_lists import read_capabilities
 from scenario_ledger.formats.container import Container
-from scenario_ledger.formats.files import bad_input
 from scenario_ledger.formats.harness.suite import HarnessSuite
+from scenario_ledger.formats.problems import bad_input
 from scenario_ledger.model import Capabilities, CapabilityKind, Json, Needs, canonical_json, sha256
 from scenario_ledger.operations.options import RebuildOptions
 from scenario_ledger.wording import count

@@ -7,9 +7,9 @@ from pathlib import Path
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.container import Container, Recalled
 from scenario_ledger.formats.dropped_json import DroppedRecord, Names, dump_dropped, read_dropped
-from scenario_ledger.formats.files import replace_file, writing
-from scenario_ledger.formats.harness.folder import CODE_FIELDS, authored_files, with_code
 from scenario_ledger.formats.memory_suite import MemorySuite
+from scenario_ledger.formats.output import replace_file, writing
+from scenario_ledger.formats.scenario_folder import CODE_FIELDS, authored_files, with_code
 from scenario_ledger.formats.shapes import scenarios
 from scenario_ledger.formats.suite import Suite, open_suite
 from scenario_ledger.keys import derive_key

@@ -12,7 +12,8 @@ from pydantic import TypeAdapter
 
 from scenario_ledger.audit.verify import check_chain
 from scenario_ledger.errors import CannotRun, Refused
-from scenario_ledger.formats.files import bad_input, reading, replace_file
+from scenario_ledger.formats.output import replace_file
+from scenario_ledger.formats.problems import bad_input, reading
 from scenario_ledger.operations.dropped_transfer import import_dropped
 from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.store import chain

@@ -13,8 +13,9 @@ from scenario_ledger.operations.rebuild import conclude
 from scenario_ledger.operations.summary import summarise
 from scenario_ledger.operations.survey import Survey
 from scenario_ledger.results import RebuildResult
-from scenario_ledger.rules.decide import decide, refuse_key, retiring
+from scenario_ledger.rules.decide import decide
 from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.refusals import refuse_key, retiring
 from scenario_ledger.wording import code, unknown_key
 
 

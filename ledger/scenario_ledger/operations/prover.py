@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.files import writing
-from scenario_ledger.formats.harness.folder import files_of, write_folder
+from scenario_ledger.formats.output import writing
+from scenario_ledger.formats.scenario_folder import files_of, write_folder
 from scenario_ledger.model import Json, Scenario
 from scenario_ledger.rules.restore import Prove
 from scenario_ledger.wording import code

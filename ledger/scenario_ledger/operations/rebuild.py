@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Unpack
 
 from scenario_ledger.formats.suite import AnySuite, as_suite
-from scenario_ledger.operations.by_hand import Offers, Source, take_by_hand
+from scenario_ledger.operations.by_hand import MendedSource, Source, take_by_hand
 from scenario_ledger.operations.capabilities import read_given
 from scenario_ledger.operations.commit import commit
 from scenario_ledger.operations.options import RebuildOptions, reject_unknown
@@ -36,8 +36,8 @@ def restore(
     suite now has it, else from its last content. If one fails, nothing is written.
     """
     wanted = [keys] if isinstance(keys, str) else list(keys)
-    offers = Offers(source)
-    return _run(suite, options, lambda survey: take_by_hand(survey, wanted, offers))
+    mends = MendedSource(source)
+    return _run(suite, options, lambda survey: take_by_hand(survey, wanted, mends))
 
 
 def conclude(survey: Survey) -> RebuildResult:

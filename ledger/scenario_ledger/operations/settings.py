@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from scenario_ledger.formats.files import BOM, bad_input, read_text, reading
+from scenario_ledger.formats.input import BOM, read_text
+from scenario_ledger.formats.problems import bad_input, reading
 from scenario_ledger.formats.suite import Suite
 from scenario_ledger.model import Json
 from scenario_ledger.operations.options import RebuildOptions

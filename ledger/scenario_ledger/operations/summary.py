@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scenario_ledger.formats.capability_lists import tool_schema
-from scenario_ledger.formats.shapes.mapped import mapping_hint
+from scenario_ledger.formats.shapes.hint import mapping_hint
 from scenario_ledger.model import Kind, Needs
 from scenario_ledger.operations.commit import is_new
 from scenario_ledger.operations.survey import Survey

@@ -7,6 +7,7 @@ from typing import Self
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.capability_lists import tool_schema
 from scenario_ledger.formats.container import Recalled
+from scenario_ledger.formats.harness.suite import HarnessSuite
 from scenario_ledger.formats.memory_suite import MemorySuite
 from scenario_ledger.formats.suite import Suite, open_suite
 from scenario_ledger.model import Capabilities, NotAScenario, Scenario
@@ -97,7 +98,7 @@ class Survey:
         draft.stage()
         self.situation = Situation(
             label=self.container.label,
-            harness=self.container.shape.layout.format == "harness",
+            harness=isinstance(self.container, HarnessSuite),
             format=self.container,
             scenarios=dict(self.container.scenarios),
             version=draft.version,
@@ -120,7 +121,7 @@ class Survey:
         for key, replaced in self.unwritten.replaces.items() if self.unwritten else ():
             found = scenarios.get(key)
             if (found is None or found.fingerprint == replaced) and (
-                due := self._due(key)
+                due := self._as_recorded(key)
             ) != found:
                 replayed.append(key)
                 if due is None:
@@ -129,7 +130,7 @@ class Survey:
                     scenarios[key] = due
         return replayed
 
-    def _due(self, key: str) -> Scenario | None:
+    def _as_recorded(self, key: str) -> Scenario | None:
         record = self.situation.records[key]
         if record.state != "live":
             return None

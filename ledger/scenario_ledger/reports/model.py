@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scenario_ledger.audit.status import Blocker, DroppedKey
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.files import replace_file
+from scenario_ledger.formats.output import replace_file
 from scenario_ledger.model import Action, Gate, Kind, Proof, State
 from scenario_ledger.results import Result, StoredNeeds
 from scenario_ledger.store.location import StrPath

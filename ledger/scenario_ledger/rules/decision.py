@@ -10,7 +10,7 @@ from scenario_ledger.rules.gates import Stopped
 class Failure(NamedTuple):
     key: str
     stopped: Stopped
-    known: bool  # it had already failed against these capabilities
+    already_failed: bool  # against these capabilities
 
 
 @dataclass

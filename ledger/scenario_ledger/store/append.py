@@ -112,7 +112,7 @@ class Draft:
         chain.insert_link(self._store, sealed, self._rows)
 
     def _entry_row(self, entry: Entry) -> chain.EntryRow:
-        kind, subject, missing = entry[:3]
+        kind, subject, missing = entry.kind, entry.subject, entry.missing
         if isinstance(subject, Scenario):
             text, files, placement = subject.content
             self._texts[subject.digest] = text

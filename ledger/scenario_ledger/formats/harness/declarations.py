@@ -4,8 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scenario_ledger.formats.capability_lists import tool_schema, unwrapped
-from scenario_ledger.formats.files import read_text, reading, replace_file
+from scenario_ledger.formats.input import read_text
 from scenario_ledger.formats.json_list import JsonList, find_list, render_like
+from scenario_ledger.formats.output import replace_file
+from scenario_ledger.formats.problems import reading
 from scenario_ledger.model import CapabilityKind, Json
 
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from scenario_ledger.formats.files import reading
-from scenario_ledger.formats.harness.folder import CODE_FIELDS
 from scenario_ledger.formats.json_list import Item, JsonList, render_like
 from scenario_ledger.formats.placement import item_in, placement_of, read_placement
+from scenario_ledger.formats.problems import reading
+from scenario_ledger.formats.scenario_folder import CODE_FIELDS
 from scenario_ledger.model import Content, Json
 
 

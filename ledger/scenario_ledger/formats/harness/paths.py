@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from scenario_ledger.formats.files import bad_input
+from scenario_ledger.formats.problems import bad_input
+from scenario_ledger.formats.scenario_folder import refuse_link
 
 
 class HarnessPaths(NamedTuple):
@@ -37,11 +38,3 @@ def harness_paths(root: Path) -> HarnessPaths:
         if path is not None:
             refuse_link(path)
     return paths
-
-
-def refuse_link(path: Path) -> None:
-    if path.is_symlink():
-        raise bad_input(
-            path,
-            "a symbolic link, which could lead outside the suite. Put a copy of its target there.",
-        )

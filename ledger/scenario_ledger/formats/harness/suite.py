@@ -8,15 +8,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from scenario_ledger.formats.container import UNREADABLE, Container, Recalled, unreadable
-from scenario_ledger.formats.files import (
-    bad_input,
-    read_text,
-    reading,
-    sync_folder,
-    write_new,
-    writing,
-)
-from scenario_ledger.formats.harness.folder import (
+from scenario_ledger.formats.harness.index import Index
+from scenario_ledger.formats.harness.paths import harness_paths
+from scenario_ledger.formats.input import read_text
+from scenario_ledger.formats.output import sync_folder, write_new, writing
+from scenario_ledger.formats.placement import read_placement
+from scenario_ledger.formats.problems import bad_input, reading
+from scenario_ledger.formats.scenario_folder import (
     CODE_FIELDS,
     DOCUMENT,
     Folder,
@@ -28,9 +26,6 @@ from scenario_ledger.formats.harness.folder import (
     with_code,
     write_folder,
 )
-from scenario_ledger.formats.harness.index import Index
-from scenario_ledger.formats.harness.paths import harness_paths
-from scenario_ledger.formats.placement import read_placement
 from scenario_ledger.formats.shapes.scenarios import HARNESS
 from scenario_ledger.model import Content, Json, NotAScenario, Scenario
 
@@ -111,7 +106,7 @@ class HarnessSuite(Container):
         kept = {
             name
             for name, on_disk in self._folders.items()
-            if name in wanted and on_disk.content[:2] == wanted[name][:2]
+            if name in wanted and on_disk.content.is_same_scenario(wanted[name])
         }
         arriving = {name: content for name, content in wanted.items() if name not in kept}
         leaving = [name for name in self._folders if name not in kept]

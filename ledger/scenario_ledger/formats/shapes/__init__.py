@@ -4,11 +4,12 @@ from contextlib import suppress
 from itertools import islice
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.files import parse_json
+from scenario_ledger.formats.input import parse_json
 from scenario_ledger.formats.json_list import JsonList, find_list
 from scenario_ledger.formats.shapes.adk import ADK
 from scenario_ledger.formats.shapes.base import Shape
-from scenario_ledger.formats.shapes.mapped import mapped_shape, mapping_hint
+from scenario_ledger.formats.shapes.hint import mapping_hint
+from scenario_ledger.formats.shapes.mapped import mapped_shape
 from scenario_ledger.formats.shapes.scenarios import SCENARIOS
 from scenario_ledger.formats.shapes.tau2 import TAU2
 from scenario_ledger.model import Json, Layout

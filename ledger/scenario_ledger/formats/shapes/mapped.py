@@ -12,7 +12,7 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.json_list import ListPath
 from scenario_ledger.formats.shapes.base import Name, Reading, Shape, key_text
 from scenario_ledger.model import Call, Json, Layout
-from scenario_ledger.wording import code, flag
+from scenario_ledger.wording import code
 
 
 class MappedCall(BaseModel, defer_build=True):
@@ -46,32 +46,6 @@ def mapped_shape(layout: Layout) -> Shape:
 
     cases = _list_path(_compile("--cases", layout.cases).parsed) if layout.cases else ()
     return Shape(layout, (cases,), lambda _: True, read)
-
-
-def mapping_hint(root: Json = None) -> str:
-    """How to map a file, with flags guessed from its own field names where it has any."""
-    cases, documents = None, root
-    if isinstance(root, dict):
-        lists = [name for name, value in root.items() if isinstance(value, list) and value]
-        cases = max(lists, key=lambda name: len(root[name]), default=None)
-        documents = root[cases] if cases else None
-    first = documents[0] if isinstance(documents, list) and documents else None
-    fields = list(first) if isinstance(first, dict) else []
-    key = next((f for f in fields if f.lower().endswith(("id", "key", "name"))), "id")
-    calls = next((f for f in fields if "tool" in f.lower() or "call" in f.lower()), "expectedTools")
-    flags = [
-        word
-        for option, field in (("--cases", cases), ("--key", key), ("--calls", calls))
-        if field
-        for word in (
-            option,
-            field if field.isascii() and field.isidentifier() else json.dumps(field),
-        )
-    ]
-    return (
-        "Map it with --cases (the path to the list, unless that is the root), --key and --calls "
-        f"(JMESPath within one case), for example {flag(*flags)}."
-    )
 
 
 def _flatten(found: Json) -> Iterator[Json]:

@@ -12,16 +12,9 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, Field, model_validator
 
 from scenario_ledger import limits
-from scenario_ledger.formats.files import (
-    BOM,
-    bad_input,
-    explain,
-    reading,
-    sync_folder,
-    too_large,
-    write_new,
-)
-from scenario_ledger.formats.harness.paths import refuse_link
+from scenario_ledger.formats.input import BOM
+from scenario_ledger.formats.output import sync_folder, write_new
+from scenario_ledger.formats.problems import bad_input, explain, reading, too_large
 from scenario_ledger.model import Content, Json, NotAScenario
 from scenario_ledger.wording import code
 
@@ -99,6 +92,14 @@ class FolderOnDisk(NamedTuple):
 def check_folder_name(name: str) -> None:
     if not name or name.startswith(".") or set(name) & set("/\\\0") or len(name.encode()) > 255:
         raise NotAScenario(f"{code(name)} is not a plain, visible name inside the suite's folder")
+
+
+def refuse_link(path: Path) -> None:
+    if path.is_symlink():
+        raise bad_input(
+            path,
+            "a symbolic link, which could lead outside the suite. Put a copy of its target there.",
+        )
 
 
 def folder_of(content: Content) -> Folder | None:

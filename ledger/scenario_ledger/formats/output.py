@@ -1,0 +1,77 @@
+"""Writing files so that no moment, and no kill, shows half of one."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from scenario_ledger.errors import CannotRun
+
+_SQLITE_HEADER = b"SQLite format 3\0"
+
+
+@contextmanager
+def writing(where: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CannotRun(
+            "write_failed",
+            f"Could not write {where}: {error.strerror}. Mend that and run the command again.",
+        ) from error
+
+
+def temporary_for(path: Path) -> Path:
+    """Hidden, and the same each time, so that the next run clears what a kill left."""
+    target = path.resolve()
+    return target.with_name(f".{target.name[:60]}.scenario-ledger-tmp")
+
+
+def replace_file(
+    path: Path, pieces: Iterable[str], before_rename: Callable[[], None] = lambda: None
+) -> None:
+    """Swap in new text by one rename. A link is written through; mode and owner are kept."""
+    target, temporary = path.resolve(), temporary_for(path)
+    with writing(path):
+        _refuse_to_replace(path)
+        try:
+            temporary.unlink(missing_ok=True)
+            write_new(temporary, (piece.encode() for piece in pieces), like=target)
+            before_rename()
+            os.replace(temporary, target)
+            sync_folder(target.parent)
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def _refuse_to_replace(path: Path) -> None:
+    """A rename would put a plain file in the place of a device, or text in that of a ledger."""
+    if path.is_file():
+        with open(path, "rb") as file:
+            if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+                raise CannotRun("usage", f"{path} is a ledger or another database. Name another.")
+    elif path.exists():
+        raise CannotRun("usage", f"{path} is not a regular file. Name another.")
+
+
+def write_new(path: Path, pieces: Iterable[bytes], like: Path | None = None) -> None:
+    with open(path, "xb", buffering=1024**2) as file:
+        if like is not None and like.exists():
+            status = like.stat()
+            with suppress(PermissionError):
+                os.fchown(file.fileno(), status.st_uid, status.st_gid)
+            os.fchmod(file.fileno(), stat.S_IMODE(status.st_mode))
+        file.writelines(pieces)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename outlast a power cut before a receipt says that it happened."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

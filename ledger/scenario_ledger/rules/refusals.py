@@ -1,0 +1,79 @@
+"""When a rebuild says no to all of itself."""
+
+from collections.abc import Sequence
+
+from scenario_ledger.errors import Refused
+from scenario_ledger.keys import fold_key
+from scenario_ledger.model import (
+    Kind,
+    Needs,
+    Retirement,
+    State,
+    merge_needs,
+)
+from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.retired_keys import refusal, why_retired, why_retiring
+from scenario_ledger.rules.situation import Situation
+from scenario_ledger.wording import (
+    count,
+    how_to_declare,
+    not_in_contract,
+)
+
+
+def refuse_reused_keys(situation: Situation, decision: Decision) -> None:
+    reused = {
+        key: retired
+        for key, retired in situation.retirements.items()
+        if key in situation.scenarios
+        and key not in situation.by_hand
+        and not situation.past.has_revision(key, situation.scenarios[key].fingerprint)
+    }
+    if added := decision.of_kind("added"):
+        by_folded = {retired.folded_key: retired for retired in retiring(situation, decision)}
+        for key in (entry.subject.key for entry in added) if by_folded else ():
+            if retired := by_folded.get(fold_key(key)):
+                reused[key] = retired
+    if reused:
+        raise refuse_key(situation, *next(iter(reused.items())), also=list(reused)[1:])
+
+
+def retiring(situation: Situation, decision: Decision) -> list[Retirement]:
+    """Keys that are retired, and those of earlier versions that this decision retires."""
+    states: dict[Kind, State] = {"drop": "dropped", "removed": "removed"}
+    leaving = [
+        Retirement(
+            subject.key,
+            fold_key(subject.key),
+            states[kind],
+            situation.version,
+            reason or "",
+            missing or Needs(),
+        )
+        for kind, subject, missing, reason, *_ in decision.of_kind(*states)
+        if subject.key in situation.records
+    ]
+    return [*leaving, *situation.retirements.values()]
+
+
+def refuse_key(
+    situation: Situation, key: str, retired: Retirement, also: Sequence[str] = ()
+) -> Refused:
+    if retired.version == situation.version:
+        return refusal(why_retiring(key, retired), [key, *also])
+    waiting = situation.missing_of(situation.records[retired.key].needs)
+    why = why_retired(key, retired, situation.label, waiting, harness=situation.harness)
+    return refusal(why, [key, *also])
+
+
+def refuse_too_many_drops(situation: Situation, decision: Decision, max_drops: int | None) -> None:
+    drops = decision.of_kind("drop")
+    if max_drops is not None and len(drops) > max_drops:
+        missing = merge_needs(entry.missing or Needs() for entry in drops)
+        raise Refused(
+            "too_many_drops",
+            f"This rebuild would drop {count(len(drops), 'scenario')}, more than --max-drops "
+            f"{max_drops}, because {not_in_contract(missing)}. Nothing was written. "
+            f"{how_to_declare(missing, harness=situation.harness)} "
+            "If the drops are meant, raise --max-drops.",
+        )
