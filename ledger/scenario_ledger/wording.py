@@ -30,8 +30,8 @@ def command(*words: str) -> str:
     return flag("scenario-ledger", *words)
 
 
-def key_command(verb: str, suite: str, key: str) -> str:
-    return command(verb, suite, *(["--"] if key.startswith("-") else []), key)
+def key_command(verb: str, suite: str, *keys: str) -> str:
+    return command(verb, suite, *(["--"] if any(key[:1] == "-" for key in keys) else []), *keys)
 
 
 def listed(names: Sequence[str], most: int = 10) -> str:

@@ -171,6 +171,10 @@ class TestSettings:
             "checked",
         )
 
+    def test_the_shared_settings_apply_to_a_suite_that_is_not_listed(self):
+        Path("scenario-ledger.toml").write_text('tools = "fewer.json"\nmax-drops = 1')
+        assert cli_json("rebuild", "suite.json", expect=1)["error"]["code"] == "too_many_drops"
+
     def test_one_suites_error_does_not_stop_the_others(self, project):
         project.path.write_text("[")
         first, second = cli_json("rebuild", expect=2)["suites"]
@@ -180,6 +184,8 @@ class TestSettings:
         ("text", "message"),
         [
             ('[[suites]]\npath = "a"\ntool = "b"', "unknown setting `tool`. Did you mean `tools`?"),
+            ('tool = "b"', "Did you mean `tools`?"),
+            ('suites = [{path = "a", name = "b"}, {path = "b"}]', "two suites are called `b`"),
             ("max_drops = 1", "Did you mean `max-drops`?"),
             ('max-drops = "1"', "max-drops: should be a valid integer"),
             ("[[suites]]", "suites[0].path"),

@@ -62,9 +62,10 @@ def test_a_scenario_over_the_limit_is_refused(project):
         project.rebuild()
 
 
-def test_a_list_of_cases_given_twice_is_ambiguous():
-    Path("s.json").write_text('{"eval_cases": [], "eval_cases": [{"eval_id": "a"}]}')
-    with fails("bad_input", "`eval_cases` is given twice"):
+@pytest.mark.parametrize(("again", "cause"), [("eval_cases", "given twice"), ("evalCases", "both")])
+def test_a_list_of_cases_given_twice_is_ambiguous(again, cause):
+    Path("s.json").write_text(f'{{"eval_cases": [], "{again}": [{{"eval_id": "a"}}]}}')
+    with fails("bad_input", cause):
         sl.rebuild("s.json", tools=[])
 
 
@@ -90,14 +91,37 @@ def test_omitted_tools_are_the_last_recorded_or_an_error(project):
         sl.rebuild("new.json")
 
 
-def test_a_moved_suite_is_refused_until_it_is_named_and_then_remembered(project):
-    project.rebuild(["find"])
+@pytest.mark.parametrize("fields", [{"id": "a_1", "instruction": "Go."}, {"solution": "In words."}])
+def test_a_home_made_file_with_a_familiar_field_is_not_taken_for_scenarios(fields):
+    Project("s.json").write({"name": "A 1", **fields})
+    with fails("unknown_format", "Map it with"):
+        sl.rebuild("s.json", tools=TOOLS)
+
+
+def test_a_tool_list_with_nothing_in_common_with_the_last_is_questioned(project):
+    assert "none of the last recorded tools" in project.rebuild(["Unauthorized"]).warnings[0]
+
+
+def test_one_name_cannot_serve_two_suites(project):
+    Project("other.json").write(scenario("other"))
+    with fails("suite_taken", "still exists"):
+        sl.rebuild(sl.Suite("other.json", name="suite.json"))
+
+
+def test_a_second_name_for_a_suite_warns_that_its_history_stays_behind(project):
+    result = sl.rebuild(sl.Suite(project.path, name="main"), tools=TOOLS)
+    assert "go back to `--suite suite.json`" in result.warnings[0]
+
+
+@pytest.mark.parametrize(("tools", "dropped"), [(["find"], 3), ([], 4)])
+def test_a_moved_suite_is_refused_until_it_is_named_and_then_remembered(project, tools, dropped):
+    project.rebuild(tools)
     project.path.rename("moved.json")
     with fails("suite_moved", "--suite suite.json"):
         sl.rebuild("moved.json", tools=TOOLS)
     sl.rebuild(sl.Suite("moved.json", name="suite.json"))
     result = sl.rebuild("moved.json", tools=TOOLS)
-    assert (result.suite, len(result.restored)) == ("suite.json", 3)
+    assert (result.suite, len(result.restored)) == ("suite.json", dropped)
 
 
 LEDGERS = {

@@ -76,6 +76,8 @@ class TestOpenForm:
             assert rebuild.submit(scenario("New One", "find")) == "new-one"
             rebuild.edit("find", scenario("find", "quote"))
             rebuild.remove("quote")
+            with fails("scenario_key_retired"):
+                rebuild.submit(scenario("other", scenario_key="Quote"))
             rebuild.remove("big")
             result = rebuild.finish()
         assert (result.added, result.changed, result.removed) == (["new-one"], ["find"], ["quote"])

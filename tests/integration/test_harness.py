@@ -96,6 +96,14 @@ def test_the_index_follows_an_edit_and_an_addition():
     assert index[3] == scenario("added", "find") | {"steps": 1, "folder": "scenarios/added"}
 
 
+def test_index_entries_that_exist_nowhere_else_do_not_go_silently():
+    write_json(ROOT / "scenarios.json", [*read_json(ROOT / "scenarios.json"), {"name": "stray"}])
+    assert "lists `stray`, with no folder" in rebuild().warnings[0]
+    shutil.rmtree(ROOT / "scenarios")
+    with fails("bad_input", "there are no scenario folders"):
+        sl.rebuild(ROOT, ledger="fresh.db")
+
+
 def test_no_index_is_created_where_there_is_none():
     (ROOT / "scenarios.json").unlink()
     rebuild(without("discount"))

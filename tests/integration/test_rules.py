@@ -280,6 +280,13 @@ class TestFailedRestore:
         with fails("scenario_not_retired"):
             sl.restore(project.path, "find", source=scenario("find", "quote"))
 
+    def test_a_discard_excuses_no_misfit(self, project):
+        project.rebuild(NO_DISCOUNT)
+        project.rebuild(self.CHANGED)
+        sl.discard(project.path, "small")
+        with fails("restore_failed", "no longer takes `percent`"):
+            sl.restore(project.path, "small")
+
     def test_discard_gives_it_up_and_keeps_the_key_retired(self, project):
         project.rebuild(NO_DISCOUNT)
         sl.discard(project.path, "small")
@@ -314,9 +321,11 @@ class TestKeys:
 
     def test_restore_takes_it_as_the_suite_now_has_it(self, project):
         project.rebuild(NO_DISCOUNT)
-        project.add(scenario("small", "find"))
-        assert keys(sl.restore(project.path, "small").restored) == ["small"]
-        assert project.names() == ["find", "quote", "small"]
+        project.add(scenario("small", "find"), scenario("big", "find"))
+        with fails("scenario_key_retired", "restore suite.json small big`. Also retired"):
+            project.rebuild(NO_DISCOUNT)
+        assert keys(sl.restore(project.path, ["small", "big"]).restored) == ["small", "big"]
+        assert project.names() == ["find", "quote", "small", "big"]
 
     def test_a_reverted_suite_has_its_dropped_scenarios_taken_out_again(self, project):
         original = project.path.read_bytes()

@@ -22,3 +22,11 @@ def test_each_rewrite_is_matched_to_its_own_original_among_many():
     gone = [specimen(f"old-{n}", ask) for n, ask in asks.items()]
     new = [specimen(f"new-{n}", ask, "new_tool") for n, ask in asks.items()]
     assert find_rewrites(new, gone, OTHERS) == {f"new-{n}": f"old-{n}" for n in asks}
+
+
+def test_shared_settings_make_no_rewrite_even_with_nothing_else_to_compare():
+    def case(key, ask):
+        settings = {"app": "home-agent", "user": "test_user", "roles": ["user", "model", "tool"]}
+        return Specimen(key, key, Needs(), {"ask": ask, **settings, "state": list("abcdefgh")})
+
+    assert find_rewrites([case("new", "Weather in Paris?")], [case("old", "Lights off")], []) == {}

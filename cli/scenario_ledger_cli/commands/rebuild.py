@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 import shlex
 from collections.abc import Callable
 from typing import Any
@@ -106,13 +105,10 @@ def _targets(path: str | None, flags: dict[str, Any]) -> list[tuple[sl.Suite, di
     """The suites to run, each with its settings overridden by the flags."""
     given = _given(flags)
     of_suite = {name: given.pop(name) for name in _OF_THE_SUITE if name in given}
-    configured = sl.read_settings()
-    if path is not None:
-        same = [c for c in configured if os.path.realpath(c.suite.path) == os.path.realpath(path)]
-        configured = same[:1] or [sl.ConfiguredSuite(sl.Suite(path), {})]
-    elif not configured:
+    configured = sl.read_settings(path)
+    if not configured:
         raise click.UsageError("Name a SUITE, or list suites in scenario-ledger.toml.")
-    elif "name" in of_suite:
+    if path is None and "name" in of_suite:
         configured = [c for c in configured if of_suite["name"] in (c.suite.name, c.suite.path)]
         if not configured:
             raise click.UsageError("No suite in the settings has that name or path.")

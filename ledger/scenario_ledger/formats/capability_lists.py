@@ -1,6 +1,7 @@
 """Tool lists as each vendor writes them, and sub-goal catalogues."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -34,6 +35,7 @@ _GEMINI_HOSTED = {
     "retrieval",
     "enterprisewebsearch",
 }
+_NOT_A_NAME = re.compile(r"""[\s,"'<\0]|^(null|undefined|true|false|None)$""")
 
 
 class _Named(BaseModel):
@@ -73,11 +75,11 @@ def unwrapped(definition: Json) -> Json:
 
 def _parse(text: str, path: Path) -> Json:
     if text.lstrip().startswith(("[", "{")) or path.suffix.lower() == ".json":
-        return parse_json(text)
+        return parse_json(text, unique_fields=True)
     names = [line.strip() for line in text.splitlines()]
     for number, name in enumerate(names, 1):
-        # Most likely an error message from whatever was to print the list.
-        if not name.startswith("#") and (len(name.split()) > 1 or "," in name or "\0" in name):
+        # Most likely an error message, or a slip in a jq filter, from what was to print the list.
+        if not name.startswith("#") and _NOT_A_NAME.search(name):
             raise ValueError(f"line {number} is neither JSON nor one name: {code(name[:60])}")
     names = [name for name in names if name and not name.startswith("#")]
     if not names:
@@ -131,7 +133,8 @@ def _list_in(document: dict[str, Json], kind: CapabilityKind) -> Json:
 
 def _is_hosted(definition: dict[str, Json]) -> bool:
     """A tool that the vendor runs has no name for a scenario to call it by."""
-    if unwrapped(definition).get("name"):
+    tool = unwrapped(definition)
+    if any(field.lower().endswith("name") or field in _SCHEMAS for field in tool):
         return False
     if "type" in definition:
         return definition["type"] not in ("function", "custom")

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -86,9 +86,9 @@ class Container(ABC):
         """What no two live scenarios may share."""
         return {scenario.name}
 
-    def unstored_files(self, key: str) -> list[str]:
-        """Files that go when this scenario leaves the suite, and that the ledger does not keep."""
-        return []
+    def losses(self, staying: Collection[str]) -> Iterator[str]:
+        """Warnings of what the ledger does not keep, should only these keys stay."""
+        return iter(())
 
     def identify(self, content: Content, document: Json) -> Scenario:
         text = content.text

@@ -13,6 +13,7 @@ from scenario_ledger.formats.placement import item_in, placement_of
 from scenario_ledger.formats.problems import reading
 from scenario_ledger.formats.shapes import recognise_file, shape_of
 from scenario_ledger.model import Content, Json, Layout, NotAScenario, Record, Scenario, sha256
+from scenario_ledger.wording import code
 
 
 class FileSuite(Container):
@@ -31,6 +32,10 @@ class FileSuite(Container):
             # The same bytes read the same way, so only what changed is parsed and checked.
             same_way = recalled.records.values() if self.layout == recorded else ()
             self._read({record.digest: record for record in same_way if record.state == "live"})
+            if at and (
+                twins := [p[0] for p in lists if p != at and p and self._list.remainder.get(p[0])]
+            ):
+                raise ValueError(f"it has cases under both {code(at[0])} and {code(twins[0])}")
         self._recall_first_separator()
 
     def write(self, scenarios: Sequence[Scenario]) -> None:

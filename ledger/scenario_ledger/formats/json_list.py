@@ -36,6 +36,7 @@ class JsonList:
         self._text = text
         self._path = path
         self.items: list[Item] = []
+        self.remainder: Json = None  # the rest of the document, with the list emptied
         self.newline = _newline_of(text)
         root = _root(text)
         self.lines = not path and (text.startswith("{", root) or root == len(text))
@@ -119,7 +120,7 @@ class JsonList:
         if not self._text.startswith("]", _skip_space(self._text, end)):
             _raise_syntax_error(self._text)
         try:
-            emptied = parse_json(self._head + self._tail)
+            self.remainder = emptied = parse_json(self._head + self._tail)
         except ValueError:
             _raise_syntax_error(self._text)
         for name in self._path:

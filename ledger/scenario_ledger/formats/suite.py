@@ -55,11 +55,12 @@ def open_suite(suite: Suite | MemorySuite, recalled: Recalled) -> Container:
 
 def _chosen_layout(suite: Suite | MemorySuite, recorded: Layout | None) -> Layout | None:
     cases = suite.cases if isinstance(suite, Suite) else None
-    if not (cases or suite.key or suite.calls or suite.format == "mapped"):
+    if (cases, suite.key, suite.calls) == (None, None, None) and suite.format != "mapped":
         return Layout(suite.format) if suite.format else None
     if suite.format not in (None, "mapped"):
         raise CannotRun(
             "bad_mapping", f"--cases, --key and --calls do not go with the format {suite.format}."
         )
     base = recorded or Layout("mapped")
-    return Layout("mapped", cases or base.cases, suite.key or base.key, suite.calls or base.calls)
+    cases = base.cases if cases is None else cases or None  # "" goes back to the root
+    return Layout("mapped", cases, suite.key or base.key, suite.calls or base.calls)

@@ -9,7 +9,7 @@ from scenario_ledger.formats.harness.suite import HarnessSuite
 from scenario_ledger.formats.problems import bad_input
 from scenario_ledger.model import Capabilities, CapabilityKind, Json, Needs, canonical_json, sha256
 from scenario_ledger.operations.options import RebuildOptions
-from scenario_ledger.wording import count
+from scenario_ledger.wording import count, listed
 
 
 class Given(NamedTuple):
@@ -62,6 +62,11 @@ def choose_capabilities(
             )
         tools = recorded.tools
         warnings.append(_reused("--tools", count(len(tools), "tool")))
+    elif tools and recorded and len(recorded.tools) > 1 and recorded.tools.keys().isdisjoint(tools):
+        warnings.append(
+            f"The tool list has {listed(list(tools))} and none of the last recorded tools. "
+            "If it is the wrong list, a rebuild with the right one restores what this one drops."
+        )
     if sub_goals is None:
         sub_goals = recorded.sub_goals if recorded else {}
         if sub_goals:

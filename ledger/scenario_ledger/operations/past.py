@@ -3,7 +3,7 @@
 from functools import cache
 
 from scenario_ledger.formats.capability_lists import tool_schema
-from scenario_ledger.model import Content, Record
+from scenario_ledger.model import Content, Record, Retirement
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.store.reader import SuiteReader
 
@@ -24,8 +24,11 @@ class LedgerPast:
     def had_these_capabilities(self, version: int) -> bool:
         return self.versions[version].capabilities_digest == self._capabilities_digest
 
-    def signature_when_live(self, tool: str, retired_in: int) -> Signature:
-        return self._signature(tool, retired_in)
+    def signature_when_live(self, tool: str, retired: Retirement) -> Signature:
+        version = retired.version
+        if self.versions[version].action == "discard":  # it had been away since its drop
+            version = self._reader.steps_at(version - 1, only=retired.key)[retired.key].version
+        return self._signature(tool, version)
 
     def _find_signature(self, tool: str, retired_in: int) -> Signature:
         # An imported drop was live under definitions that this ledger never saw.

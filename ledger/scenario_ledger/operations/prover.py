@@ -126,8 +126,10 @@ def _start(
 ) -> subprocess.Popen[bytes]:
     line = command.words if isinstance(command.words, str) else shlex.join(command.words)
     try:
+        if not (words := shlex.split(line)):
+            raise ValueError("it is empty")
         return subprocess.Popen(
-            shlex.split(line) or [""],
+            words,
             stdin=stdin,
             stdout=subprocess.DEVNULL,
             stderr=stderr,

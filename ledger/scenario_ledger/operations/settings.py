@@ -2,8 +2,9 @@
 
 import os
 import tomllib
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,6 +17,8 @@ from scenario_ledger.operations.options import RebuildOptions
 from scenario_ledger.operations.prover import Command
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.wording import code, did_you_mean
+
+_ALSO_FOR_FOLDERS = {"prove", "prove_timeout", "max_drops"}
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,8 @@ class _Shared(BaseModel):
     key: str | None = None
     calls: str | None = None
     prove: str | list[str] | None = None
-    prove_timeout: float | None = Field(None, gt=0)
-    max_drops: int | None = Field(None, ge=0)
+    prove_timeout: float | None = Field(default=None, gt=0)
+    max_drops: int | None = Field(default=None, ge=0)
 
 
 class _Suite(_Shared):
@@ -51,43 +54,66 @@ class _Settings(_Shared):
     suites: list[_Suite] = []
 
 
-def read_settings(start: StrPath = ".") -> list[ConfiguredSuite]:
-    """The suites of the nearest settings file, from `start` up to the git root."""
-    here = Path(os.path.abspath(start))
+def read_settings(suite: StrPath | None = None) -> list[ConfiguredSuite]:
+    """The suites of the nearest settings file, from the current folder up to the git root.
+
+    With `suite`, the one at that path. If it is not listed, the shared settings still apply.
+    """
+    folder, settings = _nearest()
+    tables = settings.suites
+    if suite is not None:
+        path = os.path.realpath(suite)
+        tables = [table for table in tables if os.path.realpath(folder / table.path) == path][:1]
+        tables = tables or [_Suite(path=path)]
+    found = [_resolve(folder, _with_shared(table, settings, folder)) for table in tables]
+    if suite is None:
+        return found
+    return [replace(one, suite=replace(one.suite, path=suite)) for one in found]
+
+
+def _nearest() -> tuple[Path, _Settings]:
+    here = Path.cwd()
     for folder in (here, *here.parents):
         for path in (folder / "scenario-ledger.toml", folder / "pyproject.toml"):
             if (table := _table_in(path)) is not None:
-                return _configured(path, table)
+                return folder, _validated(path, table)
         if (folder / ".git").exists():
             break
-    return []
+    return here, _Settings()
 
 
-def _table_in(path: Path) -> dict[str, Json] | None:
+def _table_in(path: Path) -> Json:
     if not os.path.isfile(path):
         return None
-    text = read_text(path).removeprefix(BOM)
-    if path.name == "pyproject.toml" and "scenario-ledger" not in text:
+    text, is_pyproject = read_text(path).removeprefix(BOM), path.name == "pyproject.toml"
+    if is_pyproject and "scenario-ledger" not in text:
         return None
     with reading(path):
         document = tomllib.loads(text)
-    nested: dict[str, Json] | None = document.get("tool", {}).get("scenario-ledger")
-    return document if nested is None and path.name != "pyproject.toml" else nested
+    if not is_pyproject:
+        return document
+    tools = document.get("tool")
+    return tools.get("scenario-ledger") if isinstance(tools, dict) else None
 
 
-def _configured(path: Path, table: dict[str, Json]) -> list[ConfiguredSuite]:
+def _validated(path: Path, table: Json) -> _Settings:
     _reject_unknown(path, table, _names(_Settings))
-    for entry in table["suites"] if isinstance(table.get("suites"), list) else ():
+    suites = table.get("suites") if isinstance(table, dict) else None
+    for entry in suites if isinstance(suites, list) else ():
         _reject_unknown(path, entry, _names(_Suite))
     with reading(path):
         settings = _Settings.model_validate(table)
+    for name, times in Counter(s.name or s.path for s in settings.suites).most_common(1):
+        if times > 1:
+            raise bad_input(path, f"two suites are called {code(name)}. Name each differently.")
+    return settings
+
+
+def _with_shared(table: _Suite, settings: _Settings, folder: Path) -> _Suite:
     shared = settings.model_dump(exclude_unset=True, exclude={"suites"})
-    return [
-        _resolve(
-            path.parent, suite.model_copy(update=shared | suite.model_dump(exclude_unset=True))
-        )
-        for suite in settings.suites
-    ]
+    if os.path.isdir(folder / table.path):  # a harness folder brings its own of the others
+        shared = {name: shared[name] for name in shared.keys() & _ALSO_FOR_FOLDERS}
+    return table.model_copy(update=shared | table.model_dump(exclude_unset=True))
 
 
 def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:

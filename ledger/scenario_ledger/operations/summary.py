@@ -12,7 +12,7 @@ from scenario_ledger.rules import warnings
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.note import write_note
-from scenario_ledger.wording import count, listed
+from scenario_ledger.wording import count
 
 
 def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildResult:
@@ -82,9 +82,4 @@ def _about_the_files(survey: Survey, decision: Decision, without_needs: int) -> 
             f"{without_needs:,} of {count(len(decision.live), 'scenario')} in {suite.label} "
             f"declare no needs, so no change of tools will drop them.{hint}"
         )
-    leaving = (key for key in suite.scenarios if key not in decision.live)
-    if unstored := [path for key in leaving for path in suite.unstored_files(key)]:
-        yield (
-            "Dot-files are not part of a scenario, so these go with their folders and are not "
-            f"kept: {listed(unstored)}."
-        )
+    yield from suite.losses(decision.live)

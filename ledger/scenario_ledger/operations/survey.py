@@ -17,7 +17,7 @@ from scenario_ledger.operations.capabilities import (
     capability_changes,
     choose_capabilities,
 )
-from scenario_ledger.operations.naming import identify, refuse_if_moved
+from scenario_ledger.operations.naming import check_identity, identify
 from scenario_ledger.operations.options import RebuildOptions
 from scenario_ledger.operations.past import LedgerPast
 from scenario_ledger.rules.arguments import Signature
@@ -66,7 +66,7 @@ class Survey:
 
     def _read(self, suite: Suite | MemorySuite, given: Given) -> None:
         store = self._store
-        self.name, self.path, self.head = identify(store, suite)
+        self.name, self.path, self.head = identity = identify(store, suite)
         reader = SuiteReader(store, self.name)
         records = reader.records()
         try:
@@ -80,13 +80,15 @@ class Survey:
             raise
         if not store.is_scratch:
             self.container.tidy()
-        if self.path and not self.head and not suite.name:
-            refuse_if_moved(store, self.path, self.container.scenarios)
+        self.warnings: list[str] = []
+        if isinstance(suite, Suite):
+            self.warnings += check_identity(store, suite, identity, self.container.scenarios)
         self.ordering = from_runs(reader.ordering(self.head.ordering)) if self.head else []
         self.unwritten = reader.unwritten()
 
         self.recorded = reader.capabilities() if reader.was_rebuilt() else None
-        capabilities, self.warnings = choose_capabilities(given, self.container, self.recorded)
+        capabilities, warnings = choose_capabilities(given, self.container, self.recorded)
+        self.warnings += warnings
         self.capabilities_digest = capabilities_digest(capabilities)
         self.changes = capability_changes(self.recorded or Capabilities({}, {}), capabilities)
         self.past = LedgerPast(reader, self.capabilities_digest)

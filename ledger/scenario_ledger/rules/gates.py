@@ -66,15 +66,15 @@ def except_known(misfits: list[Misfit], known: list[Misfit]) -> list[Misfit]:
 
 
 def _new_misfits(situation: Situation, record: Record, scenario: Scenario) -> list[Misfit]:
-    retired_in = situation.retirements[record.key].version
+    retired = situation.retirements[record.key]
     present = [tool for tool in scenario.needs.tools if tool in situation.signatures]
     now = {tool: situation.signatures[tool] for tool in present}
-    then = {tool: situation.past.signature_when_live(tool, retired_in) for tool in present}
+    when_live = {tool: situation.past.signature_when_live(tool, retired) for tool in present}
     if scenario.fingerprint == record.fingerprint:
-        now = {tool: signature for tool, signature in now.items() if signature != then[tool]}
+        now = {tool: signature for tool, signature in now.items() if signature != when_live[tool]}
     misfits = find_misfits(situation.format.calls(scenario.content), now) if now else []
     if misfits:
         with suppress(NotAScenario):
             live_calls = situation.format.calls(situation.past.content(record))
-            return except_known(misfits, find_misfits(live_calls, then))
+            return except_known(misfits, find_misfits(live_calls, when_live))
     return misfits

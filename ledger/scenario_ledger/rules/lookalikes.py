@@ -15,6 +15,7 @@ from typing import NamedTuple
 from scenario_ledger.model import Json, Needs
 
 ALIKE = 0.5
+ALIKE_PROSE = 0.4
 RARE = 10
 COMPARED = 5
 
@@ -45,14 +46,17 @@ def find_rewrites(
     def weight(features: Iterable[int]) -> float:
         return sum(1 / max(holders[feature] - 1, 1) for feature in features)
 
+    def likeness(one: set[int], other: set[int]) -> float:
+        return weight(one & other) / weight(one | other) if one or other else 1.0
+
     pairs = []
     for key, features in arrivals.items():
-        mine = set(features)
         votes = Counter(old for feature in features for old in index.get(feature, ()))
         for old, _ in votes.most_common(COMPARED):
-            likeness = weight(mine.intersection(gone[old])) / weight(mine.union(gone[old]))
-            if likeness >= ALIKE:
-                pairs.append((-round(likeness, 9), key, old))
+            overall = likeness(set(features), set(gone[old]))
+            # In a tiny suite, shared one-word settings look rare, so the prose must agree too.
+            if overall >= ALIKE and likeness(_pairs(features), _pairs(gone[old])) >= ALIKE_PROSE:
+                pairs.append((-round(overall, 9), key, old))
     rewrites: dict[str, str] = {}
     claimed = set()
     for _, key, old in sorted(pairs):
@@ -63,14 +67,21 @@ def find_rewrites(
 
 
 def _features(specimen: Specimen) -> Sequence[int]:
+    """Hashes, to keep a large suite small: even for words, and odd for pairs of words."""
     # A rewrite changes exactly these, so they must not count against it.
     labels = {specimen.key, specimen.name, *specimen.needs.tools, *specimen.needs.sub_goals}
-    found: dict[object, None] = {}
+    found: dict[int, None] = {}
     for text in _texts(specimen.document):
         if text not in labels and not _GENERATED_ID.fullmatch(text):
             words = _WORD.findall(text.casefold())
-            found.update(dict.fromkeys(chain(words, pairwise(words))))
-    return array("q", map(hash, found))
+            found.update((hash(word) & ~1, None) for word in words)
+            if " " in text:
+                found.update((hash(pair) | 1, None) for pair in pairwise(words))
+    return array("q", found)
+
+
+def _pairs(features: Iterable[int]) -> set[int]:
+    return {feature for feature in features if feature & 1}
 
 
 def _texts(value: Json) -> Iterator[str]:

@@ -60,10 +60,13 @@ def refuse_key(
     situation: Situation, key: str, retired: Retirement, also: Sequence[str] = ()
 ) -> Refused:
     if retired.version == situation.version:
-        return refusal(why_retiring(key, retired), [key, *also])
-    waiting = situation.missing_of(situation.records[retired.key].needs)
-    why = why_retired(key, retired, situation.label, waiting, harness=situation.harness)
-    return refusal(why, [key, *also])
+        return refusal(why_retiring(key, retired), also)
+    # `restore` would go by the content in the suite, and has to take all such keys at once.
+    subject = situation.scenarios.get(key) or situation.records[retired.key]
+    together = [other for other in also if other in situation.retirements]
+    waiting = situation.missing_of(subject.needs)
+    label, harness = situation.label, situation.harness
+    return refusal(why_retired(key, retired, label, waiting, harness=harness, also=together), also)
 
 
 def refuse_too_many_drops(situation: Situation, decision: Decision, max_drops: int | None) -> None:

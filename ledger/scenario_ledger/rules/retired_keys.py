@@ -13,14 +13,25 @@ from scenario_ledger.wording import (
     printable,
 )
 
+_MOST_KEYS = 50
 
-def why_retired(key: str, retired: Retirement, suite: str, waiting: Needs, *, harness: bool) -> str:
+
+def why_retired(
+    key: str,
+    retired: Retirement,
+    suite: str,
+    waiting: Needs,
+    *,
+    harness: bool,
+    also: Sequence[str] = (),
+) -> str:
     same = "" if key == retired.key else f"counts as {code(retired.key)}, which "
     under = "" if key == retired.key else f"give it the key {code(retired.key)} and "
+    restore = key_command("restore", suite, retired.key, *also[:_MOST_KEYS])
     message = (
         f"The key {code(key)} is retired: it {same}was {retired.state} in version "
         f"{retired.version} ({printable(retired.reason)}). A different scenario needs a new name. "
-        f"If it is the same scenario, {under}run {key_command('restore', suite, retired.key)}."
+        f"If it is the same scenario, {under}run {restore}."
     )
     if waiting:
         message += f" It cannot return yet: {not_in_contract(waiting)}. "
@@ -38,6 +49,6 @@ def why_retiring(key: str, retired: Retirement) -> str:
     )
 
 
-def refusal(first_why: str, keys: Sequence[str]) -> Refused:
-    others = f" Also retired: {listed(keys[1:])}." if keys[1:] else ""
+def refusal(first_why: str, also: Sequence[str]) -> Refused:
+    others = f" Also retired: {listed(also)}." if also else ""
     return Refused("scenario_key_retired", f"{first_why}{others} Nothing was written.")

@@ -60,6 +60,7 @@ class Step(NamedTuple):
     """The entry that gave a key the state it had in some version."""
 
     live: bool
+    version: int
     fingerprint: str
     missing: str | None
     reason: str | None
@@ -171,8 +172,8 @@ class SuiteReader:
         )
         query = (
             ScenarioKeys.select(
-                ScenarioKeys.key, Entries.kind, Entries.fingerprint, Entries.missing,
-                Entries.reason, Entries.agent_version, Entries.imported_from,
+                ScenarioKeys.key, Entries.kind, Entries.version, Entries.fingerprint,
+                Entries.missing, Entries.reason, Entries.agent_version, Entries.imported_from,
                 Entries.content, Entries.files, Entries.placement,
             )
             .join(Entries, on=Entries.seq == latest)
@@ -181,10 +182,8 @@ class SuiteReader:
         )  # fmt: skip
         rows = self.store.rows(query if only is None else query.where(ScenarioKeys.key == only))
         return {
-            key: Step(
-                kind not in ("drop", "removed"), fingerprint, missing, reason, agent, was, rest
-            )
-            for key, kind, fingerprint, missing, reason, agent, was, *rest in rows
+            key: Step._make([kind not in ("drop", "removed"), *fields, [text, files, placement]])
+            for key, kind, *fields, text, files, placement in rows
         }
 
     def was_rebuilt(self) -> bool:

@@ -24,6 +24,9 @@ class Index:
                 folder = str(entry.get("folder") or entry.get("name")).rpartition("/")[2]
                 self._items.setdefault(folder, item)
 
+    def folders(self) -> list[str]:
+        return list(self._items)
+
     def sort(self, folders: Iterable[str]) -> list[str]:
         """Listed folders in the index's order, then the others by name."""
         place = {folder: number for number, folder in enumerate(self._items)}

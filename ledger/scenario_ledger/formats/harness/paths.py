@@ -6,6 +6,8 @@ from typing import NamedTuple
 from scenario_ledger.formats.problems import bad_input
 from scenario_ledger.formats.scenario_folder import refuse_link
 
+_FIRST_LAYOUT = ("contract.json", "sub_goals.json", "scenarios.json")
+
 
 class HarnessPaths(NamedTuple):
     contract: Path
@@ -18,7 +20,7 @@ class HarnessPaths(NamedTuple):
 def harness_paths(root: Path) -> HarnessPaths:
     contract, tools, nested = root / "contract.json", root / "tools.json", root / "suite"
     second = not (root / "scenarios").exists() and (
-        nested.is_dir() or (tools.exists() and not contract.exists())
+        nested.is_dir() or not any((root / name).exists() for name in _FIRST_LAYOUT)
     )
     base = nested if second else root
     paths = HarnessPaths(

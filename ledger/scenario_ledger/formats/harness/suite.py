@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from scenario_ledger.formats.container import UNREADABLE, Container, Recalled, unreadable
@@ -28,6 +28,7 @@ from scenario_ledger.formats.scenario_folder import (
 )
 from scenario_ledger.formats.shapes.scenarios import HARNESS
 from scenario_ledger.model import Content, Json, NotAScenario, Scenario
+from scenario_ledger.wording import listed
 
 _HARNESS_STYLE = "{\n  0\n}"
 
@@ -37,17 +38,11 @@ class HarnessSuite(Container):
         super().__init__(str(root), HARNESS, recalled)
         self._root = root
         self.paths = harness_paths(root)
-        # Git keeps no empty folder, so a clone of a suite with everything dropped has none.
-        had_scenarios = any(record.state == "live" for record in recalled.records.values())
-        if had_scenarios and not self.paths.scenarios.is_dir():
-            raise bad_input(
-                self.paths.scenarios,
-                "the folder is gone. Put it back, or create it empty to remove every scenario.",
-            )
         self._index_text, self._folders = self._snapshot()
         self._index = (
             None if self._index_text is None else Index(self.paths.index_file, self._index_text)
         )
+        self._refuse_if_folders_vanished()
         names = self._index.sort(self._folders) if self._index else list(self._folders)
         for name in names:
             placement = self._index.placement(name) if self._index else None
@@ -89,11 +84,22 @@ class HarnessSuite(Container):
         folder = unicodedata.normalize("NFC", _folder_name(scenario.content)).casefold()
         return {scenario.name, f"/{folder}"}
 
-    def unstored_files(self, key: str) -> list[str]:
-        if key not in self.scenarios:
-            return []
-        name = _folder_name(self.scenarios[key].content)
-        return [f"scenarios/{name}/{path}" for path in self._folders[name].dot_files]
+    def losses(self, staying: Collection[str]) -> Iterator[str]:
+        leaving = (
+            _folder_name(s.content) for key, s in self.scenarios.items() if key not in staying
+        )
+        if paths := [
+            f"{name}/{path}" for name in leaving for path in self._folders[name].dot_files
+        ]:
+            yield (
+                "Dot-files are not part of a scenario, so these go with their folders and are not "
+                f"kept: {listed([f'scenarios/{path}' for path in paths])}."
+            )
+        if stray := self._only_in_index():
+            yield (
+                f"{self.paths.index_file} lists {listed(stray)}, with no folder and no record in "
+                "the ledger. The next write of the index leaves them out."
+            )
 
     def is_unchanged(self) -> bool:
         return self._snapshot() == (self._index_text, self._folders)
@@ -117,6 +123,26 @@ class HarnessSuite(Container):
                     self._swap(arriving, leaving, None if index == self._index_text else index)
                 finally:
                     self.tidy()
+
+    def _only_in_index(self) -> list[str]:
+        recorded = {record.name for record in self._recalled.records.values()}
+        indexed = self._index.folders() if self._index else []
+        return [name for name in indexed if name not in self._folders and name not in recorded]
+
+    def _refuse_if_folders_vanished(self) -> None:
+        # Git keeps no empty folder, so a clone of a suite with everything dropped has none.
+        had_live = any(record.state == "live" for record in self._recalled.records.values())
+        if had_live and not self.paths.scenarios.is_dir():
+            raise bad_input(
+                self.paths.scenarios,
+                "the folder is gone. Put it back, or create it empty to remove every scenario.",
+            )
+        if not self._folders and (stray := self._only_in_index()):
+            raise bad_input(
+                self.paths.index_file,
+                f"it lists {listed(stray)}, but there are no scenario folders. Put them back, "
+                "or empty the index.",
+            )
 
     def _swap(self, arriving: dict[str, Content], leaving: list[str], index: str | None) -> None:
         """Build everything aside, so that the suite itself only ever sees renames."""

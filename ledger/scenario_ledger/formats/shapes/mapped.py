@@ -6,19 +6,20 @@ from collections.abc import Iterator
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
-from pydantic import AliasChoices, BaseModel, Field, field_validator
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.json_list import ListPath
+from scenario_ledger.formats.problems import explain
 from scenario_ledger.formats.shapes.base import Name, Reading, Shape, key_text
-from scenario_ledger.model import Call, Json, Layout
+from scenario_ledger.model import Call, Json, Layout, NotAScenario
 from scenario_ledger.wording import code
 
 
 class MappedCall(BaseModel, defer_build=True):
     name: Name
     arguments: dict[str, Json] | None = Field(
-        None, validation_alias=AliasChoices("arguments", "args")
+        None, validation_alias=AliasChoices("arguments", "args", "input")
     )
 
     @field_validator("arguments", mode="before")
@@ -40,7 +41,13 @@ def mapped_shape(layout: Layout) -> Shape:
 
     def read(value: Json) -> Reading:
         key = key_text(find_key.search(value), key_field)
-        found = Calls.model_validate({"calls": list(_flatten(find_calls.search(value)))})
+        try:
+            found = Calls.model_validate({"calls": list(_flatten(find_calls.search(value)))})
+        except ValidationError as error:
+            raise NotAScenario(
+                "--calls must give tool names, or objects with `name` and `arguments` as "
+                f"`steps[].{{name: tool, arguments: input}}` does ({explain(error)})"
+            ) from error
         calls = [Call(n, call.name, call.arguments) for n, call in enumerate(found.calls, 1)]
         return Reading(key, key, calls)
 

@@ -45,7 +45,10 @@ def read(value: Json) -> Reading:
 def recognises(document: dict[str, Json]) -> bool:
     if document.keys() & {"scenario_key", "sub_goals"} or document.keys() == {"name"}:
         return True
-    return "name" in document and bool(document.keys() & {"solution", "instruction"})
+    if "solution" in document:
+        return "name" in document and isinstance(document["solution"], list | None)
+    # With no steps to go by, an `id` is a sign of some other format's key.
+    return document.keys() >= {"name", "instruction"} and "id" not in document
 
 
 SCENARIOS = Shape(Layout("scenarios"), ((),), recognises, read)
