@@ -143,6 +143,14 @@ def test_a_restore_into_a_file_since_turned_into_json_lines_takes_one_line(proje
     assert project.path.read_text() == SAVED_AS_LINES["lines"](documents)
 
 
+def test_a_list_emptied_by_hand_opens_up_again(project):
+    original = project.path.read_bytes()
+    project.write()
+    project.rebuild([])
+    project.rebuild()
+    assert project.path.read_bytes() == original
+
+
 def test_a_suite_that_is_a_link_stays_one(project):
     Path("link.json").symlink_to(project.path)
     assert sl.rebuild("link.json", tools=["find"]).suite == "suite.json"

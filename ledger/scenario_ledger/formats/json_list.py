@@ -85,6 +85,8 @@ class JsonList:
         for index, (text, lead, separator) in enumerate(items):
             yield (separator or usual) + lead if index else lead
             yield text
+        if items and not self.items and self._tail.startswith("]"):
+            yield self._closing_space(items[0])
         yield self._tail
 
     def new_item(self, value: Json) -> Item:
@@ -93,11 +95,14 @@ class JsonList:
             return self.items[-1]._replace(text=render_like(value, self.items[-1].text))
         if self.lines:
             return Item(render_like(value, ""))
-        outer = (self.newline or "\n") + "  " * len(self._path)
-        if self._tail.startswith("]"):  # `[]` has to open up for its first item
-            self._tail = outer + self._tail
-        lead = outer + "  "
+        lead = (self.newline or "\n") + "  " * (len(self._path) + 1)
         return Item(render_like(value, f"{{{lead}  0{lead}}}"), lead)
+
+    def _closing_space(self, item: Item) -> str:
+        """`[]` opens up for an indented item: its bracket goes one level further out."""
+        indent = len(item.lead.lstrip("\r\n"))
+        is_indented = "\n" in item.lead and indent and item.text.endswith(item.lead + "}")
+        return item.lead[: -indent // (len(self._path) + 1)] if is_indented else ""
 
     def _recall(self, start: int, recall: Recall) -> tuple[Json, int]:
         """An item most likely ends as the last one did. If that text is known, it is not parsed."""
