@@ -8,6 +8,7 @@
 -- that row seals them with a hash, after which the triggers accept nothing more for that version.
 --
 -- Auditors read the views, which are a stable interface. The tables may change between formats.
+-- Views cast the numbers they compute, or a parameter bound as text would never equal one.
 
 -------------------------------------------------------------------------------------------------
 -- The chain
@@ -128,7 +129,8 @@ CREATE VIEW key_history AS
     -- Every step in the life of every key: revisions and events together.
     SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind,
            coalesce(e.agent_version, v.agent_version) AS agent_version,
-           e.reason, e.needs, e.missing, e.proof, e.gate, e.fingerprint, v.author, v.recorded_at
+           e.reason, e.needs, e.missing, e.proof, e.gate, e.fingerprint,
+           v.action, v.author, v.recorded_at
     FROM entries AS e
     JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
     JOIN versions AS v ON v.suite = e.suite AND v.version = e.version;
@@ -143,7 +145,8 @@ CREATE VIEW events AS
 CREATE VIEW revisions AS
     -- Every addition, change, removal and return, and each restore that brought mended content.
     SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind, e.needs,
-           (SELECT body FROM contents WHERE digest = e.content) AS content
+           (SELECT body FROM contents WHERE digest = e.content) AS content,
+           (SELECT body FROM contents WHERE digest = e.files) AS files
     FROM entries AS e
     JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
     WHERE e.kind IN ('added', 'changed', 'removed', 'returned')
@@ -153,17 +156,21 @@ CREATE VIEW revisions AS
 
 CREATE VIEW suite_versions AS
     -- Every version, with what it did and how many scenarios it left live and dropped.
-    SELECT suite, version, action, agent_version, author, recorded_at,
-           added, changed, removed, drops, restores, failed_restores,
-           sum(added - drops + restores - removed + discards) OVER so_far AS live,
-           sum(drops - restores - discards) OVER so_far AS dropped,
+    -- `added` includes returns, and `removed` includes discards.
+    SELECT seq, suite, version, action, agent_version, author, recorded_at,
+           added, changed, removed, discards, drops, restores, failed_restores,
+           CAST(sum(added - drops + restores - removed + discards) OVER so_far AS INTEGER) AS live,
+           CAST(sum(drops - restores - discards) OVER so_far AS INTEGER) AS dropped,
            digest, hash
     FROM (
         SELECT v.*,
-               coalesce(n.added, 0) AS added, coalesce(n.changed, 0) AS changed,
-               coalesce(n.removed, 0) AS removed, coalesce(n.drops, 0) AS drops,
-               coalesce(n.restores, 0) AS restores, coalesce(n.failures, 0) AS failed_restores,
-               CASE v.action WHEN 'discard' THEN n.removed ELSE 0 END AS discards
+               CAST(coalesce(n.added, 0) AS INTEGER) AS added,
+               CAST(coalesce(n.changed, 0) AS INTEGER) AS changed,
+               CAST(coalesce(n.removed, 0) AS INTEGER) AS removed,
+               CAST(CASE v.action WHEN 'discard' THEN n.removed ELSE 0 END AS INTEGER) AS discards,
+               CAST(coalesce(n.drops, 0) AS INTEGER) AS drops,
+               CAST(coalesce(n.restores, 0) AS INTEGER) AS restores,
+               CAST(coalesce(n.failures, 0) AS INTEGER) AS failed_restores
         FROM versions AS v
         LEFT JOIN (
             SELECT suite, version, sum(kind IN ('added', 'returned')) AS added,
@@ -183,7 +190,8 @@ CREATE VIEW suite_versions AS
 CREATE VIEW capabilities AS
     -- Every tool and sub-goal a suite has known. One that is not present is missing; a name that
     -- is not here at all is merely unknown, and neither drops a scenario nor holds up a restore.
-    SELECT c.suite, c.kind, c.name, c.definition IS NOT NULL AS present, c.version AS since_version,
+    SELECT c.suite, c.kind, c.name, CAST(c.definition IS NOT NULL AS INTEGER) AS present,
+           c.version AS since_version,
            (SELECT body FROM contents WHERE digest = c.definition) AS definition
     FROM capability_changes AS c
     WHERE NOT EXISTS (
@@ -204,10 +212,10 @@ CREATE VIEW scenarios AS
 CREATE VIEW scenario_needs AS
     -- One row for each need of each scenario, and whether it is missing now.
     SELECT s.suite, s.key, s.name, s.state, rtrim(kinds.key, 's') AS kind, need.value AS capability,
-           EXISTS (
+           CAST(EXISTS (
                SELECT 1 FROM capabilities AS c
                WHERE c.suite = s.suite AND c.kind = rtrim(kinds.key, 's') AND c.name = need.value
-                 AND NOT c.present) AS is_missing
+                 AND NOT c.present) AS INTEGER) AS is_missing
     FROM scenarios AS s, json_each(s.needs) AS kinds, json_each(kinds.value) AS need;
 
 CREATE VIEW dropped_keys AS
@@ -244,7 +252,7 @@ CREATE VIEW retired_names AS
 
 CREATE VIEW blocking_capabilities AS
     -- Which missing capability holds back how many dropped scenarios, and since when.
-    SELECT n.suite, n.kind, n.capability, count(*) AS scenarios,
+    SELECT n.suite, n.kind, n.capability, CAST(count(*) AS INTEGER) AS scenarios,
            c.since_version, v.agent_version AS since_agent_version, v.recorded_at AS since
     FROM scenario_needs AS n
     JOIN capabilities AS c ON c.suite = n.suite AND c.kind = n.kind AND c.name = n.capability

@@ -15,7 +15,8 @@ from suites import LOST, write_history, write_suite, write_tools
 
 import scenario_ledger as sl
 from scenario_ledger.store import chain
-from scenario_ledger.store.connection import Store, read_ledger
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.snapshot import read_ledger
 
 BY_HAND = Path(__file__).with_name("by_hand.py").resolve()
 LEDGER = Path(".scenario-ledger.db")

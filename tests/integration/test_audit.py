@@ -1,7 +1,9 @@
 """history, show, diff, sql and verify."""
 
 import csv
+import hashlib
 import io
+import json
 
 import pytest
 
@@ -71,6 +73,14 @@ class TestSql:
         assert found.rows == [{"value": "discount"}, {"value": "quote"}]
         assert sl.sql("SELECT * FROM events WHERE key = ?", ["' OR ''='"]).rows == []
 
+    @pytest.mark.parametrize(
+        "column",
+        ["capabilities.present", "suite_versions.added", "suite_versions.dropped"],
+    )
+    def test_a_computed_number_equals_a_parameter_bound_as_text(self, column):
+        select = f"SELECT * FROM {column.partition('.')[0]} WHERE {column} = "
+        assert sl.sql(select + "?", ["1"]).rows == sl.sql(select + "1").rows != []
+
     def test_repeated_columns_and_blobs_are_kept(self):
         assert sl.sql("SELECT 1 AS a, x'ff' AS a").rows == [{"a": 1, "a_2": "ff"}]
 
@@ -105,7 +115,7 @@ class TestSql:
         with fails("query_timeout"):
             sl.sql(f"{endless} SELECT {selection} FROM n", timeout=0.05)
 
-    @pytest.mark.parametrize("statement", ["SELEC 1", "SELECT 1; SELECT 2", "SELECT :absent"])
+    @pytest.mark.parametrize("statement", ["", "SELEC 1", "SELECT 1; SELECT 2", "SELECT :absent"])
     def test_a_bad_query_is_not_taken_for_a_bad_ledger(self, statement):
         with fails("bad_query"):
             sl.sql(statement)
@@ -143,6 +153,35 @@ class TestVerify:
         found = sl.verify()
         assert not found.ok
         assert damage in found.damage
+
+    @pytest.mark.parametrize(
+        "statement",
+        [
+            "UPDATE entries SET needs = 'x'",
+            "UPDATE entries SET reason = NULL, kind = 'other' WHERE kind = 'drop'",
+            "UPDATE versions SET layout = 'x'",
+        ],
+    )
+    def test_a_call_that_trips_over_damage_says_so(self, statement):
+        tamper(statement)
+        for call in (sl.report, lambda: sl.history("big"), lambda: sl.export_dropped("d.json")):
+            with fails("ledger_damaged"):
+                call()
+
+    def test_no_report_vouches_for_an_altered_view(self):
+        query("DROP VIEW events")
+        query("CREATE VIEW events AS SELECT * FROM key_history WHERE 0")
+        with fails("ledger_damaged", "`events` is altered"):
+            sl.report()
+
+    def test_the_documented_recipe_gives_the_hash(self):
+        tables = ("contents", "capability_changes", "scenario_keys", "entries")
+        (version,) = query("SELECT * FROM versions WHERE version = 1")
+        texts, *others = (
+            query(f"SELECT * FROM {t} WHERE version = 1 ORDER BY seq") for t in tables
+        )
+        sealed = json.dumps([version[:-1], [t[:-1] for t in texts], *others], separators=(",", ":"))
+        assert hashlib.sha256(sealed.encode()).hexdigest() == version[-1]
 
     def test_only_an_earlier_head_reveals_a_cut_tail(self):
         head = sl.verify().head

@@ -306,3 +306,14 @@ def test_the_command_takes_its_format_from_flag_then_suffix_then_markdown(story)
 def test_the_demo_ends_with_its_report():
     assert "demo/report.html" in cli("demo", "demo").stdout.splitlines()[-1]
     assert "loyalty-discount" in Path("demo/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("format", ["md", "html"])
+def test_removals_discards_and_returns_are_told_too(project, format):
+    project.delete("quote")
+    project.rebuild(without("discount"))
+    sl.discard(project.path, "big")
+    sl.restore(project.path, "quote")
+    text = sl.report(since=2).render(format)
+    told = (as_github_would(text) if format == "md" else Page(text)).text
+    assert re.search("Removed.*discarded while.*big.*Returned.*quote", told, re.DOTALL)

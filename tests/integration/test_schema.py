@@ -7,8 +7,8 @@ import pytest
 
 from scenario_ledger.audit.history import history_of
 from scenario_ledger.audit.key_check import check_key
-from scenario_ledger.store.connection import read_ledger
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import choose_suite
 from support import LEDGER, fails, query, without
 

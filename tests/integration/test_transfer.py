@@ -74,6 +74,21 @@ class TestJsonLines:
             sl.import_file(EXPORT)
         assert snapshot(".") == before
 
+    def test_no_output_replaces_the_suite(self, project):
+        before = snapshot(".")
+        for write in (sl.export_ledger, sl.export_dropped, lambda to: sl.report().write(to, "md")):
+            with pytest.raises(sl.CannotRun, match=r"suite\.json"):
+                write(project.path)
+        assert snapshot(".") == before
+
+    def test_an_unfinished_rebuild_is_named(self):
+        sl.rebuild(sl.MemorySuite("other", [scenario("a", "find")]), tools=TOOLS)
+        with pytest.raises(ZeroDivisionError):
+            sl.rebuild(
+                sl.MemorySuite("other", [scenario("a", "find")], save=lambda _: 1 / 0), tools=[]
+            )
+        assert "did not finish writing `a`" in sl.export_ledger(EXPORT).warnings[0]
+
     def test_a_newer_export_is_refused(self):
         EXPORT.write_text('{"scenario_ledger": 2}\n')
         with fails("ledger_too_new"):
@@ -133,6 +148,18 @@ class TestDroppedJson:
             ["Skipped `live`: it is already live."],
         )
         assert (sl.history("a").number, sl.status().version) == (2, 2)
+
+    def test_a_variant_of_a_live_key_is_skipped_too(self):
+        result = sl.import_file(write_dropped(Live=record("Live")), suite="deals")
+        assert result.warnings == ["Skipped `Live`: `live` is already live."]
+
+    def test_a_tool_lost_after_the_drop_holds_it_back_in_the_next_ledger(self):
+        write_harness("two", [scenario("both", "find", "quote")])
+        for tools in (["find", "quote"], ["quote"], ["find"]):
+            sl.rebuild("two", tools=tools)
+        sl.export_dropped("dropped.json")
+        sl.import_file("dropped.json", suite="two", ledger="next.db")
+        assert not sl.rebuild("two", tools=["find"], ledger="next.db").restored
 
     def test_the_file_comes_out_as_it_went_in(self):
         path = write_dropped(a=record("a", restore_failed="it broke"), b=record("b", "junk"))

@@ -46,7 +46,10 @@ def history(key: str, suite: str | None, ledger: str | None, as_json: bool) -> N
 @click.option("--folder", metavar="DIR", help="Also write a folder scenario's files to a new DIR.")
 @options.reader
 def show(key: str, as_json: bool, **where: str | None) -> None:
-    """Print a scenario as JSON, which `restore --from` accepts."""
+    """Print a scenario as JSON, which `restore --from` accepts.
+
+    Of a folder's other files it has only setup.py and ready.py; --folder gives them all.
+    """
     print_json(sl.show(key, **where))
 
 

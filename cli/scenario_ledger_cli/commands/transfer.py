@@ -54,7 +54,7 @@ def import_(file: str, as_json: bool, **where: str | None) -> None:
         say(f"{count(len(result.imported), 'drop')} imported", bold=True)
         if result.imported:
             say(f"    {some(result.imported)}")
-            say(f"Commit {nearby(result.ledger)}: it now holds them.")
+            say(f"Commit {nearby(result.ledger)}: it now holds them. Then `rebuild` the suite.")
     if result.ledger_created:
         say(f"Created the ledger {nearby(result.ledger)}.", err=as_json)
     warn(result.warnings)

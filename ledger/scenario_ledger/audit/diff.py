@@ -4,14 +4,13 @@ import json
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.scenario_folder import authored_files
-from scenario_ledger.model import Needs, NotAScenario, canonical_json, needs_from_json
+from scenario_ledger.model import Needs, canonical_json, needs_from_json
 from scenario_ledger.results import Result
-from scenario_ledger.store.connection import read_ledger
 from scenario_ledger.store.location import StrPath
-from scenario_ledger.store.reader import Step, SuiteReader
+from scenario_ledger.store.models import Entries
+from scenario_ledger.store.reader import Standing, SuiteReader
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import choose_suite, version_number
-from scenario_ledger.store.views import Entries
-from scenario_ledger.wording import code
 
 
 class Removal(Result):
@@ -70,7 +69,7 @@ def diff(
         )
 
 
-def _removal(key: str, step: Step) -> Removal:
+def _removal(key: str, step: Standing) -> Removal:
     if step.missing is None:
         return Removal(key=key, reason=step.reason or "")
     return DropRemoval(
@@ -81,14 +80,12 @@ def _removal(key: str, step: Step) -> Removal:
     )
 
 
-def _changed_fields(reader: SuiteReader, key: str, *steps: Step) -> list[str]:
+def _changed_fields(reader: SuiteReader, key: str, *steps: Standing) -> list[str]:
     """Top-level fields, and for a folder the paths of its other files."""
-    try:
+    with reader.trusting_content(key):
         old, new = (
             {field: canonical_json(value) for field, value in json.loads(content.text).items()}
             | authored_files(content)
             for content in (reader.content_of(step.digests) for step in steps)
         )
-    except (NotAScenario, ValueError) as error:
-        raise reader.store.damaged(f"{code(key)} cannot be read: {error}") from error
     return sorted(field for field in old.keys() | new.keys() if old.get(field) != new.get(field))

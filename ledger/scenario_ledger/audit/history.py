@@ -5,13 +5,13 @@ from pathlib import Path
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.output import writing
 from scenario_ledger.formats.scenario_folder import with_code, write_folder
-from scenario_ledger.model import Content, Gate, Json, Kind, NotAScenario, Proof, Record, State
+from scenario_ledger.model import Content, Gate, Json, Kind, Proof, Record, State
 from scenario_ledger.results import Result, StoredNeeds
-from scenario_ledger.store.connection import read_ledger
 from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.models import KeyHistory
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import choose_suite, version_number
-from scenario_ledger.store.views import KeyHistory
 from scenario_ledger.wording import code, unknown_key
 
 
@@ -83,13 +83,11 @@ def show(
         step = reader.steps_at(version, only=key).get(key)
         if step is None:
             raise CannotRun("version_not_found", f"{code(key)} was added after version {version}.")
-        try:
+        with reader.trusting_content(key):
             content = reader.content_of(step.digests)
             if folder is not None:
                 _unpack(key, content, Path(folder))
             return with_code(content)
-        except (NotAScenario, ValueError) as error:
-            raise store.damaged(f"{code(key)} cannot be read: {error}") from error
 
 
 def _record(reader: SuiteReader, key: str) -> Record:

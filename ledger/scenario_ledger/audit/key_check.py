@@ -7,9 +7,9 @@ from scenario_ledger import limits
 from scenario_ledger.keys import fold_key
 from scenario_ledger.model import Needs
 from scenario_ledger.rules.retired_keys import why_retired
-from scenario_ledger.store.connection import read_ledger
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import SuiteHead, choose_suite
 from scenario_ledger.wording import code
 

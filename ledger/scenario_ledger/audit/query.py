@@ -1,16 +1,17 @@
 """An auditor's own SQL, which can read the ledger and do nothing else."""
 
+import math
 import sqlite3
 import time
 from collections.abc import Mapping, Sequence
 
 from scenario_ledger import limits
 from scenario_ledger.errors import CannotRun
+from scenario_ledger.formats.spreadsheet import to_csv
 from scenario_ledger.model import Json
-from scenario_ledger.reports.spreadsheet import to_csv
 from scenario_ledger.results import Result
-from scenario_ledger.store.connection import read_ledger
 from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.wording import printable
 
 _READING = {
@@ -23,7 +24,7 @@ _DESCRIBING_PRAGMAS = ("table_info", "index_list", "foreign_key_list")
 
 
 class QueryResult(Result):
-    """A column name that repeats gets a suffix, and a blob becomes hexadecimal."""
+    """A column name that repeats gets a suffix, a blob becomes hexadecimal, and infinity `inf`."""
 
     columns: list[str]
     rows: list[dict[str, Json]]
@@ -53,12 +54,21 @@ def sql(
             connection.set_progress_handler(None, 0)
         columns = _distinct([column[0] for column in cursor.description or ()])
         cursor.close()
+    if not columns:
+        raise CannotRun("bad_query", "The query is empty.")
     if len(rows) > limits.QUERY_ROWS:
         raise CannotRun(
             "too_large", f"The query was stopped at {limits.QUERY_ROWS:,} rows. Add a LIMIT."
         )
-    plain = ([v.hex() if isinstance(v, bytes) else v for v in row] for row in rows)
-    return QueryResult(columns=columns, rows=[dict(zip(columns, r, strict=True)) for r in plain])
+    return QueryResult(
+        columns=columns, rows=[dict(zip(columns, map(_plain, row), strict=True)) for row in rows]
+    )
+
+
+def _plain(value: Json) -> Json:
+    if isinstance(value, bytes):
+        return value.hex()
+    return str(value) if isinstance(value, float) and math.isinf(value) else value
 
 
 def _confine(connection: sqlite3.Connection, deadline: float) -> None:
@@ -85,11 +95,12 @@ def _explained(error: sqlite3.Error, timeout: float) -> CannotRun:
         )
     if status == sqlite3.SQLITE_AUTH or str(error).startswith(("cannot modify", "cannot VACUUM")):
         return CannotRun("query_not_read_only", "`sql` only reads: give it one SELECT statement.")
-    return CannotRun(
-        "bad_query",
-        f"The query failed: {printable(str(error)).rstrip('.')}. To list the views, run "
-        "`SELECT name FROM sqlite_master WHERE type = 'view'`.",
-    )
+    problem, hint = printable(str(error)).rstrip("."), ""
+    if "binding" in problem.lower():
+        hint = " Write each parameter as :NAME, and pass it with -p NAME VALUE."
+    elif problem.startswith("no such"):
+        hint = " `SELECT sql FROM sqlite_master WHERE type = 'view'` shows the views."
+    return CannotRun("bad_query", f"The query failed: {problem}.{hint}")
 
 
 def _distinct(names: list[str]) -> list[str]:

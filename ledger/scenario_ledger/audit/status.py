@@ -2,11 +2,12 @@
 
 from scenario_ledger.model import CapabilityKind, Needs, merge_needs
 from scenario_ledger.results import Result, StoredNeeds
-from scenario_ledger.store.connection import Store, read_ledger
+from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.models import BlockingCapabilities, DroppedKeys, Scenarios
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import SuiteHead, choose_suite, head_hash
-from scenario_ledger.store.views import BlockingCapabilities, DroppedKeys, Scenarios
 from scenario_ledger.wording import how_to_declare, not_in_contract
 
 

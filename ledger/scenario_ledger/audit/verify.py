@@ -4,10 +4,11 @@ import re
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.results import Result
-from scenario_ledger.store.chain import link_damage, read_links
-from scenario_ledger.store.connection import Damaged, Store, how_to_repair, read_ledger
+from scenario_ledger.store.connection import Damaged, Store, how_to_repair
+from scenario_ledger.store.damage import sound_links
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.schema import schema_damage
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.wording import code, printable
 
 
@@ -44,18 +45,10 @@ def verify(*, head: str | None = None, ledger: StrPath | None = None) -> Verific
     )
 
 
-def check_chain(store: Store, hashes: list[str]) -> None:
-    """Raises `Damaged`. Each sound link's hash is added to `hashes` on the way."""
-    for version, rows in read_links(store):
-        if damage := link_damage(version, rows, hashes[-1] if hashes else ""):
-            raise store.damaged(damage)
-        hashes.append(version.hash)
-    for table, seq, *_ in store.connection.execute("PRAGMA foreign_key_check").fetchall():
-        raise store.damaged(f"row {seq} of {code(table)} refers to content that is not there")
-
-
 def _check(store: Store, hashes: list[str], head: str | None) -> None:
-    check_chain(store, hashes)
+    """Raises `Damaged`. Each sound link's hash is added to `hashes` on the way."""
+    for version, _ in sound_links(store):
+        hashes.append(version.hash)
     if head and not any(known.startswith(head) for known in hashes):
         raise store.damaged(
             f"the head {head} is not in the chain: versions were cut off or rewritten, "

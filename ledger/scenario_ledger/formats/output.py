@@ -52,7 +52,7 @@ def _refuse_to_replace(path: Path) -> None:
         with open(path, "rb") as file:
             if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
                 raise CannotRun("usage", f"{path} is a ledger or another database. Name another.")
-    elif path.exists():
+    elif path.exists() or str(path) == "-":
         raise CannotRun("usage", f"{path} is not a regular file. Name another.")
 
 

@@ -11,9 +11,9 @@ from scenario_ledger.formats.suite import Suite
 from scenario_ledger.model import CapabilityKind
 from scenario_ledger.operations.naming import identify
 from scenario_ledger.results import DeclareResult
-from scenario_ledger.store.connection import read_ledger
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import PastDefinition, SuiteReader
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.wording import code, did_you_mean
 
 

@@ -7,6 +7,7 @@ from scenario_ledger.model import Entry
 from scenario_ledger.results import DiscardResult
 from scenario_ledger.store.append import Draft, Heading
 from scenario_ledger.store.connection import Store
+from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.suites import choose_suite
@@ -27,7 +28,7 @@ def discard(
     `suite` is its name or path. The content stays in the ledger, where `restore` can reach it.
     """
     wanted = [keys] if isinstance(keys, str) else list(dict.fromkeys(keys))
-    with Store.open(find_ledger(ledger)) as store, store.writing():
+    with Store.open(find_ledger(ledger)) as store, store.writing(), blaming_damage(store):
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
         records = reader.records()

@@ -12,7 +12,7 @@ from scenario_ledger.formats.output import replace_file, writing
 from scenario_ledger.formats.scenario_folder import CODE_FIELDS, authored_files, with_code
 from scenario_ledger.formats.shapes import scenarios
 from scenario_ledger.formats.suite import Suite, open_suite
-from scenario_ledger.keys import derive_key
+from scenario_ledger.keys import derive_key, fold_key
 from scenario_ledger.model import (
     Capabilities,
     Content,
@@ -29,11 +29,13 @@ from scenario_ledger.operations.commit import suite_digest
 from scenario_ledger.operations.naming import identify
 from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.store.append import Draft, Heading
-from scenario_ledger.store.connection import Store, read_ledger
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.store.models import DroppedKeys
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import choose_suite, head_hash, suite_heads
-from scenario_ledger.store.views import DroppedKeys
 from scenario_ledger.wording import code, drop_reason, listed
 
 
@@ -63,16 +65,17 @@ def export_dropped(
     """Write a suite's drops as the harness's dropped.json. With none, the file is removed."""
     target, records, partial = Path(file), {}, []
     with read_ledger(ledger) as store:
+        require_truthful(store)
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
-        steps = reader.steps_at(head.version)
+        steps, waiting = reader.steps_at(head.version), reader.waiting_for()
         for row in store.dicts(DroppedKeys.select().where(DroppedKeys.suite == head.suite)):
             key = row["key"]
-            try:
+            with reader.trusting_content(key):
                 content = reader.content_of(steps[key].digests)
                 document = with_code(content)
-            except (NotAScenario, ValueError) as error:
-                raise store.damaged(f"{code(key)} cannot be read: {error}") from error
+            # What went missing after the drop must hold it back in its next ledger, too.
+            missing = merge_needs([needs_from_json(row["missing"]), waiting.get(key, Needs())])
             if content.files:
                 document |= {field: document.get(field, "") for field in CODE_FIELDS}
                 if authored_files(content).keys() - CODE_FIELDS.values():
@@ -80,17 +83,18 @@ def export_dropped(
             records[key] = DroppedRecord(
                 name=row["name"],
                 capabilities=Names.of(needs_from_json(row["needs"])),
-                missing=Names.of(needs_from_json(row["missing"])),
+                missing=Names.of(missing),
                 agent_version=row["agent_version"],
                 reason=row["reason"],
                 last_suite_version=steps[key].imported_from or f"v{row['version'] - 1}",
                 content=document,
                 restore_failed=row["restore_failed"],
             )
+    if target.is_file() and target.stat().st_size:
+        read_dropped(target)  # never replace or delete a file that is something else
     if records:
         replace_file(target, [dump_dropped(records)])
-    elif target.exists():
-        read_dropped(target)  # never delete a file that is something else
+    elif target.is_file():
         with writing(target):
             target.unlink()
     warning = f"dropped.json has no place for the other files of {listed(partial)}."
@@ -113,15 +117,20 @@ def _import(
         suite, Recalled(head.layout if head else None, known, reader.content, reader.revisions)
     )
     states = dict.fromkeys(container.scenarios, "live") | {k: r.state for k, r in known.items()}
+    # Retiring a variant of a key in use would have every rebuild refuse that scenario.
+    in_use = {fold_key(key): key for key in states}
+    skipped = {key: key if key in states else in_use.get(fold_key(key)) for key in records}
     warnings = [
-        f"Skipped {code(key)}: it is already {states[key]}." for key in records if key in states
+        f"Skipped {code(key)}: {'it' if key == held else code(held)} is already {states[held]}."
+        for key, held in skipped.items()
+        if held
     ]
     if head is None and path is None:
         warnings.append(
             f"There is no file or folder {code(name)}, so this is a new suite of that name. "
             "Pass the same --suite when you rebuild it."
         )
-    new = {key: record for key, record in records.items() if key not in states}
+    new = {key: record for key, record in records.items() if not skipped[key]}
     if new:
         draft = Draft(store, name)
         listed_missing = merge_needs(record.missing.as_needs() for record in new.values())

@@ -10,41 +10,40 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from scenario_ledger.audit.verify import check_chain
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.formats.output import replace_file
 from scenario_ledger.formats.problems import bad_input, reading
 from scenario_ledger.operations.dropped_transfer import import_dropped
 from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.store import chain
-from scenario_ledger.store.connection import Damaged, Store, read_ledger, too_new
+from scenario_ledger.store.connection import Damaged, Store, too_new
+from scenario_ledger.store.damage import sound_links
 from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.schema import FORMAT
-from scenario_ledger.store.suites import head_hash
+from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.suites import head_hash, refuse_suite_as_output, suite_files, suite_heads
+from scenario_ledger.wording import code, listed
 
-_HEADER = re.compile(rb'(?:\xef\xbb\xbf)?\s*{\s*"scenario_ledger"\s*:\s*(\d+)\s*}\s*')
+_HEADER = re.compile(rb'(?:\xef\xbb\xbf)?\s*{\s*"scenario_ledger"\s*:\s*([1-9]\d*)\s*}\s*')
 _TABLES = {**chain.SEALED_TABLES, "versions": chain.VersionRow}
 
 
 def export_ledger(file: StrPath, *, ledger: StrPath | None = None) -> ExportResult:
     """Write every version of every suite. The same ledger always gives the same bytes."""
-    versions = 0
-
-    def lines(store: Store) -> Iterator[str]:
-        nonlocal versions
-        yield _line({"scenario_ledger": FORMAT})
-        previous_hash = ""
-        for version, rows in chain.read_links(store):
-            if damage := chain.link_damage(version, rows, previous_hash):
-                raise store.damaged(damage)
-            for table in chain.SEALED_TABLES:
-                yield from (_line({"table": table, **row._asdict()}) for row in rows.of(table))
-            yield _line({"table": "versions", **version._asdict()})
-            versions, previous_hash = versions + 1, version.hash
-
     with read_ledger(ledger) as store:
-        replace_file(Path(file), lines(store))
-    return ExportResult(format="jsonl", file=str(file), records=versions, warnings=[])
+        refuse_suite_as_output(file, suite_files(store))
+        replace_file(Path(file), _lines(store))
+        heads = suite_heads(store)
+        warnings = [
+            f"The last rebuild of {code(suite)} did not finish writing "
+            f"{listed(list(plan.replaces))}, and an export cannot carry that. Rebuild and export "
+            "again, or after importing `restore` any that a rebuild lists as removed."
+            for suite in heads
+            if (plan := SuiteReader(store, suite).unwritten()) and plan.replaces
+        ]
+    versions = sum(head.version for head in heads.values())
+    return ExportResult(format="jsonl", file=str(file), records=versions, warnings=warnings)
 
 
 def import_file(
@@ -55,7 +54,9 @@ def import_file(
     author: str | None = None,
 ) -> ImportResult:
     """Load an export into an empty ledger, or a dropped.json into `suite` (a name or a path)."""
-    source, path = Path(file), find_ledger(ledger)
+    source = Path(file)
+    if source.exists() and not source.is_file():
+        raise bad_input(source, "not a regular file. Save it as one, and import that.")
     with reading(source), open(source, "rb") as lines:
         header = _HEADER.fullmatch(lines.readline(100))
     if not header:
@@ -64,13 +65,17 @@ def import_file(
         raise CannotRun("usage", f"{source} is a whole ledger, so --suite does not apply.")
     if int(header[1]) > FORMAT:
         raise too_new(source, int(header[1]))
-    created, hashes = not path.exists(), list[str]()
+    return _import_export(source, find_ledger(ledger))
+
+
+def _import_export(source: Path, path: Path) -> ImportResult:
+    created = not path.exists()
     # Loaded and checked in memory first, so that a damaged export creates nothing.
     with Store(path, "memory") as loaded:
         try:
             with loaded.writing():
                 _load(source, loaded)
-                check_chain(loaded, hashes)
+                hashes = [version.hash for version, _ in sound_links(loaded)]
         except Damaged as error:
             raise bad_input(source, f"{error.what}. Nothing was imported.") from error
         with Store.open(path, create=True) as store, store.writing():
@@ -91,6 +96,14 @@ def import_file(
         ledger=str(path),
         ledger_created=created,
     )
+
+
+def _lines(store: Store) -> Iterator[str]:
+    yield _line({"scenario_ledger": FORMAT})
+    for version, rows in sound_links(store):
+        for table in chain.SEALED_TABLES:
+            yield from (_line({"table": table, **row._asdict()}) for row in rows.of(table))
+        yield _line({"table": "versions", **version._asdict()})
 
 
 def _line(fields: dict[str, Any]) -> str:

@@ -25,6 +25,7 @@ from scenario_ledger.rules.ordering import from_runs
 from scenario_ledger.rules.situation import Situation
 from scenario_ledger.store.append import Draft
 from scenario_ledger.store.connection import Store
+from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import find_ledger
 from scenario_ledger.store.reader import SuiteReader
 
@@ -51,7 +52,7 @@ class Survey:
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             # Whoever writes a suite holds this lock, so it is never read half written.
-            with self._store.writing(keep=False):
+            with self._store.writing(keep=False), blaming_damage(self._store):
                 self._read(suite, given)
             on_failure.pop_all()
 
@@ -133,8 +134,8 @@ class Survey:
         return replayed
 
     def _as_recorded(self, key: str) -> Scenario | None:
-        record = self.situation.records[key]
-        if record.state != "live":
+        record = self.situation.records.get(key)
+        if record is None or record.state != "live":
             return None
         try:
             content = self.past.content(record)

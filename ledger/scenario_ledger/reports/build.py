@@ -3,17 +3,29 @@
 from collections import defaultdict
 
 from scenario_ledger.audit.status import status_of
-from scenario_ledger.reports.model import Event, Report, Step, SuiteReport, Timeline, Version
-from scenario_ledger.store.connection import Store, read_ledger
+from scenario_ledger.model import Kind
+from scenario_ledger.reports.model import (
+    Event,
+    Report,
+    Revision,
+    Step,
+    SuiteReport,
+    Timeline,
+    Version,
+)
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.models import Events, KeyHistory, Scenarios, SuiteVersions
+from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import (
     SuiteHead,
     choose_suite,
     head_hash,
+    suite_files,
     suite_heads,
     version_number,
 )
-from scenario_ledger.store.views import Events, KeyHistory, Scenarios, SuiteVersions
 
 
 def report(
@@ -21,18 +33,19 @@ def report(
 ) -> Report:
     """Every suite, or one. `since` keeps the versions after that one, so it needs one suite."""
     with read_ledger(ledger) as store:
+        require_truthful(store)
         suites = [
             _suite_report(store, head, 0 if since is None else version_number(head, since))
             for head in _chosen(store, suite, since)
         ]
-        return Report(head=head_hash(store), suites=suites)
+        found = Report(head=head_hash(store), suites=suites)
+        found._suite_files = suite_files(store)
+        return found
 
 
 def _chosen(store: Store, suite: StrPath | None, since: int | str | None) -> list[SuiteHead]:
-    heads = suite_heads(store)
-    # Even an empty ledger has a version 0.
-    if suite is None and (since is None or (not heads and since in (0, "0", "v0"))):
-        return list(heads.values())
+    if suite is None and since in (None, 0, "0", "v0"):
+        return list(suite_heads(store).values())
     return [choose_suite(store, suite)]
 
 
@@ -51,6 +64,8 @@ def _suite_report(store: Store, head: SuiteHead, since: int) -> SuiteReport:
         live=status.live,
         versions=[Version(**row) for row in store.dicts(versions)],
         events=_events(store, head.suite, since),
+        removals=_revisions(store, head.suite, since, "removed"),
+        returns=_revisions(store, head.suite, since, "returned"),
         waiting=status.dropped,
         blocking=status.blocking,
         timelines=_timelines(store, head.suite, since),
@@ -70,6 +85,12 @@ def _events(store: Store, suite: str, since: int) -> list[Event]:
         if row["version"] > since:
             events.append(Event(**row, dropped_for=None if is_drop else dropped_for[row["key"]]))
     return events
+
+
+def _revisions(store: Store, suite: str, since: int, kind: Kind) -> list[Revision]:
+    wanted = (KeyHistory.suite == suite) & (KeyHistory.version > since) & (KeyHistory.kind == kind)
+    rows = store.dicts(KeyHistory.select().where(wanted).order_by(KeyHistory.seq))
+    return [Revision(**row) for row in rows]
 
 
 def _timelines(store: Store, suite: str, since: int) -> list[Timeline]:

@@ -1,8 +1,8 @@
 """The report as CSV: one row per event."""
 
+from scenario_ledger.formats.spreadsheet import to_csv
 from scenario_ledger.model import Needs, needs_to_json
 from scenario_ledger.reports.model import Event, Report
-from scenario_ledger.reports.spreadsheet import to_csv
 
 
 def to_event_rows(report: Report) -> str:

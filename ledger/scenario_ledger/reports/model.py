@@ -3,12 +3,15 @@
 import json
 from pathlib import Path
 
+from pydantic import PrivateAttr
+
 from scenario_ledger.audit.status import Blocker, DroppedKey
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.output import replace_file
 from scenario_ledger.model import Action, Gate, Kind, Proof, State
 from scenario_ledger.results import Result, StoredNeeds
 from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.suites import refuse_suite_as_output
 from scenario_ledger.wording import code
 
 
@@ -50,6 +53,15 @@ class Event(Result):
     recorded_at: str
 
 
+class Revision(Result):
+    """A removal or a return: no event, but a change to the suite that a reviewer should see."""
+
+    version: int
+    kind: Kind
+    key: str
+    reason: str | None
+
+
 class Step(Result):
     version: int
     kind: Kind
@@ -68,7 +80,7 @@ class Timeline(Result):
 
 
 class SuiteReport(Result):
-    """`versions` and `events` are those after `since`. The rest is as of `version`."""
+    """Versions, events, removals and returns are those after `since`. The rest is the present."""
 
     suite: str
     since: int
@@ -77,6 +89,8 @@ class SuiteReport(Result):
     live: int
     versions: list[Version]
     events: list[Event]
+    removals: list[Revision]
+    returns: list[Revision]
     waiting: list[DroppedKey]
     blocking: list[Blocker]
     timelines: list[Timeline]
@@ -89,6 +103,7 @@ class Report(Result):
 
     head: str | None
     suites: list[SuiteReport]
+    _suite_files: list[Path] = PrivateAttr(default_factory=list)
 
     def render(self, format: str) -> str:
         """The report as "md", "html", "json" or "csv". One ledger always gives the same text."""
@@ -113,4 +128,5 @@ class Report(Result):
 
     def write(self, path: StrPath, format: str) -> None:
         """Create or replace a file in one step."""
+        refuse_suite_as_output(path, self._suite_files)
         replace_file(Path(path), [self.render(format)])

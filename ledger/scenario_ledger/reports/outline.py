@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scenario_ledger.audit.status import DroppedKey
 from scenario_ledger.model import Kind, Needs
-from scenario_ledger.reports.model import Event, SuiteReport
+from scenario_ledger.reports.model import Event, Revision, SuiteReport
 from scenario_ledger.wording import count, listed
 
 INTERRUPTED = "The last rebuild was recorded but not written to the suite. Run `rebuild` again."
@@ -42,6 +42,8 @@ class Outline(NamedTuple):
     dropped: Section
     restored: Section
     failed: Section
+    removed: Section
+    returned: Section
     waiting: Section
 
 
@@ -50,6 +52,8 @@ def outline(suite: SuiteReport) -> Outline:
         Section("Dropped", _happened(suite, "drop")),
         Section("Restored", _happened(suite, "restore")),
         Section("Failed to restore", _happened(suite, "restore_failed")),
+        Section("Removed", _revised(suite.removals)),
+        Section("Returned", _revised(suite.returns)),
         Section("Still waiting", _waiting(suite.waiting)),
     )
 
@@ -87,6 +91,17 @@ def _happened(suite: SuiteReport, kind: Kind) -> list[Group]:
         when = f"in {_versions(events[0].version, events[-1].version)}{_since(kind, keys, live)}"
         groups.append(Group(reason, tuple(notes), keys, when))
     return groups
+
+
+def _revised(revisions: list[Revision]) -> list[Group]:
+    """The latest first."""
+    alike: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for revision in revisions:
+        alike[revision.version, revision.reason or "back after a removal"].append(revision.key)
+    return [
+        Group(reason, (), keys, f"in version {version}")
+        for (version, reason), keys in reversed(alike.items())
+    ]
 
 
 def _since(kind: Kind, keys: list[str], live: Container[str]) -> str:

@@ -97,25 +97,13 @@ class Rows:
 
 
 def link_hash(version: VersionRow, rows: Rows) -> str:
-    """Covers the previous hash, which is in the row, and each text through its digest."""
+    """Covers the previous hash, which is in the row, and each text through its digest.
+
+    Rows are hashed by position, so a later format must keep hashing old versions by these columns.
+    """
     digests = [row[:-1] for row in rows.contents]
     sealed = [version[:-1], digests, rows.capability_changes, rows.scenario_keys, rows.entries]
     return sha256(canonical_json(sealed))
-
-
-def link_damage(version: VersionRow, rows: Rows, previous_hash: str) -> str | None:
-    place = f"version {version.version} of {code(str(version.suite))}"
-    if version.previous_hash != previous_hash:
-        return f"{place} does not follow the version before it: a version was deleted or rewritten"
-    try:
-        for text in rows.contents:
-            if sha256(text.body) != text.digest:
-                return f"content {text.digest[:12]}, stored by {place}, does not match its digest"
-        if link_hash(version, rows) != version.hash:
-            return f"{place} does not match its hash: a row was edited, added or deleted"
-    except (TypeError, AttributeError):
-        return f"{place} holds a value that is not text"
-    return None
 
 
 def insert_rows(store: Store, rows: Rows) -> None:

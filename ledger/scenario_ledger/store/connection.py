@@ -11,7 +11,6 @@ import peewee
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.store import schema
-from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.wording import capped, code, command
 
 BUSY_SECONDS = 10
@@ -143,6 +142,8 @@ class Store:
         )
         if application != schema.APPLICATION_ID and (application or version or objects):
             raise _not_a_ledger(self.path)
+        if application and version < 1:
+            raise self.damaged("its format number is gone")
         if version > schema.FORMAT:
             raise too_new(self.path, version)
         return int(version)
@@ -205,17 +206,3 @@ def how_to_repair(path: Path) -> str:
         f"To repair the schema, run {export} and {reload}, which checks the whole chain, "
         "then put repaired.db in its place."
     )
-
-
-@contextmanager
-def read_ledger(ledger: StrPath | None) -> Iterator[Store]:
-    """The ledger as one snapshot that cannot be written to. Never creates a file."""
-    path = find_ledger(ledger)
-    with Store.open(path) as store:
-        store.connection.execute("PRAGMA query_only = ON")
-        with store.reading():
-            if store.format() == schema.FORMAT:
-                yield store
-                return
-    with Store.in_memory(path) as migrated, migrated.reading():
-        yield migrated

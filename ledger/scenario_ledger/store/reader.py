@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,9 +21,9 @@ from scenario_ledger.model import (
     needs_of,
     sha256,
 )
-from scenario_ledger.store import views
+from scenario_ledger.store import models
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.views import (
+from scenario_ledger.store.models import (
     CapabilityChanges,
     Contents,
     Entries,
@@ -36,6 +36,7 @@ from scenario_ledger.store.views import (
     Versions,
     WritePlans,
 )
+from scenario_ledger.wording import code
 
 
 class WritePlan(NamedTuple):
@@ -56,7 +57,7 @@ class PastDefinition(NamedTuple):
     definition: Json
 
 
-class Step(NamedTuple):
+class Standing(NamedTuple):
     """The entry that gave a key the state it had in some version."""
 
     live: bool
@@ -125,7 +126,7 @@ class SuiteReader:
         return {key: _as_needs(rows) for key, rows in by_key.items()}
 
     def capabilities(self) -> Capabilities:
-        view = views.Capabilities
+        view = models.Capabilities
         query = view.select(view.kind, view.name, view.definition).where(
             (view.suite == self.suite) & view.present
         )
@@ -135,7 +136,7 @@ class SuiteReader:
         return present
 
     def missing(self) -> Needs:
-        view = views.Capabilities
+        view = models.Capabilities
         query = view.select(view.kind, view.name).where((view.suite == self.suite) & ~view.present)
         return _as_needs(self.store.rows(query))
 
@@ -161,7 +162,7 @@ class SuiteReader:
         rows = self.store.rows(query.order_by(Versions.version))
         return {version: PastVersion(*rest) for version, *rest in rows}
 
-    def steps_at(self, version: int, only: str | None = None) -> dict[str, Step]:
+    def steps_at(self, version: int, only: str | None = None) -> dict[str, Standing]:
         """Each key as of `version`, in order of number, or `only` one key."""
         so_far = Entries.alias()
         latest = so_far.select(fn.max(so_far.seq)).where(
@@ -182,7 +183,9 @@ class SuiteReader:
         )  # fmt: skip
         rows = self.store.rows(query if only is None else query.where(ScenarioKeys.key == only))
         return {
-            key: Step._make([kind not in ("drop", "removed"), *fields, [text, files, placement]])
+            key: Standing._make(
+                [kind not in ("drop", "removed"), *fields, [text, files, placement]]
+            )
             for key, kind, *fields, text, files, placement in rows
         }
 
@@ -216,6 +219,14 @@ class SuiteReader:
             files and self._text(files),
             placement and self._shared(placement),
         )
+
+    @contextmanager
+    def trusting_content(self, key: str) -> Iterator[None]:
+        """For a reader that has no use for content which is not as it was stored."""
+        try:
+            yield
+        except (NotAScenario, ValueError) as error:
+            raise self.store.damaged(f"{code(key)} cannot be read: {error}") from error
 
     def ordering(self, digest: str) -> list[list[int]]:
         try:

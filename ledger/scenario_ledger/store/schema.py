@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from scenario_ledger.wording import code
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"ScLg")
+_KINDS = ("table", "index", "view", "trigger")
 
 
 def schema_sql() -> str:
@@ -48,9 +49,12 @@ def _statements(script: str) -> Iterator[str]:
             statement = ""
 
 
-def schema_damage(connection: sqlite3.Connection) -> str | None:
+def schema_damage(connection: sqlite3.Connection, kinds: Container[str] = _KINDS) -> str | None:
     """The first difference that matters. An auditor's own views, indexes and tables do not."""
-    found, expected = _objects(connection), _expected_objects()
+    found, expected = (
+        {(kind, name): sql for (kind, name), sql in objects.items() if kind in kinds}
+        for objects in (_objects(connection), _expected_objects())
+    )
     for (kind, name), sql in expected.items():
         if (kind, name) not in found:
             return f"{kind} {code(name)} is missing"

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Layout
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, path_from_ledger
-from scenario_ledger.store.views import Versions
+from scenario_ledger.store.models import Versions
 from scenario_ledger.wording import code, listed
 
 
@@ -97,3 +98,13 @@ def version_number(head: SuiteHead, version: int | str) -> int:
             f"Its versions are 1 to {head.version}, written as `1` or `v1`.",
         )
     return int(match[1])
+
+
+def suite_files(store: Store) -> list[Path]:
+    return [store.path.parent / head.path for head in suite_heads(store).values() if head.path]
+
+
+def refuse_suite_as_output(output: StrPath, suites: Iterable[Path]) -> None:
+    """Other commands take a suite's path, so it is easily given to `-o` by mistake."""
+    if any(os.path.realpath(output) == os.path.realpath(suite) for suite in suites):
+        raise CannotRun("usage", f"{os.fspath(output)} is a suite. Write to another file.")

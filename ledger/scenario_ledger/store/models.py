@@ -1,4 +1,4 @@
-"""The columns of schema.sql that Python reads, as peewee models. They define nothing."""
+"""The views and tables of schema.sql as peewee models, with the columns that queries name."""
 
 from peewee import BooleanField, IntegerField, Model, TextField
 

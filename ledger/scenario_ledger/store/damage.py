@@ -1,0 +1,56 @@
+"""Finding what is wrong with a ledger's rows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from scenario_ledger.model import sha256
+from scenario_ledger.store.chain import Rows, VersionRow, link_hash, read_links
+from scenario_ledger.store.connection import Store, how_to_repair
+from scenario_ledger.store.schema import schema_damage
+from scenario_ledger.wording import code
+
+
+def sound_links(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
+    """The chain from its start. Raises `Damaged` at the first link that is not as written."""
+    previous_hash = ""
+    for version, rows in read_links(store):
+        if damage := _link_damage(version, rows, previous_hash):
+            raise store.damaged(damage)
+        previous_hash = version.hash
+        yield version, rows
+    for table, seq, *_ in store.connection.execute("PRAGMA foreign_key_check").fetchall():
+        raise store.damaged(f"row {seq} of {code(table)} refers to content that is not there")
+
+
+def require_truthful(store: Store) -> None:
+    """For output that vouches for the ledger: its rows and the views over them must be sound."""
+    with store.translating_errors():
+        for _ in sound_links(store):
+            pass
+        if damage := schema_damage(store.connection, kinds={"view"}):
+            raise store.damaged(damage, how_to_repair(store.path))
+
+
+@contextmanager
+def blaming_damage(store: Store) -> Iterator[None]:
+    """Readers trust the rows. If one trips over them, say whether they were tampered with."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError):
+        require_truthful(store)
+        raise
+
+
+def _link_damage(version: VersionRow, rows: Rows, previous_hash: str) -> str | None:
+    place = f"version {version.version} of {code(str(version.suite))}"
+    if version.previous_hash != previous_hash:
+        return f"{place} does not follow the version before it: a version was deleted or rewritten"
+    try:
+        for text in rows.contents:
+            if sha256(text.body) != text.digest:
+                return f"content {text.digest[:12]}, stored by {place}, does not match its digest"
+        if link_hash(version, rows) != version.hash:
+            return f"{place} does not match its hash: a row was edited, added or deleted"
+    except (TypeError, AttributeError):
+        return f"{place} holds a value that is not text"
+    return None
