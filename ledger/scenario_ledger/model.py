@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -67,12 +67,9 @@ def needs_from_json(text: str) -> Needs:
     return needs_of(**json.loads(text))
 
 
-class Call(NamedTuple):
-    """One step of a reference solution. `arguments` is None where none were recorded."""
-
-    step: int
-    tool: str
-    arguments: Mapping[str, Json] | None
+# One step of a reference solution: its number, its tool, and its arguments if any were recorded.
+# A plain tuple, because a suite has hundreds of thousands.
+Call = tuple[int, str, dict[str, Json] | None]
 
 
 class Capabilities(NamedTuple):

@@ -99,7 +99,7 @@ class Container(ABC):
         if not isinstance(document, dict):
             raise NotAScenario("it is not a JSON object")
         key, name, calls, sub_goals = self.shape.read(document)
-        needs = needs_of([call.tool for call in calls], sub_goals)
+        needs = needs_of([tool for _, tool, _ in calls], sub_goals)
         digest = sha256(text)
         return Scenario(key, name, needs, self._fingerprint(key, content, digest), digest, content)
 

@@ -58,11 +58,9 @@ class FileSuite(Container):
             return f"scenario {index + 1}, line {self._list.line_at(offsets[index])}"
 
         def recall(text: str) -> Record | None:
-            return known.get(sha256(text))
+            return known.get(sha256(text)) if known else None
 
-        for index, (item, document, offset) in enumerate(
-            self._list.scan(recall if known else None)
-        ):
+        for index, (item, document, offset) in enumerate(self._list.scan(recall)):
             offsets.append(offset)
             content = Content(item.text, None, placement_of(item, self._list))
             if isinstance(document, Record):

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
+from pydantic_core import from_json
+
 from scenario_ledger.formats.input import BOM, parse_json
 from scenario_ledger.model import Json
 
@@ -15,6 +17,7 @@ _decode = json.JSONDecoder().raw_decode
 _SPACE = re.compile(r"[ \t\r\n]*")
 _COMMA = re.compile(r"[ \t\r\n]*,")
 _LINE_END = re.compile(r"[ \t\r]*\n")
+_LAST_ON_LINE = re.compile(r"}(?=[ \t\r]*\n)")
 _COLON = re.compile(r"[ \t\r\n]*:[ \t\r\n]*")
 
 
@@ -35,6 +38,7 @@ class JsonList:
     def __init__(self, text: str, path: ListPath = (), *, blank_is_empty: bool = False) -> None:
         self._text = text
         self._path = path
+        self._ending: re.Pattern[str] | None = None
         self.items: list[Item] = []
         self.remainder: Json = None  # the rest of the document, with the list emptied
         self.newline = _newline_of(text)
@@ -48,7 +52,7 @@ class JsonList:
             raise ValueError(f"there is no list at `{'.'.join(path)}`" if path else "not a list")
         self._head, self._tail = text[:start], ""
 
-    def scan(self, recall: Recall | None = None) -> Iterator[tuple[Item, Json, int]]:
+    def scan(self, recall: Recall = lambda text: None) -> Iterator[tuple[Item, Json, int]]:
         """Each item with its value and offset. Values are not kept: they outweigh the text.
 
         What `recall` returns for an item's text, if anything, stands for its value.
@@ -60,7 +64,7 @@ class JsonList:
             start = _skip_space(text, after)
             if start == len(text) if self.lines else not self.items and text.startswith("]", start):
                 break
-            value, end = self._recall(start, recall) if recall else _decode(text, start)
+            value, end = self._item_at(start, recall)
             found = between.match(text, end)
             following = found[0] if found else None
             item = Item(text[start:end], text[after:start], separator or following)
@@ -104,18 +108,25 @@ class JsonList:
         is_indented = "\n" in item.lead and indent and item.text.endswith(item.lead + "}")
         return item.lead[: -indent // (len(self._path) + 1)] if is_indented else ""
 
-    def _recall(self, start: int, recall: Recall) -> tuple[Json, int]:
-        """An item most likely ends as the last one did. If that text is known, it is not parsed."""
-        text, last = self._text, self.items[-1].text if self.items else ""
-        if "\n" in last:
-            closing = last[last.rindex("\n") :]
-            guess = text.find(closing, start) + len(closing)
+    def _item_at(self, start: int, recall: Recall) -> tuple[Json, int]:
+        """Its value and its end. An item most likely ends as the last one did.
+
+        With the end guessed, a known item needs no parsing, and a new one can go to pydantic's
+        parser, which is faster than the standard one but cannot find an end by itself.
+        """
+        if self._ending and (found := self._ending.search(self._text, start)):
+            likely = self._text[start : found.end()]
+            try:
+                return recall(likely) or from_json(likely), found.end()
+            except ValueError:
+                pass  # the guess is wrong or the JSON is, and the standard parser knows which
+        value, end = _decode(self._text, start)
+        text = self._text[start:end]
+        if "\n" in text:
+            self._ending = re.compile(re.escape(text[text.rindex("\n") :]))
         else:
-            guess = text.find(self.newline or "\n", start) if self.lines else start
-        if guess > start and (recalled := recall(text[start:guess])):
-            return recalled, guess
-        value, end = _decode(text, start)
-        return recall(text[start:end]) or value, end
+            self._ending = _LAST_ON_LINE if self.lines else None
+        return recall(text) or value, end
 
     def _check_remainder(self, end: int) -> None:
         if self.lines:

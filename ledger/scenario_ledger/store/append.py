@@ -135,7 +135,7 @@ class Draft:
 
     def _collect_new_texts(self) -> None:
         stored = self._store.connection.execute(
-            "SELECT digest FROM contents WHERE digest IN (SELECT value FROM json_each(?))",
+            "SELECT digest FROM json_each(?) CROSS JOIN contents ON digest = value",
             [json.dumps(list(self._texts))],
         )
         for (digest,) in stored:

@@ -18,7 +18,7 @@ _SMALLEST_DATABASE = 512
 _ROWS_PER_INSERT = 250
 
 # The rollback journal, not WAL: people copy and commit this file, and it must be whole alone.
-_PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -16_000}
+_PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -64_000}
 
 
 class Damaged(CannotRun):
@@ -99,13 +99,15 @@ class Store:
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         # A statement that a trigger may abort saves a copy of each page it changes. Many rows to
         # a statement share that cost; the triggers still see them one at a time.
-        marks = f"({', '.join('?' * len(columns))})"
         for start in range(0, len(rows), _ROWS_PER_INSERT):
             batch = rows[start : start + _ROWS_PER_INSERT]
-            values = ", ".join([marks] * len(batch))
+            # Python binds None far more slowly than text, so columns of nothing else are left out.
+            by_column = zip(columns, zip(*batch, strict=True), strict=True)
+            given = {name: values for name, values in by_column if values.count(None) < len(batch)}
+            marks = ", ".join([f"({', '.join('?' * len(given))})"] * len(batch))
             self.connection.execute(
-                f"INSERT INTO {table} ({', '.join(columns)}) VALUES {values}",
-                list(chain.from_iterable(batch)),
+                f"INSERT INTO {table} ({', '.join(given)}) VALUES {marks}",
+                list(chain.from_iterable(zip(*given.values(), strict=True))),
             )
 
     @contextmanager

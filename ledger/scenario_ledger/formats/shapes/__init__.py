@@ -9,7 +9,6 @@ from scenario_ledger.formats.json_list import JsonList, find_list
 from scenario_ledger.formats.shapes.adk import ADK
 from scenario_ledger.formats.shapes.base import Shape
 from scenario_ledger.formats.shapes.hint import mapping_hint
-from scenario_ledger.formats.shapes.mapped import mapped_shape
 from scenario_ledger.formats.shapes.scenarios import SCENARIOS
 from scenario_ledger.formats.shapes.tau2 import TAU2
 from scenario_ledger.model import Json, Layout
@@ -22,6 +21,8 @@ _SAMPLE = 200
 
 def shape_of(layout: Layout) -> Shape:
     if layout.format == "mapped":
+        from scenario_ledger.formats.shapes.mapped import mapped_shape  # loads jmespath
+
         return mapped_shape(layout)
     if layout.format not in SHAPES:
         raise CannotRun(

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from scenario_ledger.formats.shapes.base import Name, Reading, Shape, key_text
-from scenario_ledger.model import Call, Json, Layout
+from scenario_ledger.model import Json, Layout
 
 
 class _EitherCase(BaseModel):
@@ -76,7 +76,7 @@ def read(value: Json) -> Reading:
         case = Case.model_validate(value)
         key = key_text(case.eval_id, "eval_id")
         found = [call for turn in case.conversation or () for call in _calls(turn)]
-    return Reading(key, key, [Call(number, *call) for number, call in enumerate(found, 1)])
+    return Reading(key, key, [(number, *call) for number, call in enumerate(found, 1)])
 
 
 def _calls(invocation: Invocation) -> Iterator[tuple[str, dict[str, Json] | None]]:

@@ -1,5 +1,6 @@
 """The interface of a suite format: where its scenarios are, and how to read one."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple
 
@@ -11,6 +12,7 @@ from scenario_ledger.model import Call, Json, Layout, NotAScenario
 
 # SQLite's JSON functions cut text at a NUL, so such a name could not be found again.
 Name = Annotated[str, StringConstraints(max_length=limits.KEY_CHARACTERS, pattern=r"^[^\x00]*$")]
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Reading(NamedTuple):
@@ -32,8 +34,8 @@ class InvalidKey(NotAScenario):
 
 
 def key_text(value: Json, field: str) -> str:
-    """A key exactly as written. A JSON number stands for its digits."""
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    """A key exactly as written. A JSON number counts by its value."""
+    if type(value) in (int, float):
         value = str(value)
     if value is None or (isinstance(value, str) and not value.strip()):
         raise InvalidKey(f"it has no key: `{field}` is absent, null or empty")
@@ -41,6 +43,6 @@ def key_text(value: Json, field: str) -> str:
         raise InvalidKey(f"its key, `{field}`, is neither text nor a number")
     if len(value) > limits.KEY_CHARACTERS:
         raise NotAScenario(f"its key is over the limit of {limits.KEY_CHARACTERS:,} characters")
-    if "\0" in value or value.encode(errors="replace").decode() != value:
+    if _UNSTORABLE.search(value):
         raise InvalidKey("its key holds a NUL or half of a surrogate pair")
     return value

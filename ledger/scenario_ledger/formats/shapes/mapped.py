@@ -12,11 +12,11 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.formats.json_list import ListPath
 from scenario_ledger.formats.problems import explain
 from scenario_ledger.formats.shapes.base import Name, Reading, Shape, key_text
-from scenario_ledger.model import Call, Json, Layout, NotAScenario
+from scenario_ledger.model import Json, Layout, NotAScenario
 from scenario_ledger.wording import code
 
 
-class MappedCall(BaseModel, defer_build=True):
+class MappedCall(BaseModel):
     name: Name
     arguments: dict[str, Json] | None = Field(
         None, validation_alias=AliasChoices("arguments", "args", "input")
@@ -29,7 +29,7 @@ class MappedCall(BaseModel, defer_build=True):
         return json.loads(value or "null") if isinstance(value, str) else value
 
 
-class Calls(BaseModel, defer_build=True):
+class Calls(BaseModel):
     calls: list[MappedCall]
 
 
@@ -48,7 +48,7 @@ def mapped_shape(layout: Layout) -> Shape:
                 "--calls must give tool names, or objects with `name` and `arguments` as "
                 f"`steps[].{{name: tool, arguments: input}}` does ({explain(error)})"
             ) from error
-        calls = [Call(n, call.name, call.arguments) for n, call in enumerate(found.calls, 1)]
+        calls = [(n, call.name, call.arguments) for n, call in enumerate(found.calls, 1)]
         return Reading(key, key, calls)
 
     cases = _list_path(_compile("--cases", layout.cases).parsed) if layout.cases else ()

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from scenario_ledger.formats.shapes.base import InvalidKey, Name, Reading, Shape, key_text
 from scenario_ledger.keys import derive_key
-from scenario_ledger.model import Call, Json, Layout
+from scenario_ledger.model import Json, Layout
 
 
 class Step(TypedDict, total=False):
@@ -35,7 +35,7 @@ def read(value: Json) -> Reading:
     else:
         raise InvalidKey("it has no `scenario_key`, and no `name` to derive one from")
     calls = [
-        Call(number, tool, step.get("arguments"))
+        (number, tool, step.get("arguments"))
         for number, step in enumerate(document.get("solution") or (), 1)
         if (tool := step["tool"])
     ]

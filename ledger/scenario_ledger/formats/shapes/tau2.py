@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from scenario_ledger.formats.shapes.base import Name, Reading, Shape, key_text
-from scenario_ledger.model import Call, Json, Layout
+from scenario_ledger.model import Json, Layout
 
 
 class Action(TypedDict, total=False):
@@ -32,7 +32,7 @@ def read(value: Json) -> Reading:
     key = key_text(task.get("id"), "id")
     criteria = task.get("evaluation_criteria") or {}
     calls = [
-        Call(number, action["name"], action.get("arguments"))
+        (number, action["name"], action.get("arguments"))
         for number, action in enumerate(criteria.get("actions") or (), 1)
         if action.get("requestor") != "user"  # the simulated user's tools are not the agent's
     ]
