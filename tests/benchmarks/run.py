@@ -156,6 +156,9 @@ BENCHMARKS = (rebuilds, start_up, long_history, dropped_json, bulk_append, growt
 
 
 def main(chosen):
+    names = [benchmark.__name__ for benchmark in BENCHMARKS]
+    if not set(chosen) <= set(names):
+        sys.exit(f"The benchmarks are: {', '.join(names)}")
     print(f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}")
     with tempfile.TemporaryDirectory() as bytecode:
         # Both sides run from cached bytecode, as installed programs do.

@@ -95,3 +95,24 @@ def test_progress_counts_the_proofs(dropped):
     seen = []
     result = dropped.rebuild(prove=lambda candidate: None, progress=lambda *at: seen.append(at))
     assert (keys(result.restored), seen) == (["small", "big"], [(0, 2), (1, 2), (2, 2)])
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text.replace(b"Play", b"Pray", 1),
+        lambda text: b" " + text,
+        lambda text: text + b"\n",
+        lambda text: text[:-1],
+    ],
+    ids=["same size", "at the start", "at the end", "cut short"],
+)
+def test_an_edit_of_one_byte_during_a_proof_is_left_alone(dropped, edit):
+    edited = edit(dropped.path.read_bytes())
+
+    def prove(candidate):
+        dropped.path.write_bytes(edited)
+
+    with fails("suite_changed"):
+        dropped.rebuild(prove=prove)
+    assert dropped.path.read_bytes() == edited

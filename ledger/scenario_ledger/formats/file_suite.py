@@ -1,12 +1,11 @@
 """A suite in one JSON or JSON Lines file."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from scenario_ledger.formats.container import UNREADABLE, Container, Recalled, unreadable
-from scenario_ledger.formats.input import read_bytes
+from scenario_ledger.formats.input import read_text
 from scenario_ledger.formats.json_list import Item, JsonList, find_list
 from scenario_ledger.formats.output import replace_file, temporary_for
 from scenario_ledger.formats.placement import item_in, placement_of
@@ -21,7 +20,7 @@ class FileSuite(Container):
         recorded = recalled.layout
         self._path = path
         with reading(path):
-            text, self._checksum = _text_and_checksum(path)
+            text = read_text(path)
             layout = chosen or recorded
             shape = shape_of(layout) if layout else recognise_file(text, path)
             super().__init__(str(path), shape, recalled)
@@ -44,8 +43,9 @@ class FileSuite(Container):
             replace_file(self._path, self._list.pieces(items), self.require_unchanged)
 
     def is_unchanged(self) -> bool:
+        as_read = map(str.encode, self._list.pieces(self._list.items))
         with reading(self._path), open(self._path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").digest() == self._checksum
+            return all(file.read(len(piece)) == piece for piece in as_read) and not file.read(1)
 
     def tidy(self) -> None:
         with suppress(OSError):
@@ -92,8 +92,3 @@ class FileSuite(Container):
 
     def _item(self, content: Content) -> Item:
         return item_in(self._list, content.text, content.placement) or Item(content.text)
-
-
-def _text_and_checksum(path: Path) -> tuple[str, bytes]:
-    data = read_bytes(path)
-    return data.decode(), hashlib.sha256(data).digest()
