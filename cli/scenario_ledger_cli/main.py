@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 
 import click
@@ -52,6 +53,10 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     # A rebuild makes millions of objects and no cycles; searching for them doubles its time.
     gc.disable()
+    # A cancelled CI job must unwind, or a prover would outlive it and its time limit.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])

@@ -1,4 +1,7 @@
 import os
+import select
+import signal
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -6,7 +9,18 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from support import fails, keys, query, scenario, snapshot, without, write_harness
+from support import (
+    COMMAND,
+    TOOLS,
+    fails,
+    keys,
+    query,
+    scenario,
+    snapshot,
+    without,
+    write_harness,
+    write_json,
+)
 
 
 @pytest.fixture
@@ -56,6 +70,23 @@ def test_one_that_hangs_is_stopped_with_its_children(dropped):
     os.close(watch)
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_rebuild_that_is_told_to_stop_takes_its_prover_along(dropped, number):
+    os.mkfifo("alive")
+    os.mkdir("scratch")
+    words = ["rebuild", dropped.path, "--tools", write_json("tools.json", TOOLS)]
+    rebuild = subprocess.Popen(
+        [*COMMAND, *words, "--prove", "sh -c 'sleep 0.2; sleep 60 > alive'"],
+        env=os.environ | {"TMPDIR": os.path.abspath("scratch")},
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # nohup would have it ignored
+    )
+    with open("alive", "rb") as watch:  # opens once the prover runs, and ends when it does
+        rebuild.send_signal(number)
+        assert rebuild.wait() == 128 + number
+        assert select.select([watch], [], [], 30)[0]
+    assert os.listdir("scratch") == []
+
+
 @pytest.mark.parametrize("command", ["./absent", "'unclosed", ""])
 def test_one_that_cannot_start_stops_the_rebuild_with_nothing_written(dropped, command):
     before = snapshot(".")
@@ -82,6 +113,15 @@ def test_secrets_are_masked_and_the_why_is_capped(dropped, monkeypatch):
 )
 def test_a_function_fails_with_false_a_why_or_an_exception(dropped, prover, why):
     assert whys(dropped.rebuild(prove=prover))[0] == why
+
+
+@pytest.mark.parametrize("seconds", [None, 60])
+@pytest.mark.parametrize("verdict", [0, 1, (False, "broken"), [], object()])
+def test_a_function_that_answers_anything_else_proves_nothing(dropped, verdict, seconds):
+    before = snapshot(".")
+    with fails("prover_unavailable", f"type `{type(verdict).__name__}`"):
+        dropped.rebuild(prove=lambda candidate: verdict, prove_timeout=seconds)
+    assert snapshot(".") == before
 
 
 def test_a_function_can_be_given_a_time_limit(dropped):

@@ -68,24 +68,35 @@ def as_prove(prover: Prover, seconds: float | None) -> Prove:
 def _call(prover: ProverFunction, scenario: Scenario, seconds: float | None) -> str | None:
     content = scenario.content
     candidate = Candidate(scenario.key, scenario.name, json.loads(content.text), files_of(content))
-    answer: Future[str | None] = Future()
+    answer: Future[object] = Future()
 
     def ask() -> None:
         try:
-            verdict = prover(candidate)
+            answer.set_result(prover(candidate))
         except Exception as error:
-            verdict = f"{type(error).__name__}: {error}".removesuffix(": ")
-        passed = verdict is None or (bool(verdict) and not isinstance(verdict, str))
-        answer.set_result(None if passed else str(verdict or "").strip() or "the prover said no")
+            answer.set_result(f"{type(error).__name__}: {error}".removesuffix(": "))
 
     if seconds is None:
         ask()  # in the caller's thread, whose state a harness may rely on
     else:
         threading.Thread(target=ask, daemon=True).start()
     try:
-        return answer.result(seconds)
+        return _why_from(answer.result(seconds))
     except TimeoutError:
         return _timed_out(seconds or 0)
+
+
+def _why_from(verdict: object) -> str | None:
+    """Not by truth value: an exit status of 1, `(False, why)` and a coroutine are all true."""
+    if verdict is None or verdict is True:
+        return None
+    if verdict is False or isinstance(verdict, str):
+        return (verdict or "").strip() or "the prover said no"
+    raise CannotRun(
+        "prover_unavailable",
+        f"The prover returned a value of type {code(type(verdict).__name__)}. Nothing was written. "
+        "Return True or None to pass, and False or a why to fail.",
+    )
 
 
 def _run(command: Command, scenario: Scenario, seconds: float) -> str | None:
