@@ -4,6 +4,7 @@ import gc
 import io
 import signal
 import sys
+from contextlib import suppress
 
 import click
 
@@ -37,9 +38,10 @@ def run(arguments: list[str]) -> int:
     try:
         return int(cli.main(arguments, "scenario-ledger", standalone_mode=False) or 0)
     except sl.LedgerError as error:
-        if as_json:
-            output.print_json(output.error_document(error))
-        return output.print_error(error)
+        return _report(error, as_json)
+    except OSError as error:  # left alone it would exit 1, which says that a rule said no
+        what = error.filename or "A read or write failed"
+        return _report(sl.CannotRun("system_error", f"{what}: {error.strerror}."), as_json)
     except click.ClickException as error:
         if as_json:
             output.print_json({"error": {"code": "usage", "message": error.format_message()}})
@@ -48,6 +50,13 @@ def run(arguments: list[str]) -> int:
     except click.Abort:
         click.echo("Interrupted. The next rebuild finishes anything that was begun.", err=True)
         return 130
+
+
+def _report(error: sl.LedgerError, as_json: bool) -> int:
+    if as_json:
+        with suppress(OSError):
+            output.print_json(output.error_document(error))
+    return output.print_error(error)
 
 
 def main() -> None:
@@ -60,5 +69,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
+    with suppress(OSError):  # output that could not be written is reported once, by `run`
+        sys.stdout.close()
     gc.freeze()  # or the interpreter would search them once more on its way out
     sys.exit(status)

@@ -58,7 +58,7 @@ def test_a_file_over_the_limit_is_refused_unread(project):
 
 def test_a_scenario_over_the_limit_is_refused(project):
     project.add(scenario("huge", filler="x" * limits.SCENARIO_BYTES))
-    with fails("too_large", "32 MiB"):
+    with fails("too_large", "`huge` in suite.json .* 32 MiB"):
         project.rebuild()
 
 

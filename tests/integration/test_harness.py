@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
+from scenario_ledger import limits
 from support import (
     TOOLS,
     check_source,
@@ -213,3 +214,37 @@ def test_an_unreadable_folder_is_an_error_and_never_a_deletion(breakage):
     with fails("bad_input", message):
         sl.rebuild(ROOT)
     assert snapshot(".") == before
+
+
+def test_the_limit_on_a_scenario_counts_all_its_files():
+    for name in ("one.bin", "two.bin"):
+        (SMALL / name).touch()
+        os.truncate(SMALL / name, limits.SCENARIO_BYTES // 2)
+    with fails("too_large", "scenarios/small is over"):
+        sl.rebuild(ROOT)
+
+
+def test_a_field_that_only_the_index_has_does_not_go_silently():
+    index = read_json(ROOT / "scenarios.json")
+    write_json(ROOT / "scenarios.json", [index[0] | {"owner": "qa"}, *index[1:]])
+    (warning,) = sl.rebuild(ROOT).warnings
+    assert "scenarios.json has `owner` where scenario.json does not" in warning
+
+
+def test_a_field_taken_out_of_a_scenario_leaves_the_index_without_a_warning():
+    write_json(ROOT / "scenarios/find/scenario.json", scenario("find", "find"))
+    assert sl.rebuild(ROOT).warnings == []
+    assert "alternatives" not in read_json(ROOT / "scenarios.json")[2]
+
+
+def test_no_scenario_is_written_to_a_folder_that_the_next_read_would_skip():
+    with sl.OpenRebuild(ROOT) as rebuild, fails("bad_input", "not a plain, visible name"):
+        rebuild.submit(scenario("__pycache__", "find"))
+
+
+def test_a_link_in_place_of_the_staging_folder_is_not_followed(tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    (ROOT / ".scenario-ledger-tmp").symlink_to(outside)
+    with fails("bad_input", "symbolic link"):
+        sl.rebuild(ROOT, tools=[])
+    assert os.listdir(outside) == []

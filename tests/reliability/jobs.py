@@ -44,6 +44,12 @@ class FileSuite:
     def edit(self, name, **fields):
         self.write([d | fields if d["name"] == name else d for d in self.read()])
 
+    def remove(self, name):
+        documents = {document["name"]: document for document in self.read()}
+        removed = documents.pop(name)
+        self.write(list(documents.values()))
+        return removed
+
     def units(self):
         """What must only ever change in one piece."""
         return {self.path.name: snapshot(self.path)}
@@ -75,6 +81,11 @@ class FolderSuite:
     def edit(self, name, **fields):
         path = self.scenarios / name / "scenario.json"
         write_json(path, read_json(path) | fields)
+
+    def remove(self, name):
+        removed = read_json(self.scenarios / name / "scenario.json")
+        shutil.rmtree(self.scenarios / name)
+        return removed
 
     def units(self):
         return {path.name: snapshot(path) for path in (self.index, *self.scenarios.iterdir())}

@@ -74,6 +74,10 @@ def succeed(*arguments, **how):
     return outcome
 
 
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
 def drop_privileges():
     """Make root obey permissions, by giving up all its Linux capabilities.
 

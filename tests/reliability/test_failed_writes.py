@@ -4,13 +4,22 @@ import errno
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from reliability.jobs import PAGE, Job, files
-from reliability.processes import at_step, drop_privileges, limit_files, on_connect, read_only
-from support import LEDGER
+from reliability.jobs import PAGE, Job, files, new_suite, rebuild
+from reliability.processes import (
+    at_step,
+    command,
+    drop_privileges,
+    limit_files,
+    on_connect,
+    read_only,
+    succeed,
+)
+from support import COMMAND, LEDGER, TOOLS, without, write_json
 
 TAKES_NO_ROOM = {"os.remove", "os.rmdir", "sql ROLLBACK"}
 
@@ -84,17 +93,19 @@ def test_a_ledger_that_cannot_grow(kind, spare):
 
 
 @pytest.mark.parametrize(
-    ("kind", "folder"),
+    ("kind", "path"),
     [
         ("file", "tests"),
+        ("file", "tests/suite.json"),
+        ("folder", "tests/suite/scenarios.json"),
         ("folder", "tests/suite"),
         ("folder", "tests/suite/scenarios"),
         ("folder", "tests/suite/scenarios/quote"),
     ],
 )
-def test_a_read_only_folder_of_the_suite(kind, folder, spare):
+def test_a_read_only_part_of_the_suite(kind, path, spare):
     job = Job(kind, spare, name="tests/suite").rehearse()
-    with read_only(folder):
+    with read_only(path):
         for _ in range(2):  # a second try, before anything is mended, does no harm either
             assert_blames_the_suite(job.run(drop_privileges), job, errno.EACCES)
     job.assert_recovers()
@@ -108,3 +119,56 @@ def test_a_read_only_ledger(kind, path, spare):
         assert_blames_the_ledger(job.run(drop_privileges), "you may write")
     assert files() == before
     job.assert_recovers()
+
+
+def test_a_read_only_folder_inside_a_dropped_scenario_is_cleared_away():
+    suite = new_suite("folder")
+    (suite.scenarios / "small" / "checks").chmod(0o555)
+    rebuild(suite)
+    suite.set_tools(without("discount"))
+    succeed("rebuild", suite.path, prepare=drop_privileges)
+    assert not [name for name in files() if "tmp" in name]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder to another user")
+def test_another_users_folder_inside_a_dropped_scenario_holds_up_no_later_write():
+    suite = new_suite("folder")
+    cache = write_json(suite.scenarios / "small" / "__pycache__" / "setup.pyc", 0).parent
+    os.chown(cache, 1, 1)
+    rebuild(suite)
+    for tools in (without("discount"), TOOLS):
+        suite.set_tools(tools)
+        outcome = succeed("rebuild", suite.path, prepare=drop_privileges)
+    assert len(suite.read()) == 4
+    assert "suite/.scenario-ledger-tmp is left from an earlier write" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("status --ledger closed/ledger.db", "ledger_unavailable"),
+        ("check suite --ledger closed/ledger.db", "ledger_unavailable"),
+        ("rebuild closed", "bad_input"),
+        ("declare-tool closed/suite find", "bad_input"),
+        ("import closed/dropped.json", "bad_input"),
+        ("export --format dropped-json -o closed/dropped.json", "write_failed"),
+        ("report -o closed/report.md", "write_failed"),
+        ("demo closed/demo", "system_error"),
+    ],
+)
+def test_a_path_through_a_closed_folder(line, code):
+    rebuild(new_suite("folder"))
+    Path("closed").mkdir(0o600)
+    outcome = command(*line.split(), prepare=drop_privileges)
+    assert outcome.status == 2
+    assert re.search(rf"\({code}\): .*closed.*Permission denied", outcome.stderr)
+
+
+@pytest.mark.parametrize("line", ["report", "status", "status --json"])
+def test_no_room_for_standard_output(line, project):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([*COMMAND, *line.split()], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.decode()) == (
+        2,
+        f"Error (system_error): A read or write failed: {os.strerror(errno.ENOSPC)}.\n",
+    )

@@ -1,16 +1,15 @@
 """A rebuild is killed at every step, and the next one finishes its job."""
 
-import os
 import signal
 from itertools import pairwise
+from pathlib import Path
 
 from reliability.jobs import JOURNAL, PAGE, Job
-from reliability.processes import at_step, limit_files
+from reliability.processes import at_step, die, limit_files
+from scenario_ledger.store.connection import Store
 from support import LEDGER, events
 
-
-def die():
-    os.kill(os.getpid(), signal.SIGKILL)
+FULL = 2
 
 
 def test_the_rebuild_under_test_both_drops_and_restores(kind, spare):
@@ -44,3 +43,12 @@ def test_after_a_kill_inside_a_commit_the_next_rebuild_ends_as_an_unbroken_one(j
             torn += JOURNAL.exists() and JOURNAL.read_bytes()[0] and LEDGER.read_bytes() != before
             job.assert_recovers()
         assert torn, "no kill left a half-written ledger"
+
+
+def test_what_is_written_is_synced_before_it_counts(job):
+    """No test can cut the power, so this holds the order that would make a cut harmless."""
+    steps = [step for step in job.steps if step in ("open", "os.fsync", "os.rename")]
+    assert all(then == "os.fsync" for step, then in pairwise(steps) if step == "open")
+    assert steps[-1] == "os.fsync"
+    with Store.open(Path("new.db").resolve(), create=True) as store:
+        assert store.connection.execute("PRAGMA synchronous").fetchone() == (FULL,)

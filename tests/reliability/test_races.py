@@ -67,7 +67,9 @@ class TestEightAtOnce:
     def test_the_same_first_rebuild_creates_one_ledger_with_one_version(self, kind, attempt):
         suite = new_suite(kind)
         suite.set_tools(without("discount"))
-        assert_sound(race([racer(suite, "--drop-unknown")] * PROCESSES))
+        results = race([racer(suite, "--drop-unknown")] * PROCESSES)
+        assert_sound(results)
+        assert sum(result["ledger_created"] for result in filter(None, results)) == 1
         assert sorted(events()) == [(1, "big", "drop"), (1, "small", "drop")]
         assert query("SELECT version FROM suite_versions") == [(1,)]
         assert names(suite) == ["find", "quote"]

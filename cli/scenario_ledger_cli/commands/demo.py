@@ -21,16 +21,11 @@ def demo(folder: Path | None) -> None:
 
     names = (f"scenario-ledger-demo-{n}".removesuffix("-1") for n in itertools.count(1))
     folder = folder or next(Path(name) for name in names if not Path(name).exists())
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise sl.CannotRun("usage", f"{folder} is not empty. Name a new folder.")
-        say(f"Writing the example to {folder}.")
-        tell(folder, run)
-    except OSError as error:
-        raise sl.CannotRun(
-            "write_failed", f"Could not write {folder}: {error.strerror}."
-        ) from error
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        raise sl.CannotRun("usage", f"{folder} is not empty. Name a new folder.")
+    say(f"Writing the example to {folder}.")
+    tell(folder, run)
 
 
 COMMANDS = (demo,)

@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from scenario_ledger import limits
@@ -55,8 +56,9 @@ class Container(ABC):
     @abstractmethod
     def is_unchanged(self) -> bool: ...
 
-    def tidy(self) -> None:  # noqa: B027
-        """Remove what a killed write left behind."""
+    def tidy(self) -> list[Path]:
+        """Remove what a killed write left behind. Returns what could not be removed."""
+        return []
 
     def place(self, content: Content, sub_goals: Mapping[str, Json]) -> Scenario:
         """Content from elsewhere as it would sit in this suite. Raises `NotAScenario`."""
@@ -92,13 +94,13 @@ class Container(ABC):
 
     def identify(self, content: Content, document: Json) -> Scenario:
         text = content.text
-        if len(text) > limits.SCENARIO_BYTES // 4 and len(text.encode()) > limits.SCENARIO_BYTES:
-            raise too_large(f"A scenario in {self.label}", limits.SCENARIO_BYTES)
         if text.count("{") + text.count("[") > limits.NESTING:
             check_nesting(document)
         if not isinstance(document, dict):
             raise NotAScenario("it is not a JSON object")
         key, name, calls, sub_goals = self.shape.read(document)
+        if len(text) > limits.SCENARIO_BYTES // 4 and len(text.encode()) > limits.SCENARIO_BYTES:
+            raise too_large(f"The scenario {code(key)} in {self.label}", limits.SCENARIO_BYTES)
         needs = needs_of([tool for _, tool, _ in calls], sub_goals)
         digest = sha256(text)
         return Scenario(key, name, needs, self._fingerprint(key, content, digest), digest, content)

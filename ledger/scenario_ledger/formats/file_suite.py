@@ -1,5 +1,6 @@
 """A suite in one JSON or JSON Lines file."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -47,9 +48,11 @@ class FileSuite(Container):
         with reading(self._path), open(self._path, "rb") as file:
             return all(file.read(len(piece)) == piece for piece in as_read) and not file.read(1)
 
-    def tidy(self) -> None:
+    def tidy(self) -> list[Path]:
+        temporary = temporary_for(self._path)
         with suppress(OSError):
-            temporary_for(self._path).unlink()
+            temporary.unlink()
+        return [temporary] if os.path.exists(temporary) else []
 
     def _read(self, known: Mapping[str, Record]) -> None:
         offsets: list[int] = []

@@ -1,6 +1,8 @@
 """Writing files so that no moment, and no kill, shows half of one."""
 
+import errno
 import os
+import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,15 +18,19 @@ def writing(where: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        place = (
+            f" It failed at {error.filename}." if error.filename not in (None, str(where)) else ""
+        )
         raise CannotRun(
             "write_failed",
-            f"Could not write {where}: {error.strerror}. Mend that and run the command again.",
+            f"Could not write {where}: {error.strerror}.{place} "
+            "Mend that and run the command again.",
         ) from error
 
 
 def temporary_for(path: Path) -> Path:
     """Hidden, and the same each time, so that the next run clears what a kill left."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     return target.with_name(f".{target.name[:60]}.scenario-ledger-tmp")
 
 
@@ -32,8 +38,8 @@ def replace_file(
     path: Path, pieces: Iterable[str], before_rename: Callable[[], None] = lambda: None
 ) -> None:
     """Swap in new text by one rename. A link is written through; mode and owner are kept."""
-    target, temporary = path.resolve(), temporary_for(path)
     with writing(path):
+        target, temporary = Path(os.path.realpath(path)), temporary_for(path)
         _refuse_to_replace(path)
         try:
             temporary.unlink(missing_ok=True)
@@ -52,8 +58,25 @@ def _refuse_to_replace(path: Path) -> None:
         with open(path, "rb") as file:
             if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
                 raise CannotRun("usage", f"{path} is a ledger or another database. Name another.")
+        require_writable(path)
     elif path.exists() or str(path) == "-":
         raise CannotRun("usage", f"{path} is not a regular file. Name another.")
+
+
+def require_writable(path: Path) -> None:
+    """A rename asks only the folder, and would replace a file that was made read-only."""
+    if not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+
+
+def remove_tree(root: Path) -> None:
+    """As much as can be removed, read-only folders included."""
+    for parent, folders, _ in os.walk(root):
+        for folder in (Path(parent, name) for name in folders):
+            with suppress(OSError):
+                if not folder.is_symlink() and not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+                    folder.chmod(0o700)
+    shutil.rmtree(root, ignore_errors=True)
 
 
 def write_new(path: Path, pieces: Iterable[bytes], like: Path | None = None) -> None:

@@ -22,7 +22,8 @@ def bad_input(where: object, problem: str) -> CannotRun:
 
 
 def too_large(where: object, limit: int) -> CannotRun:
-    return CannotRun("too_large", f"{where} is over the limit of {limit // 1024**2:,} MiB.")
+    size = f"{limit // 1024**2:,} MiB"
+    return CannotRun("too_large", f"{where} is over the limit of {size}. Split it or trim it.")
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from scenario_ledger.wording import code
 
 DOCUMENT = "scenario.json"
 CHECKS = "checks"
+BYTECODE = "__pycache__"
 CODE_FIELDS = {"setup_code": "setup.py", "ready_code": "ready.py"}
 
 
@@ -90,7 +91,8 @@ class FolderOnDisk(NamedTuple):
 
 
 def check_folder_name(name: str) -> None:
-    if not name or name.startswith(".") or set(name) & set("/\\\0") or len(name.encode()) > 255:
+    hidden = name.startswith(".") or name == BYTECODE
+    if not name or hidden or set(name) & set("/\\\0") or len(name.encode()) > 255:
         raise NotAScenario(f"{code(name)} is not a plain, visible name inside the suite's folder")
 
 
@@ -197,7 +199,7 @@ def _members(content: Content) -> Iterator[tuple[str, int | None, bytes | None]]
 def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, os.stat_result]]:
     """Never follows a link, and does not look inside what is not content."""
     for name in sorted(os.listdir(folder)):
-        if name != "__pycache__":
+        if name != BYTECODE:
             status = (folder / name).lstat()
             yield prefix + name, status
             if stat.S_ISDIR(status.st_mode) and not name.startswith("."):

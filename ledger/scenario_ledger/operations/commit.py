@@ -25,10 +25,11 @@ def is_new(survey: Survey, decision: Decision) -> bool:
     )
 
 
-def commit(survey: Survey, decision: Decision) -> None:
+def commit(survey: Survey, decision: Decision) -> bool:
+    """Returns whether this began the ledger, which of several first rebuilds only one does."""
     appending = is_new(survey, decision)
     if not (appending or survey.unwritten or decision.taken_out):
-        return
+        return False
     records = survey.situation.records
     added = (entry.subject.key for entry in decision.of_kind("added"))
     new_numbers = {key: number for number, key in enumerate(added, len(records) + 1)}
@@ -40,16 +41,14 @@ def commit(survey: Survey, decision: Decision) -> None:
     with Store.open(survey.ledger, create=True) as store:
         reader = SuiteReader(store, survey.name)
         with store.writing():
-            if (suite_heads(store).get(survey.name), reader.unwritten()) != (
-                survey.head,
-                survey.unwritten,
-            ):
+            heads = suite_heads(store)
+            if (heads.get(survey.name), reader.unwritten()) != (survey.head, survey.unwritten):
                 raise Overtaken(survey.ledger, survey.name)
             if not appending:
                 survey.container.write(suite)
                 if survey.unwritten:
                     append_receipt(store, survey.name, survey.unwritten.version)
-                return
+                return False
             survey.container.require_unchanged()
             version = _append(store, survey, decision, new_numbers, order)
         # From here on a kill loses nothing: the next rebuild finds a plan with no receipt.
@@ -58,6 +57,7 @@ def commit(survey: Survey, decision: Decision) -> None:
             if plan and plan.version == version:  # else another process has finished it for us
                 survey.container.write(suite)
                 append_receipt(store, survey.name, version)
+    return not heads
 
 
 def _order(survey: Survey, decision: Decision, numbers: dict[str, int]) -> list[int]:

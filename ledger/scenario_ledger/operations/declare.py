@@ -1,5 +1,6 @@
 """Putting a tool or sub-goal back in a harness folder."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def _declare(
 ) -> DeclareResult:
     suite = suite if isinstance(suite, Suite) else Suite(suite)
     noun = kind.replace("_", "-")
-    if Path(suite.path).is_file():
+    if os.path.isfile(suite.path):
         raise CannotRun(
             "not_a_harness",
             f"{suite.path} is one file, with no contract of its own. Add {code(name)} to the "

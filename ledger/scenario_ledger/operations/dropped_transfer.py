@@ -90,12 +90,12 @@ def export_dropped(
                 content=document,
                 restore_failed=row["restore_failed"],
             )
-    if target.is_file() and target.stat().st_size:
-        read_dropped(target)  # never replace or delete a file that is something else
-    if records:
-        replace_file(target, [dump_dropped(records)])
-    elif target.is_file():
-        with writing(target):
+    with writing(target):
+        if target.is_file() and target.stat().st_size:
+            read_dropped(target)  # never replace or delete a file that is something else
+        if records:
+            replace_file(target, [dump_dropped(records)])
+        elif target.is_file():
             target.unlink()
     warning = f"dropped.json has no place for the other files of {listed(partial)}."
     return ExportResult(

@@ -1,6 +1,7 @@
 """The whole ledger as JSON Lines, and back. The text only ever grows at its end."""
 
 import json
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -55,7 +56,7 @@ def import_file(
 ) -> ImportResult:
     """Load an export into an empty ledger, or a dropped.json into `suite` (a name or a path)."""
     source = Path(file)
-    if source.exists() and not source.is_file():
+    if os.path.exists(source) and not os.path.isfile(source):
         raise bad_input(source, "not a regular file. Save it as one, and import that.")
     with reading(source), open(source, "rb") as lines:
         header = _HEADER.fullmatch(lines.readline(100))

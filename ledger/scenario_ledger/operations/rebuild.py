@@ -50,8 +50,8 @@ def conclude(survey: Survey) -> RebuildResult:
         progress=options.get("progress"),
     )
     result = summarise(survey, decision, dry_run=dry_run)
-    if not dry_run:
-        commit(survey, decision)
+    if not dry_run and commit(survey, decision):
+        return result.model_copy(update={"ledger_created": True})
     return result
 
 

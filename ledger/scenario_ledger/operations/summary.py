@@ -70,7 +70,7 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
         appended=new and not dry_run,
         dry_run=dry_run,
         ledger=str(survey.ledger),
-        ledger_created=not survey.ledger_existed and not dry_run,
+        ledger_created=False,
     )
 
 

@@ -10,7 +10,7 @@ from scenario_ledger.formats.container import Recalled
 from scenario_ledger.formats.harness.suite import HarnessSuite
 from scenario_ledger.formats.memory_suite import MemorySuite
 from scenario_ledger.formats.suite import Suite, open_suite
-from scenario_ledger.model import Capabilities, NotAScenario, Scenario
+from scenario_ledger.model import Capabilities, NotAScenario
 from scenario_ledger.operations.capabilities import (
     Given,
     capabilities_digest,
@@ -20,6 +20,7 @@ from scenario_ledger.operations.capabilities import (
 from scenario_ledger.operations.naming import check_identity, identify
 from scenario_ledger.operations.options import RebuildOptions
 from scenario_ledger.operations.past import LedgerPast
+from scenario_ledger.operations.replay import replay
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.ordering import from_runs
 from scenario_ledger.rules.situation import Situation
@@ -79,9 +80,10 @@ class Survey:
             if not self.ledger_existed and self.ledger.exists():  # there was no lock to take
                 raise Overtaken(self.ledger, self.name) from error
             raise
-        if not store.is_scratch:
-            self.container.tidy()
-        self.warnings: list[str] = []
+        self.warnings = [
+            f"{path} is left from an earlier write, and could not be removed. Delete it."
+            for path in ([] if store.is_scratch else self.container.tidy())
+        ]
         if isinstance(suite, Suite):
             self.warnings += check_identity(store, suite, identity, self.container.scenarios)
         self.ordering = from_runs(reader.ordering(self.head.ordering)) if self.head else []
@@ -116,29 +118,7 @@ class Survey:
             drop_unknown=self.options.get("drop_unknown", False),
             no_restore=self.options.get("no_restore", False),
         )
-        self.replayed = self._replay()
-
-    def _replay(self) -> list[str]:
-        """Finish in memory what an interrupted rebuild was to write. Later edits stand."""
-        scenarios, replayed = self.situation.scenarios, []
-        for key, replaced in self.unwritten.replaces.items() if self.unwritten else ():
-            found = scenarios.get(key)
-            if (found is None or found.fingerprint == replaced) and (
-                due := self._as_recorded(key)
-            ) != found:
-                replayed.append(key)
-                if due is None:
-                    del scenarios[key]
-                else:
-                    scenarios[key] = due
-        return replayed
-
-    def _as_recorded(self, key: str) -> Scenario | None:
-        record = self.situation.records.get(key)
-        if record is None or record.state != "live":
-            return None
         try:
-            content = self.past.content(record)
-            return self.container.place(content, self.situation.capabilities.sub_goals)
+            self.replayed = replay(self.unwritten, self.container, self.situation)
         except NotAScenario as error:
-            raise self._store.damaged(str(error)) from error
+            raise store.damaged(str(error)) from error

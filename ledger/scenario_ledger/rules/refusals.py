@@ -66,7 +66,10 @@ def refuse_key(
     together = [other for other in also if other in situation.retirements]
     waiting = situation.missing_of(subject.needs)
     label, harness = situation.label, situation.harness
-    return refusal(why_retired(key, retired, label, waiting, harness=harness, also=together), also)
+    why = why_retired(key, retired, label, waiting, harness=harness, also=together)
+    if waiting and key in situation.scenarios:
+        why += f" To rebuild before then, move it out of {label} and keep it for `restore --from`."
+    return refusal(why, also)
 
 
 def refuse_too_many_drops(situation: Situation, decision: Decision, max_drops: int | None) -> None:

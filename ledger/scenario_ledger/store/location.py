@@ -1,7 +1,10 @@
 """Where the ledger is, and how a suite's path is spelled inside it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+
+from scenario_ledger.errors import CannotRun
 
 FILE_NAME = ".scenario-ledger.db"
 
@@ -14,6 +17,20 @@ def find_ledger(ledger: StrPath | None = None) -> Path:
     It is `ledger`, else $SCENARIO_LEDGER, else the nearest .scenario-ledger.db from the current
     folder upward, else where the first write puts one: at the git root, or in the current folder.
     """
+    try:
+        path = _chosen_or_nearest(ledger)
+        with suppress(FileNotFoundError):
+            path.stat()  # a ledger behind a closed folder must not pass for an absent one
+    except OSError as error:
+        raise CannotRun(
+            "ledger_unavailable",
+            f"{error.filename or 'The current folder'}: {error.strerror}. "
+            "Check the ledger's path and its permissions.",
+        ) from error
+    return path
+
+
+def _chosen_or_nearest(ledger: StrPath | None) -> Path:
     if chosen := ledger or os.environ.get("SCENARIO_LEDGER"):
         return Path(os.path.abspath(chosen))
     here = Path.cwd()

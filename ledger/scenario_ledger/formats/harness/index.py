@@ -36,15 +36,19 @@ class Index:
         item = self._items.get(folder)
         return item and placement_of(item, self._list, index_entry=item.text)
 
+    def extra_fields(self, folder: str, content: Content) -> set[str]:
+        item = self._items.get(folder)
+        return set(_without_code(json.loads(item.text)) if item else ()) - set(
+            _entry(folder, content)
+        )
+
     def text_for(self, contents: dict[str, Content]) -> str:
         """The index of these folders. An entry that is still right keeps its bytes."""
         items = [self._item(folder, content) for folder, content in contents.items()]
         return "".join(self._list.pieces(items))
 
     def _item(self, folder: str, content: Content) -> Item:
-        document = json.loads(content.text)
-        steps = len(document.get("solution") or ())
-        entry = {**document, "steps": steps, "folder": f"scenarios/{folder}"}
+        entry = _entry(folder, content)
         text = content.placement and read_placement(content.placement).index_entry
         item = item_in(self._list, text, content.placement) if text else None
         if item is None:
@@ -52,6 +56,12 @@ class Index:
         if _without_code(json.loads(item.text)) == _without_code(entry):
             return item
         return item._replace(text=render_like(entry, item.text))
+
+
+def _entry(folder: str, content: Content) -> dict[str, Json]:
+    document = json.loads(content.text)
+    steps = len(document.get("solution") or ())
+    return {**document, "steps": steps, "folder": f"scenarios/{folder}"}
 
 
 def _without_code(entry: dict[str, Json]) -> dict[str, Json]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from scenario_ledger.formats.problems import bad_input
+from scenario_ledger.formats.problems import bad_input, reading
 from scenario_ledger.formats.scenario_folder import refuse_link
 
 _FIRST_LAYOUT = ("contract.json", "sub_goals.json", "scenarios.json")
@@ -18,6 +18,11 @@ class HarnessPaths(NamedTuple):
 
 
 def harness_paths(root: Path) -> HarnessPaths:
+    with reading(root):
+        return _find(root)
+
+
+def _find(root: Path) -> HarnessPaths:
     contract, tools, nested = root / "contract.json", root / "tools.json", root / "suite"
     second = not (root / "scenarios").exists() and (
         nested.is_dir() or not any((root / name).exists() for name in _FIRST_LAYOUT)
@@ -36,7 +41,7 @@ def harness_paths(root: Path) -> HarnessPaths:
             "not a harness folder: it has no contract.json, tools.json or scenarios/. "
             "Name the folder that has them, or a suite's JSON file.",
         )
-    for path in (nested if second else None, paths.scenarios, paths.index_file):
+    for path in (nested if second else None, paths.scenarios, paths.index_file, paths.staging):
         if path is not None:
             refuse_link(path)
     return paths

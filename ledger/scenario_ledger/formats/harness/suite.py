@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import tempfile
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,10 +12,17 @@ from scenario_ledger.formats.container import UNREADABLE, Container, Recalled, u
 from scenario_ledger.formats.harness.index import Index
 from scenario_ledger.formats.harness.paths import harness_paths
 from scenario_ledger.formats.input import read_text
-from scenario_ledger.formats.output import sync_folder, write_new, writing
+from scenario_ledger.formats.output import (
+    remove_tree,
+    require_writable,
+    sync_folder,
+    write_new,
+    writing,
+)
 from scenario_ledger.formats.placement import read_placement
 from scenario_ledger.formats.problems import bad_input, reading
 from scenario_ledger.formats.scenario_folder import (
+    BYTECODE,
     CODE_FIELDS,
     DOCUMENT,
     Folder,
@@ -100,12 +108,18 @@ class HarnessSuite(Container):
                 f"{self.paths.index_file} lists {listed(stray)}, with no folder and no record in "
                 "the ledger. The next write of the index leaves them out."
             )
+        if fields := self._fields_only_in_index():
+            yield (
+                f"{self.paths.index_file} has {listed(fields)} where {DOCUMENT} does not. Writing "
+                f"the index leaves that out; to keep a field, put it in {DOCUMENT}."
+            )
 
     def is_unchanged(self) -> bool:
         return self._snapshot() == (self._index_text, self._folders)
 
-    def tidy(self) -> None:
-        shutil.rmtree(self.paths.staging, ignore_errors=True)
+    def tidy(self) -> list[Path]:
+        remove_tree(self.paths.staging)
+        return [self.paths.staging] if os.path.exists(self.paths.staging) else []
 
     def write(self, scenarios: Sequence[Scenario]) -> None:
         wanted = {_folder_name(scenario.content): scenario.content for scenario in scenarios}
@@ -129,6 +143,15 @@ class HarnessSuite(Container):
         indexed = self._index.folders() if self._index else []
         return [name for name in indexed if name not in self._folders and name not in recorded]
 
+    def _fields_only_in_index(self) -> list[str]:
+        fields: set[str] = set()
+        for key, scenario in self.scenarios.items():
+            record = self._recalled.records.get(key)
+            # An edit may have just taken the field out of the scenario.
+            if self._index and (record is None or record.fingerprint == scenario.fingerprint):
+                fields |= self._index.extra_fields(_folder_name(scenario.content), scenario.content)
+        return sorted(fields)
+
     def _refuse_if_folders_vanished(self) -> None:
         # Git keeps no empty folder, so a clone of a suite with everything dropped has none.
         had_live = any(record.state == "live" for record in self._recalled.records.values())
@@ -147,20 +170,23 @@ class HarnessSuite(Container):
     def _swap(self, arriving: dict[str, Content], leaving: list[str], index: str | None) -> None:
         """Build everything aside, so that the suite itself only ever sees renames."""
         paths = self.paths
-        new, old = paths.staging / "new", paths.staging / "old"
-        self.tidy()
-        for folder in (paths.staging, new, old):
-            folder.mkdir()
+        # Under a name of its own: an earlier write may have left another user's files there.
+        paths.staging.mkdir(exist_ok=True)
+        aside = Path(tempfile.mkdtemp(dir=paths.staging))
+        new, old = aside / "new", aside / "old"
+        new.mkdir()
+        old.mkdir()
         for name, content in arriving.items():
             write_folder(new / name, content)
             if name in self._folders:
                 _copy_all(self._folders[name].dot_files, paths.scenarios / name, new / name)
         if index is not None:
-            write_new(paths.staging / "index", [index.encode()], like=paths.index_file)
+            require_writable(paths.index_file)
+            write_new(aside / "index", [index.encode()], like=paths.index_file)
         self.require_unchanged()
         # The index goes first: after a kill, it is what tells the next rebuild the order.
         if index is not None:
-            os.replace(paths.staging / "index", paths.index_file)
+            os.replace(aside / "index", paths.index_file)
         paths.scenarios.mkdir(parents=True, exist_ok=True)
         for name in leaving:
             os.rename(paths.scenarios / name, old / name)
@@ -191,7 +217,7 @@ class HarnessSuite(Container):
                 path.name: read_folder(path)
                 for path in found
                 if not path.name.startswith(".")
-                and path.name != "__pycache__"
+                and path.name != BYTECODE
                 and (path.is_symlink() or path.is_dir())
             }
         return read_text(paths.index_file) if paths.index_file.exists() else None, folders
