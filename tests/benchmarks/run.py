@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from measure import LEDGER_COMMAND, in_turns, median, process, seconds
-from suites import LOST, write_history, write_suite, write_tools
+from suites import LOST, append_version, tiny_scenarios, write_history, write_suite, write_tools
 
 import scenario_ledger as sl
 from scenario_ledger.store import chain
@@ -67,6 +67,30 @@ def rebuild_costs(size):
     return {name: median(costs) for name, costs in runs.items()}
 
 
+def changed_tool():
+    """A restore whose tool came back with another argument, so that its calls are checked."""
+    write_suite("suite.json", 20_000)
+    shutil.copyfile("suite.json", "original.json")
+    write_tools("changed.json", changed=[LOST])
+
+    def script():
+        shutil.copyfile("original.json", "by_hand.json")
+        os.sync()
+        return process(sys.executable, BY_HAND, "by_hand.json", "fewer.json").seconds
+
+    def restore():
+        LEDGER.unlink(missing_ok=True)
+        sl.rebuild("suite.json", tools="all.json")
+        sl.rebuild("suite.json", tools="fewer.json")
+        os.sync()
+        cost = process(LEDGER_COMMAND, "rebuild", "suite.json", "--tools", "changed.json")
+        assert Path("suite.json").read_bytes() == Path("original.json").read_bytes()
+        return cost.seconds
+
+    ours, theirs = in_turns(5, restore, script)
+    figure(f"restore, 20,000 ({ours:.2f} s): time against the script", ours / theirs, 0.75)
+
+
 def start_up():
     write_history(LEDGER, 20_000, 1)
     ours, floor = in_turns(
@@ -114,9 +138,9 @@ def dropped_json():
 def bulk_append():
     write_history("whole.db", 100_000, 1)
     with read_ledger("whole.db") as store:
-        additions, (version, rows) = chain.read_links(store)
-    with Store.open(Path("before.db").resolve(), create=True) as store, store.writing():
-        chain.insert_link(store, *additions)
+        _, (_, rows) = chain.read_links(store)
+    write_history("before.db", 100_000, 0)
+    scenarios = tiny_scenarios(100_000)
 
     def timed(append, *, triggers):
         shutil.copyfile("before.db", LEDGER)
@@ -128,7 +152,7 @@ def bulk_append():
 
     def ours(store):
         with store.writing():
-            chain.insert_link(store, version._replace(hash=chain.link_hash(version, rows)), rows)
+            append_version(store, "drop", scenarios)
 
     def bare(store):
         marks = ", ".join("?" * len(chain.EntryRow._fields))
@@ -152,7 +176,7 @@ def growth():
     figure(f"growth of {before / 2**20:.0f} MiB over 100 versions of one change", grown, 5, "%")
 
 
-BENCHMARKS = (rebuilds, start_up, long_history, dropped_json, bulk_append, growth)
+BENCHMARKS = (rebuilds, changed_tool, start_up, long_history, dropped_json, bulk_append, growth)
 
 
 def main(chosen):

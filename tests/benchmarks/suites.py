@@ -16,15 +16,16 @@ _WORDS = re.findall(
 )
 
 
-def write_tools(path, *absent):
+def write_tools(path, *absent, changed=()):
+    """Those that are `changed` take one more argument."""
+    Path(path).write_text(json.dumps([_tool(n, n in changed) for n in TOOLS if n not in absent]))
+
+
+def _tool(name, changed):
     properties = {"order_id": {"type": "string"}, "item_ids": {"type": "array"}}
+    properties |= {"note": {"type": "string"}} if changed else {}
     parameters = {"type": "object", "properties": properties, "required": ["order_id"]}
-    tools = [
-        {"type": "function", "function": {"name": name, "parameters": parameters}}
-        for name in TOOLS
-        if name not in absent
-    ]
-    Path(path).write_text(json.dumps(tools))
+    return {"type": "function", "function": {"name": name, "parameters": parameters}}
 
 
 def write_suite(path, size):
@@ -68,18 +69,22 @@ def _task(number, chance):
 
 def write_history(path, keys, rounds):
     """A ledger in which every key is added, then dropped and restored in turn `rounds` times."""
-    needs, text = Needs((LOST,)), "{}"
-    scenarios = [
-        Scenario(f"key-{n}", f"key-{n}", needs, sha256(text), sha256(text), Content(text))
-        for n in range(keys)
-    ]
-    kinds = ["added", *(("drop", "restore")[n % 2] for n in range(rounds))]
+    scenarios = tiny_scenarios(keys)
     with Store.open(Path(path).resolve(), create=True) as store, store.writing():
-        for kind in kinds:
-            draft = Draft(store, "suite")
-            if kind == "added":
-                draft.add_keys({scenario.key: n for n, scenario in enumerate(scenarios, 1)})
-            missing, reason = (needs, f"the agent no longer has `{LOST}`")
-            details = (missing, reason, "v3") if kind != "added" else ()
-            draft.add_entries(Entry(kind, scenario, *details) for scenario in scenarios)
-            draft.seal(Heading("rebuild", None, "bench", None, None, [], "", ""))
+        for kind in ["added", *(("drop", "restore")[n % 2] for n in range(rounds))]:
+            append_version(store, kind, scenarios)
+
+
+def tiny_scenarios(number):
+    needs, digest, content = Needs((LOST,)), sha256("{}"), Content("{}")
+    return [Scenario(f"key-{n}", f"key-{n}", needs, digest, digest, content) for n in range(number)]
+
+
+def append_version(store, kind, scenarios):
+    draft = Draft(store, "suite")
+    details = (Needs((LOST,)), f"the agent no longer has `{LOST}`", "v3")
+    if kind == "added":
+        draft.add_keys({scenario.key: n for n, scenario in enumerate(scenarios, 1)})
+        details = ()
+    draft.add_entries(Entry(kind, scenario, *details) for scenario in scenarios)
+    draft.seal(Heading("rebuild", None, "bench", None, None, [], "", ""))
