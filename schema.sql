@@ -28,7 +28,7 @@ CREATE TABLE versions (
     ordering            TEXT NOT NULL REFERENCES contents (digest),
                                            -- scenario numbers in suite order, as [first, last] runs;
                                            -- retired scenarios keep their place in it
-    digest              TEXT NOT NULL,     -- of the live scenarios, whatever their order or layout
+    digest              TEXT NOT NULL,     -- of the live scenarios' keys and fingerprints
     capabilities_digest TEXT NOT NULL,     -- of the capabilities present, with their definitions
     previous_hash       TEXT NOT NULL,     -- '' in the first row
     hash                TEXT NOT NULL,     -- of this row and every row the version wrote
@@ -144,6 +144,8 @@ CREATE VIEW events AS
 
 CREATE VIEW revisions AS
     -- Every addition, change, removal and return, and each restore that brought mended content.
+    -- `files` is a folder's JSON: {"name", "members": {path: {"mode", "text" or "base64"}}}.
+    -- A member with neither is a folder. scenario.json's `text` is at most a byte order mark.
     SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind, e.needs,
            (SELECT body FROM contents WHERE digest = e.content) AS content,
            (SELECT body FROM contents WHERE digest = e.files) AS files
@@ -161,7 +163,7 @@ CREATE VIEW suite_versions AS
            added, changed, removed, discards, drops, restores, failed_restores,
            CAST(sum(added - drops + restores - removed + discards) OVER so_far AS INTEGER) AS live,
            CAST(sum(drops - restores - discards) OVER so_far AS INTEGER) AS dropped,
-           digest, hash
+           digest, hash, path
     FROM (
         SELECT v.*,
                CAST(coalesce(n.added, 0) AS INTEGER) AS added,

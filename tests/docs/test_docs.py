@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 import scenario_ledger as sl
 from docs.command_reference import PAGE, reference
 from scenario_ledger_cli.main import run
-from support import LEDGER, query, scenario, tool
+from support import LEDGER, cli, query, scenario, tool
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md")}
@@ -92,3 +93,9 @@ def test_the_guides_settings_are_accepted():
         re.search(r"```toml\n(.*?)```", PAGES["guide.md"], re.S)[1]
     )
     assert [configured.options["max_drops"] for configured in sl.read_settings()] == [50, 50]
+
+
+def test_no_commands_summary_is_cut_short_at_80_columns():
+    assert (
+        "..." not in cli("--help", env=os.environ | {"COLUMNS": "80"}).stdout.split("Commands:")[1]
+    )

@@ -14,6 +14,7 @@ from support import (
     tool,
     without,
     write_harness,
+    write_json,
 )
 
 
@@ -39,6 +40,27 @@ def test_a_restore_that_was_never_saved_is_made_again():
     saved = []
     assert sl.rebuild(sl.MemorySuite("deals", [], save=saved.extend), tools=TOOLS).replayed == ["a"]
     assert saved == [scenario("a", "discount")]
+
+
+@pytest.mark.parametrize(
+    "suite",
+    [
+        sl.Suite("other.json"),
+        sl.Suite("other.json", name="shop"),
+        sl.MemorySuite("shop", [scenario("a", "find")]),
+    ],
+    ids=["path", "named", "in memory"],
+)
+def test_what_names_a_suite_to_a_rebuild_names_it_to_the_other_calls(project, suite):
+    write_json("other.json", [scenario("a", "find")])
+    name = sl.rebuild(suite, tools=[], drop_unknown=True).suite
+    assert keys(sl.status(suite=suite).dropped) == ["a"]
+    assert not sl.check_keys("a", suite=suite)[0].available
+    assert [found.suite for found in sl.report(suite=suite).suites] == [name]
+    sl.export_dropped("dropped.json", suite=suite)
+    assert sl.import_file("dropped.json", suite=suite, ledger="new.db").imported == ["a"]
+    assert sl.status(ledger="new.db").suite == name
+    assert sl.discard(suite, "a").suite == name
 
 
 def test_a_mistyped_option_is_an_error(project):

@@ -21,7 +21,7 @@ from scenario_ledger_cli.output import (
 @click.argument("key")
 @options.reader
 def history(key: str, suite: str | None, ledger: str | None, as_json: bool) -> None:
-    """Show one key's number, and its revisions and events in order."""
+    """Show one key's number, revisions and events, in order."""
     life = sl.history(key, suite=suite, ledger=ledger)
     if as_json:
         print_json(life)
@@ -46,7 +46,7 @@ def history(key: str, suite: str | None, ledger: str | None, as_json: bool) -> N
 @click.option("--folder", metavar="DIR", help="Also write a folder scenario's files to a new DIR.")
 @options.reader
 def show(key: str, as_json: bool, **where: str | None) -> None:
-    """Print a scenario as JSON, which `restore --from` accepts.
+    """Print a scenario as JSON that `restore --from` accepts.
 
     Of a folder's other files it has only setup.py and ready.py; --folder gives them all.
     """
@@ -58,7 +58,7 @@ def show(key: str, as_json: bool, **where: str | None) -> None:
 @click.argument("new", metavar="B")
 @options.reader
 def diff(old: str, new: str, suite: str | None, ledger: str | None, as_json: bool) -> None:
-    """Compare the live scenarios of two versions, such as 2 and v5."""
+    """Compare two versions of a suite, such as 2 and v5."""
     found = sl.diff(old, new, suite=suite, ledger=ledger)
     if as_json:
         print_json(found)

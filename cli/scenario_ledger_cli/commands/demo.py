@@ -12,7 +12,7 @@ from scenario_ledger_cli.output import say
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 def demo(folder: Path | None) -> None:
-    """Take an example through drop, refusal, restore and report.
+    """Run an example: drop, refusal, restore and report.
 
     DIR must be new or empty. Default: a new scenario-ledger-demo folder here.
     """

@@ -27,7 +27,7 @@ _FLAG_NAMES = {"name": "--suite", "format": "--suite-format"}
 @options.rebuild_inputs
 @options.rebuild_writes
 def rebuild(path: str | None, as_json: bool, **flags: Any) -> int:
-    """Drop and restore scenarios to fit the tools, and record why.
+    """Drop and restore scenarios, and record why.
 
     SUITE is a JSON or JSON Lines file, or a harness folder. Without it, every suite in
     scenario-ledger.toml is rebuilt.
@@ -58,9 +58,10 @@ def restore(path: str, keys: tuple[str], source: str | None, as_json: bool, **fl
 @click.argument("path", metavar="[SUITE]", required=False)
 @options.rebuild_inputs
 def check(path: str | None, as_json: bool, **flags: Any) -> int:
-    """For CI: exit 1 if a rebuild would drop, restore or refuse.
+    """For CI: say whether a rebuild is due, and write nothing.
 
-    Writes nothing. Without SUITE, every suite in scenario-ledger.toml is checked.
+    Exits 1 if a rebuild would drop, restore or refuse. Without SUITE, every suite in
+    scenario-ledger.toml is checked.
     """
 
     def run(suite: sl.Suite, **chosen: Any) -> sl.RebuildResult:

@@ -23,9 +23,10 @@ FORMATS = ("md", "html", "json", "csv")
 @options.ledger
 @options.as_json
 def report(format: str | None, output: str | None, as_json: bool, **scope: str | None) -> None:
-    """Tell a reviewer what was dropped, restored and failed, and what still waits.
+    """Tell a reviewer what happened, and what still waits.
 
-    Markdown fits a pull request comment. HTML is one file that needs no network.
+    It lists drops, restores and failed restores. Markdown fits a pull request comment. HTML is
+    one file that needs no network.
     """
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"Choose one of --format {format} and --json.")

@@ -44,7 +44,10 @@ def export(format: str, output: str, suite: str | None, ledger: str | None, as_j
 @options.ledger
 @options.as_json
 def import_(file: str, as_json: bool, **where: str | None) -> None:
-    """Load an export into an empty ledger, or a dropped.json into a suite."""
+    """Load an export or a dropped.json.
+
+    An export goes into an empty ledger, and a dropped.json into a suite.
+    """
     result = sl.import_file(file, **where)
     if as_json:
         print_json(result)

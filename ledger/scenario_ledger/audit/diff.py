@@ -10,7 +10,7 @@ from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.models import Entries
 from scenario_ledger.store.reader import Standing, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import choose_suite, version_number
+from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
 
 
 class Removal(Result):
@@ -36,7 +36,11 @@ class Diff(Result):
 
 
 def diff(
-    old: int | str, new: int | str, *, suite: StrPath | None = None, ledger: StrPath | None = None
+    old: int | str,
+    new: int | str,
+    *,
+    suite: WhichSuite | None = None,
+    ledger: StrPath | None = None,
 ) -> Diff:
     """What the live scenarios of version `new` gained, lost and changed since version `old`."""
     with read_ledger(ledger) as store:

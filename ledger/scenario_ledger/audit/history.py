@@ -11,7 +11,7 @@ from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.models import KeyHistory
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import choose_suite, version_number
+from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
 from scenario_ledger.wording import code, unknown_key
 
 
@@ -40,7 +40,7 @@ class History(Result):
     entries: list[HistoryEntry]
 
 
-def history(key: str, *, suite: StrPath | None = None, ledger: StrPath | None = None) -> History:
+def history(key: str, *, suite: WhichSuite | None = None, ledger: StrPath | None = None) -> History:
     """Every revision and event of a key, in order."""
     with read_ledger(ledger) as store:
         return history_of(SuiteReader(store, choose_suite(store, suite).suite), key)
@@ -68,7 +68,7 @@ def show(
     *,
     at: int | str | None = None,
     folder: StrPath | None = None,
-    suite: StrPath | None = None,
+    suite: WhichSuite | None = None,
     ledger: StrPath | None = None,
 ) -> Json:
     """A scenario as `restore` takes it: its last content, or its last as of version `at`.

@@ -10,7 +10,7 @@ from scenario_ledger.rules.retired_keys import why_retired
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import SuiteHead, choose_suite
+from scenario_ledger.store.suites import SuiteHead, WhichSuite, choose_suite
 from scenario_ledger.wording import code
 
 
@@ -25,7 +25,7 @@ class KeyCheck:
 
 
 def check_keys(
-    keys: str | Sequence[str], *, suite: StrPath | None = None, ledger: StrPath | None = None
+    keys: str | Sequence[str], *, suite: WhichSuite | None = None, ledger: StrPath | None = None
 ) -> list[KeyCheck]:
     """Answer for each key, as of the suite's latest version."""
     with read_ledger(ledger) as store:

@@ -7,7 +7,7 @@ from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.models import BlockingCapabilities, DroppedKeys, Scenarios
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import SuiteHead, choose_suite, head_hash
+from scenario_ledger.store.suites import SuiteHead, WhichSuite, choose_suite, head_hash
 from scenario_ledger.wording import how_to_declare, not_in_contract
 
 
@@ -48,7 +48,7 @@ class Status(Result):
     head: str | None
 
 
-def status(*, suite: StrPath | None = None, ledger: StrPath | None = None) -> Status:
+def status(*, suite: WhichSuite | None = None, ledger: StrPath | None = None) -> Status:
     """A suite as of its latest version."""
     with read_ledger(ledger) as store:
         return status_of(store, choose_suite(store, suite))

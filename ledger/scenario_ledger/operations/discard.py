@@ -10,14 +10,14 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.store.suites import choose_suite
+from scenario_ledger.store.suites import WhichSuite, choose_suite
 from scenario_ledger.wording import code, unknown_key
 
 REASON = "discarded while it was dropped"
 
 
 def discard(
-    suite: StrPath,
+    suite: WhichSuite,
     keys: str | Sequence[str],
     *,
     ledger: StrPath | None = None,

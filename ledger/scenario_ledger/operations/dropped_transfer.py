@@ -11,7 +11,7 @@ from scenario_ledger.formats.memory_suite import MemorySuite
 from scenario_ledger.formats.output import replace_file, writing
 from scenario_ledger.formats.scenario_folder import CODE_FIELDS, authored_files, with_code
 from scenario_ledger.formats.shapes import scenarios
-from scenario_ledger.formats.suite import Suite, open_suite
+from scenario_ledger.formats.suite import AnySuite, Suite, open_suite
 from scenario_ledger.keys import derive_key, fold_key
 from scenario_ledger.model import (
     Capabilities,
@@ -35,14 +35,14 @@ from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.models import DroppedKeys
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import choose_suite, head_hash, suite_heads
+from scenario_ledger.store.suites import WhichSuite, choose_suite, head_hash, suite_heads
 from scenario_ledger.wording import code, drop_reason, listed
 
 
 def import_dropped(
     file: StrPath,
     *,
-    suite: StrPath | None = None,
+    suite: AnySuite | None = None,
     ledger: StrPath | None = None,
     author: str | None = None,
 ) -> ImportResult:
@@ -60,7 +60,7 @@ def import_dropped(
 
 
 def export_dropped(
-    file: StrPath, *, suite: StrPath | None = None, ledger: StrPath | None = None
+    file: StrPath, *, suite: WhichSuite | None = None, ledger: StrPath | None = None
 ) -> ExportResult:
     """Write a suite's drops as the harness's dropped.json. With none, the file is removed."""
     target, records, partial = Path(file), {}, []
@@ -107,7 +107,7 @@ def export_dropped(
 
 
 def _import(
-    store: Store, records: dict[str, DroppedRecord], named: StrPath | None, author: str | None
+    store: Store, records: dict[str, DroppedRecord], named: AnySuite | None, author: str | None
 ) -> ImportResult:
     suite = _find_suite(store, named)
     name, path, head = identify(store, suite)
@@ -156,7 +156,9 @@ def _import(
     )
 
 
-def _find_suite(store: Store, named: StrPath | None) -> Suite | MemorySuite:
+def _find_suite(store: Store, named: AnySuite | None) -> Suite | MemorySuite:
+    if isinstance(named, Suite | MemorySuite):
+        return named
     heads = suite_heads(store)
     if named is None and not heads:
         raise CannotRun("suite_required", "Say which suite the drops belong to with --suite PATH.")

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.formats.output import replace_file
 from scenario_ledger.formats.problems import bad_input, reading
+from scenario_ledger.formats.suite import AnySuite
 from scenario_ledger.operations.dropped_transfer import import_dropped
 from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.store import chain
@@ -50,7 +51,7 @@ def export_ledger(file: StrPath, *, ledger: StrPath | None = None) -> ExportResu
 def import_file(
     file: StrPath,
     *,
-    suite: StrPath | None = None,
+    suite: AnySuite | None = None,
     ledger: StrPath | None = None,
     author: str | None = None,
 ) -> ImportResult:

@@ -20,6 +20,7 @@ from scenario_ledger.store.models import Events, KeyHistory, Scenarios, SuiteVer
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import (
     SuiteHead,
+    WhichSuite,
     choose_suite,
     head_hash,
     suite_files,
@@ -29,7 +30,10 @@ from scenario_ledger.store.suites import (
 
 
 def report(
-    *, since: int | str | None = None, suite: StrPath | None = None, ledger: StrPath | None = None
+    *,
+    since: int | str | None = None,
+    suite: WhichSuite | None = None,
+    ledger: StrPath | None = None,
 ) -> Report:
     """Every suite, or one. `since` keeps the versions after that one, so it needs one suite."""
     with read_ledger(ledger) as store:
@@ -43,7 +47,7 @@ def report(
         return found
 
 
-def _chosen(store: Store, suite: StrPath | None, since: int | str | None) -> list[SuiteHead]:
+def _chosen(store: Store, suite: WhichSuite | None, since: int | str | None) -> list[SuiteHead]:
     if suite is None and since in (None, 0, "0", "v0"):
         return list(suite_heads(store).values())
     return [choose_suite(store, suite)]

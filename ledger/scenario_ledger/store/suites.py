@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from peewee import fn
 
@@ -15,6 +15,16 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, path_from_ledger
 from scenario_ledger.store.models import Versions
 from scenario_ledger.wording import code, listed
+
+
+class _Named(Protocol):
+    """A `Suite` or `MemorySuite`, whose modules are too slow for `check-key` to import."""
+
+    @property
+    def name(self) -> str | None: ...
+
+
+WhichSuite = StrPath | _Named
 
 
 class SuiteHead(NamedTuple):
@@ -60,7 +70,7 @@ def head_hash(store: Store) -> str | None:
     return rows[0][0] if rows else None
 
 
-def choose_suite(store: Store, wanted: StrPath | None) -> SuiteHead:
+def choose_suite(store: Store, wanted: WhichSuite | None) -> SuiteHead:
     """The suite with this name or path; with neither, the only one."""
     heads = suite_heads(store)
     if not heads:
@@ -72,6 +82,8 @@ def choose_suite(store: Store, wanted: StrPath | None) -> SuiteHead:
                 "suite_required", f"{store.path} holds {names}. Choose one with --suite NAME."
             )
         return next(iter(heads.values()))
+    if not isinstance(wanted, str | os.PathLike):
+        wanted = wanted.name or getattr(wanted, "path", "")
     wanted = os.fspath(wanted)
     if head := heads.get(wanted) or suite_at(heads, path_from_ledger(wanted, store.path)):
         return head
