@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import json
+import signal
 
 import pytest
 
@@ -114,6 +115,15 @@ class TestSql:
         endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
         with fails("query_timeout"):
             sl.sql(f"{endless} SELECT {selection} FROM n", timeout=0.05)
+
+    def test_an_interrupt_is_not_taken_for_the_time_limit(self):
+        endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+        sl.sql("SELECT 1")  # so that the interrupt meets the query, and not an import
+        before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+        with pytest.raises(KeyboardInterrupt):
+            sl.sql(f"{endless} SELECT count(*) FROM n", timeout=60)
+        signal.signal(signal.SIGVTALRM, before)
 
     @pytest.mark.parametrize("statement", ["", "SELEC 1", "SELECT 1; SELECT 2", "SELECT :absent"])
     def test_a_bad_query_is_not_taken_for_a_bad_ledger(self, statement):

@@ -107,7 +107,9 @@ def test_a_read_only_part_of_the_suite(kind, path, spare):
     job = Job(kind, spare, name="tests/suite").rehearse()
     with read_only(path):
         for _ in range(2):  # a second try, before anything is mended, does no harm either
-            assert_blames_the_suite(job.run(drop_privileges), job, errno.EACCES)
+            outcome = job.run(drop_privileges)
+            assert_blames_the_suite(outcome, job, errno.EACCES)
+            assert path in outcome.stderr
     job.assert_recovers()
 
 

@@ -43,11 +43,15 @@ def sql(
     """Run one read-only statement, for at most `timeout` seconds."""
     with read_ledger(ledger) as store:
         connection = store.connection
-        _confine(connection, time.monotonic() + timeout)
+        deadline = time.monotonic() + timeout
+        _confine(connection, deadline)
         try:
             cursor = connection.execute(query, parameters)
             rows = cursor.fetchmany(limits.QUERY_ROWS + 1)
         except sqlite3.Error as error:
+            if _was_stopped(error) and time.monotonic() <= deadline:
+                # A signal's exception came up in the progress handler, where sqlite3 drops it.
+                raise KeyboardInterrupt from None
             raise _explained(error, timeout) from error
         finally:
             connection.set_authorizer(None)
@@ -87,9 +91,13 @@ def _authorize(action: int, subject: str | None, *_: str | None) -> int:
     return sqlite3.SQLITE_OK if action in _READING or describes else sqlite3.SQLITE_DENY
 
 
+def _was_stopped(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT
+
+
 def _explained(error: sqlite3.Error, timeout: float) -> CannotRun:
     status = getattr(error, "sqlite_errorcode", None)
-    if status == sqlite3.SQLITE_INTERRUPT:
+    if _was_stopped(error):
         return CannotRun(
             "query_timeout", f"The query was stopped after {timeout:g} s. Raise --timeout for more."
         )

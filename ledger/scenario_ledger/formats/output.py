@@ -18,9 +18,8 @@ def writing(where: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        place = (
-            f" It failed at {error.filename}." if error.filename not in (None, str(where)) else ""
-        )
+        paths = " -> ".join(str(path) for path in (error.filename, error.filename2) if path)
+        place = f" It failed at {paths}." if paths not in ("", str(where)) else ""
         raise CannotRun(
             "write_failed",
             f"Could not write {where}: {error.strerror}.{place} "
