@@ -6,7 +6,7 @@ from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.formats.container import UNREADABLE, unreadable
 from scenario_ledger.formats.suite import AnySuite, as_suite
 from scenario_ledger.keys import fold_key
-from scenario_ledger.model import Content, Json, Needs, Retirement, Scenario
+from scenario_ledger.model import Content, Entry, Json, Scenario
 from scenario_ledger.operations.capabilities import read_given
 from scenario_ledger.operations.options import RebuildOptions, reject_unknown
 from scenario_ledger.operations.rebuild import conclude
@@ -15,7 +15,7 @@ from scenario_ledger.operations.survey import Survey
 from scenario_ledger.results import RebuildResult
 from scenario_ledger.rules.decide import REMOVAL_REASON, decide
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.refusals import refuse_key, retiring
+from scenario_ledger.rules.refusals import refuse_key, retired_by, retiring
 from scenario_ledger.wording import code, unknown_key
 
 
@@ -81,11 +81,9 @@ class OpenRebuild:
             self._situation.mended[key] = None
         else:
             del self._situation.scenarios[key]
-            if key in self._situation.records:
-                folded, version = fold_key(key), self._situation.version
-                self._retired[folded] = Retirement(
-                    key, folded, "removed", version, REMOVAL_REASON, Needs()
-                )
+            if record := self._situation.records.get(key):
+                removal = Entry("removed", record, reason=REMOVAL_REASON)
+                self._retired[fold_key(key)] = retired_by(removal, self._situation.version)
 
     def submit(self, scenario: dict[str, Json]) -> str:
         """Add a new scenario and return its key. Raises `Refused` if that is retired or taken."""

@@ -1,18 +1,11 @@
 """The decision of a rebuild: from a situation to the entries to append and the suite to write."""
 
-from scenario_ledger.model import (
-    Entry,
-    Needs,
-    Record,
-    Scenario,
-)
+from scenario_ledger.model import Entry, Needs, Record, Scenario
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.refusals import refuse_reused_keys, refuse_too_many_drops
 from scenario_ledger.rules.restore import Progress, Prove, restore
 from scenario_ledger.rules.situation import Situation
-from scenario_ledger.wording import (
-    drop_reason,
-)
+from scenario_ledger.wording import drop_reason
 
 REMOVAL_REASON = "deleted from the suite while it had all it needs"
 

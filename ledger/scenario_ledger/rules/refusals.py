@@ -4,21 +4,11 @@ from collections.abc import Sequence
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.keys import fold_key
-from scenario_ledger.model import (
-    Kind,
-    Needs,
-    Retirement,
-    State,
-    merge_needs,
-)
+from scenario_ledger.model import Entry, Needs, Retirement, State, merge_needs
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.retired_keys import refusal, why_retired, why_retiring
 from scenario_ledger.rules.situation import Situation
-from scenario_ledger.wording import (
-    count,
-    how_to_declare,
-    not_in_contract,
-)
+from scenario_ledger.wording import count, how_to_declare, not_in_contract
 
 
 def refuse_reused_keys(situation: Situation, decision: Decision) -> None:
@@ -40,20 +30,21 @@ def refuse_reused_keys(situation: Situation, decision: Decision) -> None:
 
 def retiring(situation: Situation, decision: Decision) -> list[Retirement]:
     """Keys that are retired, and those of earlier versions that this decision retires."""
-    states: dict[Kind, State] = {"drop": "dropped", "removed": "removed"}
     leaving = [
-        Retirement(
-            subject.key,
-            fold_key(subject.key),
-            states[kind],
-            situation.version,
-            reason or "",
-            missing or Needs(),
-        )
-        for kind, subject, missing, reason, *_ in decision.of_kind(*states)
-        if subject.key in situation.records
+        retired_by(entry, situation.version)
+        for entry in decision.of_kind("drop", "removed")
+        if entry.subject.key in situation.records
     ]
     return [*leaving, *situation.retirements.values()]
+
+
+def retired_by(entry: Entry, version: int) -> Retirement:
+    """What a drop or a removal makes of its key."""
+    key = entry.subject.key
+    state: State = "dropped" if entry.kind == "drop" else "removed"
+    return Retirement(
+        key, fold_key(key), state, version, entry.reason or "", entry.missing or Needs()
+    )
 
 
 def refuse_key(
