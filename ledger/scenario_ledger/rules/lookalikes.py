@@ -51,11 +51,12 @@ def find_rewrites(
 
     pairs = []
     for key, features in arrivals.items():
+        mine, my_prose = set(features), _pairs(features)
         votes = Counter(old for feature in features for old in index.get(feature, ()))
         for old, _ in votes.most_common(COMPARED):
-            overall = likeness(set(features), set(gone[old]))
+            overall = likeness(mine, set(gone[old]))
             # In a tiny suite, shared one-word settings look rare, so the prose must agree too.
-            if overall >= ALIKE and likeness(_pairs(features), _pairs(gone[old])) >= ALIKE_PROSE:
+            if overall >= ALIKE and likeness(my_prose, _pairs(gone[old])) >= ALIKE_PROSE:
                 pairs.append((-round(overall, 9), key, old))
     rewrites: dict[str, str] = {}
     claimed = set()
