@@ -97,7 +97,6 @@ class ScenarioNeeds(_Row):
 
 
 class DroppedKeys(_Row):
-    key = TextField()
     number = IntegerField()
 
 
