@@ -50,15 +50,19 @@ def rebuilds():
         figure(f"{step}, 100: time against the script", tiny[step].seconds / tiny["script"].seconds)
 
 
+def script_cost():
+    shutil.copyfile("original.json", "by_hand.json")
+    os.sync()
+    return process(sys.executable, BY_HAND, "by_hand.json", "fewer.json")
+
+
 def rebuild_costs(size):
     write_suite("original.json", size)
     runs = {name: [] for name in ("script", *STEPS)}
     for _ in range(3 if size > 20_000 else 5):
         LEDGER.unlink(missing_ok=True)
-        shutil.copyfile("original.json", "by_hand.json")
         shutil.copyfile("original.json", "suite.json")
-        os.sync()
-        runs["script"].append(process(sys.executable, BY_HAND, "by_hand.json", "fewer.json"))
+        runs["script"].append(script_cost())
         for step, tools in STEPS.items():
             os.sync()  # or our fsync would also pay for what the script left unwritten
             runs[step].append(process(LEDGER_COMMAND, "rebuild", "suite.json", "--tools", tools))
@@ -73,11 +77,6 @@ def changed_tool():
     shutil.copyfile("suite.json", "original.json")
     write_tools("changed.json", changed=[LOST])
 
-    def script():
-        shutil.copyfile("original.json", "by_hand.json")
-        os.sync()
-        return process(sys.executable, BY_HAND, "by_hand.json", "fewer.json").seconds
-
     def restore():
         LEDGER.unlink(missing_ok=True)
         sl.rebuild("suite.json", tools="all.json")
@@ -87,7 +86,7 @@ def changed_tool():
         assert Path("suite.json").read_bytes() == Path("original.json").read_bytes()
         return cost.seconds
 
-    ours, theirs = in_turns(5, restore, script)
+    ours, theirs = in_turns(5, restore, lambda: script_cost().seconds)
     figure(f"restore, 20,000 ({ours:.2f} s): time against the script", ours / theirs, 0.75)
 
 
