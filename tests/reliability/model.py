@@ -1,6 +1,6 @@
-"""The rules of a rebuild on plain values, written from the design and sharing no product code.
+"""The rules of docs/rebuild.md on plain values, sharing no product code.
 
-Comments marked "Convention" settle what the design leaves open.
+Comments marked "Convention" settle what those rules leave open.
 """
 
 import re
@@ -95,7 +95,7 @@ class Model:
         retired = {fold(key) for key in self.keys("dropped", "removed")}
         retired |= {fold(key) for key in self.keys("live") if key not in found}
 
-        for key, scenario in (found | back).items():  # rule 6
+        for key, scenario in (found | back).items():  # retired keys
             if key not in self.records:
                 reused = fold(key) in retired
             else:
@@ -112,7 +112,7 @@ class Model:
             self._make_live(scenario)
 
         lost = {key: self.missing(self.records[key].content, drop_unknown) for key in self.records}
-        for key in self.keys("live"):  # rules 1 to 3
+        for key in self.keys("live"):  # drops and removals
             record = self.records[key]
             if lost[key]:
                 record.missing = lost[key]
@@ -131,7 +131,7 @@ class Model:
                 raise Refusal("restore_failed")
             self._restore(by_hand, did, version)
         for key in sorted(() if no_restore else due, key=lambda key: self.records[key].number):
-            if failure := self._failure(due[key], unprovable, drop_unknown):  # rule 5
+            if failure := self._failure(due[key], unprovable, drop_unknown):  # failed restores
                 did["restore_failed"].append(key)
                 if self.records[key].failure != (*failure, self.present):
                     self.records[key].failure = (*failure, self.present)
@@ -147,7 +147,7 @@ class Model:
         return did
 
     def _failure(self, scenario, unprovable, drop_unknown):
-        """The gates of rule 4."""
+        """The gates of a restore."""
         if missing := self.missing(scenario, drop_unknown):
             return "needs", missing
         if any(self.records[key].content.name == scenario.name for key in self.keys("live")):
