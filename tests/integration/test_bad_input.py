@@ -18,6 +18,8 @@ def nested(levels):
 
 SUITES = {
     "cut short": (b'[\n{"name": "a", "solution": []},\n{"na', "line 3, column 2"),
+    "an open string": (b'[{"name": "a', r"column 11: Unterminated string\. Mend"),
+    "a tab in a string": (b'[{"name": "\t"}]', r"column 12: Invalid control character\. Mend"),
     "trailing comma": (b'[{"name": "a"},\n]', "line 2, column 1"),
     "missing comma": (b'[{"name": "a"}\n{"name": "b"}]', "line 2, column 1"),
     "text after the list": (b'[{"name": "a"}]\nmore', "line 2, column 1"),

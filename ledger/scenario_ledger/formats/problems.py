@@ -43,7 +43,9 @@ def reading(where: object) -> Iterator[None]:
 
 def explain(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+        # Some of its messages end in words that lead up to the place.
+        problem = error.msg.removesuffix(" at").removesuffix(" starting")
+        return f"not valid JSON at line {error.lineno}, column {error.colno}: {problem}"
     if isinstance(error, RecursionError):
         return f"nested deeper than the limit of {limits.NESTING} levels"
     if isinstance(error, ValidationError):
