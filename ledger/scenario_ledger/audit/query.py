@@ -49,7 +49,7 @@ def sql(
             cursor = connection.execute(query, parameters)
             rows = cursor.fetchmany(limits.QUERY_ROWS + 1)
         except sqlite3.Error as error:
-            if _was_stopped(error) and time.monotonic() <= deadline:
+            if _status(error) == sqlite3.SQLITE_INTERRUPT and time.monotonic() <= deadline:
                 # A signal's exception came up in the progress handler, where sqlite3 drops it.
                 raise KeyboardInterrupt from None
             raise _explained(error, timeout) from error
@@ -91,13 +91,13 @@ def _authorize(action: int, subject: str | None, *_: str | None) -> int:
     return sqlite3.SQLITE_OK if action in _READING or describes else sqlite3.SQLITE_DENY
 
 
-def _was_stopped(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT
+def _status(error: sqlite3.Error) -> int | None:
+    return getattr(error, "sqlite_errorcode", None)
 
 
 def _explained(error: sqlite3.Error, timeout: float) -> CannotRun:
-    status = getattr(error, "sqlite_errorcode", None)
-    if _was_stopped(error):
+    status = _status(error)
+    if status == sqlite3.SQLITE_INTERRUPT:
         return CannotRun(
             "query_timeout", f"The query was stopped after {timeout:g} s. Raise --timeout for more."
         )
