@@ -11,6 +11,8 @@ import pytest
 import scenario_ledger as sl
 from support import LEDGER, fails, query, scenario, snapshot, tamper, without
 
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+
 
 @pytest.fixture(autouse=True)
 def story(project):
@@ -112,17 +114,15 @@ class TestSql:
 
     @pytest.mark.parametrize("selection", ["count(*)", "*"])
     def test_an_endless_query_stops(self, selection):
-        endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
         with fails("query_timeout"):
-            sl.sql(f"{endless} SELECT {selection} FROM n", timeout=0.05)
+            sl.sql(f"{ENDLESS} SELECT {selection} FROM n", timeout=0.05)
 
     def test_an_interrupt_is_not_taken_for_the_time_limit(self):
-        endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
         sl.sql("SELECT 1")  # so that the interrupt meets the query, and not an import
         before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
         with pytest.raises(KeyboardInterrupt):
-            sl.sql(f"{endless} SELECT count(*) FROM n", timeout=60)
+            sl.sql(f"{ENDLESS} SELECT count(*) FROM n", timeout=60)
         signal.signal(signal.SIGVTALRM, before)
 
     @pytest.mark.parametrize("statement", ["", "SELEC 1", "SELECT 1; SELECT 2", "SELECT :absent"])
