@@ -38,9 +38,9 @@ class Index:
 
     def extra_fields(self, folder: str, content: Content) -> set[str]:
         item = self._items.get(folder)
-        return set(_without_code(json.loads(item.text)) if item else ()) - set(
-            _entry(folder, content)
-        )
+        if item is None:
+            return set()
+        return _without_code(json.loads(item.text)).keys() - _entry(folder, content).keys()
 
     def text_for(self, contents: dict[str, Content]) -> str:
         """The index of these folders. An entry that is still right keeps its bytes."""
