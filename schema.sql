@@ -1,4 +1,4 @@
--- scenario-ledger, format 1.
+-- scenario-ledger, format 2.
 --
 -- A suite is a set of scenarios, each known by its key. A scenario needs capabilities: tools and
 -- sub-goals. When one goes missing the scenario is dropped, and when all are back it is restored.
@@ -19,7 +19,8 @@ CREATE TABLE versions (
     seq                 INTEGER PRIMARY KEY,
     suite               TEXT NOT NULL,
     version             INTEGER NOT NULL,  -- 1, 2, 3... within the suite
-    action              TEXT NOT NULL CHECK (action IN ('rebuild', 'restore', 'discard', 'import')),
+    action              TEXT NOT NULL CHECK (action IN (
+                            'rebuild', 'restore', 'discard', 'import', 'merge', 'rename', 'adopt')),
     agent_version       TEXT,
     author              TEXT NOT NULL,
     recorded_at         TEXT NOT NULL,     -- UTC, ISO 8601
@@ -32,6 +33,8 @@ CREATE TABLE versions (
     capabilities_digest TEXT NOT NULL,     -- of the capabilities present, with their definitions
     previous_hash       TEXT NOT NULL,     -- '' in the first row
     hash                TEXT NOT NULL,     -- of this row and every row the version wrote
+    format              INTEGER NOT NULL DEFAULT 1,  -- which columns and tables its hash covers
+    git_commit          TEXT,              -- where an adopted version was read
     UNIQUE (suite, version)
 );
 
@@ -71,7 +74,7 @@ CREATE TABLE scenario_keys (
 CREATE INDEX scenario_keys_by_folded_key ON scenario_keys (folded_key, suite);
 
 CREATE TABLE entries (
-    -- One row is one step in a key's life, with the scenario as it then stood. A step is either
+    -- One row is one thing that happened to a key, with the scenario as it then stood. An entry is
     -- a revision, which a person made, or an event, which a change of capabilities caused.
     --
     --   state     left by revision         left by event
@@ -79,7 +82,7 @@ CREATE TABLE entries (
     --   live      changed  -> live         drop           -> dropped
     --             removed  -> removed
     --   dropped   removed  -> removed      restore        -> live
-    --                                      restore_failed -> dropped
+    --             amended  -> dropped      restore_failed -> dropped
     --   removed   returned -> live
     seq           INTEGER PRIMARY KEY,
     suite         TEXT NOT NULL,
@@ -88,18 +91,101 @@ CREATE TABLE entries (
     kind          TEXT NOT NULL,
     name          TEXT NOT NULL,
     needs         TEXT NOT NULL,  -- JSON: {"tools": [...], "sub_goals": [...]}, sorted
-    fingerprint   TEXT NOT NULL,  -- equal for contents of one key that differ at most in layout
+    fingerprint   TEXT NOT NULL,  -- equal for contents of one key that differ only in formatting
     content       TEXT NOT NULL REFERENCES contents (digest),  -- the scenario's JSON, byte for byte
     files         TEXT REFERENCES contents (digest),  -- the rest of its folder, if it has one
-    placement     TEXT REFERENCES contents (digest),  -- the white space or index entry it sat in
+    placement     TEXT REFERENCES contents (digest),  -- how it sat in its file
     missing       TEXT,           -- events: JSON like needs
     reason        TEXT,           -- events and removals: why, in words
     agent_version TEXT,           -- events; an imported drop keeps the one it came with
     proof         TEXT,           -- restores: 'proved' if a prover ran, otherwise 'checked'
     gate          TEXT,           -- failed restores: content, needs, name, arguments, prover, builder
-    imported_from TEXT            -- imported drops: the version that last held it, before this ledger
+    imported_from TEXT,           -- imported drops: the version that last held it, before this ledger
+    state         TEXT NOT NULL AS (  -- the state it leaves the key in; an unknown kind has none
+        CASE kind
+            WHEN 'added' THEN 'live'    WHEN 'changed' THEN 'live'
+            WHEN 'returned' THEN 'live' WHEN 'restore' THEN 'live'
+            WHEN 'drop' THEN 'dropped'  WHEN 'restore_failed' THEN 'dropped'
+            WHEN 'amended' THEN 'dropped'
+            WHEN 'removed' THEN 'removed'
+        END)
 );
 CREATE INDEX entries_by_key ON entries (key, suite);
+
+CREATE TABLE links (
+    -- One row says that a key continues another, after a rename or a move between suites.
+    seq       INTEGER PRIMARY KEY,
+    suite     TEXT NOT NULL,
+    version   INTEGER NOT NULL,
+    key       TEXT NOT NULL,
+    old_suite TEXT NOT NULL,
+    old_key   TEXT NOT NULL
+);
+CREATE INDEX links_by_key ON links (key, suite);
+CREATE INDEX links_by_old_key ON links (old_key, old_suite);
+
+CREATE TABLE name_changes (
+    -- One row is a tool, or one of its arguments, renamed in a suite's scenarios.
+    seq     INTEGER PRIMARY KEY,
+    suite   TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    kind    TEXT NOT NULL CHECK (kind IN ('tool', 'argument')),
+    tool    TEXT,  -- arguments: the tool that takes it
+    old     TEXT NOT NULL,
+    new     TEXT NOT NULL
+);
+
+CREATE TABLE misfit_changes (
+    -- One row is a scenario ceasing to fit a tool's arguments, or fitting them again.
+    seq     INTEGER PRIMARY KEY,
+    suite   TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    key     TEXT NOT NULL,
+    why     TEXT  -- NULL when it fits again
+);
+CREATE INDEX misfit_changes_by_key ON misfit_changes (key, suite);
+
+CREATE TABLE origins (
+    -- One row is a hash from another branch's chain, which this version accounts for.
+    seq     INTEGER PRIMARY KEY,
+    suite   TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    hash    TEXT NOT NULL,
+    rows    TEXT REFERENCES contents (digest)  -- JSON: the text that was hashed. NULL for a copy
+                                               -- which an earlier merge made of a known version
+);
+CREATE INDEX origins_by_version ON origins (version, suite);
+
+-------------------------------------------------------------------------------------------------
+-- Beside the chain: test runs. They are exported and merged, but make no version.
+-------------------------------------------------------------------------------------------------
+
+CREATE TABLE imported_runs (
+    -- One row is one run of one suite. It is written after its results, and seals them.
+    seq         INTEGER PRIMARY KEY,
+    run         TEXT NOT NULL UNIQUE,  -- the start of digest, so the same on every branch
+    digest      TEXT NOT NULL,         -- of its suite, its identity and its results
+    suite       TEXT NOT NULL,
+    version     INTEGER NOT NULL,      -- of the suite, when it ran
+    label       TEXT,
+    source      TEXT NOT NULL,         -- the format that it was read from
+    identity    TEXT,                  -- what else tells it from a run with equal results
+    started_at  TEXT,                  -- ISO 8601, if the file says
+    imported_at TEXT NOT NULL          -- UTC, ISO 8601
+);
+
+CREATE TABLE imported_results (
+    -- One row is one trial of one scenario in one run.
+    seq     INTEGER PRIMARY KEY,
+    run_seq INTEGER NOT NULL,
+    key     TEXT NOT NULL,
+    trial   INTEGER NOT NULL,
+    outcome TEXT NOT NULL
+            CHECK (outcome = 'pass' OR outcome = 'fail' OR outcome = 'error' OR outcome = 'skip'),
+    score   REAL,
+    seconds REAL
+);
+CREATE INDEX imported_results_by_run ON imported_results (run_seq, key);
 
 -------------------------------------------------------------------------------------------------
 -- Beside the chain: whether the suite's files caught up with it. Neither hashed nor exported.
@@ -126,11 +212,11 @@ CREATE TABLE receipts (
 -------------------------------------------------------------------------------------------------
 
 CREATE VIEW key_history AS
-    -- Every step in the life of every key: revisions and events together.
+    -- Every entry of every key: revisions and events together.
     SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind,
            coalesce(e.agent_version, v.agent_version) AS agent_version,
            e.reason, e.needs, e.missing, e.proof, e.gate, e.fingerprint,
-           v.action, v.author, v.recorded_at
+           v.action, v.author, v.recorded_at, e.state
     FROM entries AS e
     JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
     JOIN versions AS v ON v.suite = e.suite AND v.version = e.version;
@@ -143,7 +229,7 @@ CREATE VIEW events AS
     WHERE kind IN ('drop', 'restore', 'restore_failed');
 
 CREATE VIEW revisions AS
-    -- Every addition, change, removal and return, and each restore that brought mended content.
+    -- Every addition, change, amendment, removal and return, and each restore of mended content.
     -- `files` is a folder's JSON: {"name", "members": {path: {"mode", "text" or "base64"}}}.
     -- A member with neither is a folder. scenario.json's `text` is at most a byte order mark.
     SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind, e.needs,
@@ -151,38 +237,71 @@ CREATE VIEW revisions AS
            (SELECT body FROM contents WHERE digest = e.files) AS files
     FROM entries AS e
     JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
-    WHERE e.kind IN ('added', 'changed', 'removed', 'returned')
+    WHERE e.kind IN ('added', 'changed', 'amended', 'removed', 'returned')
        OR e.kind = 'restore' AND e.fingerprint <> (
               SELECT fingerprint FROM entries
               WHERE key = e.key AND suite = e.suite AND seq < e.seq ORDER BY seq DESC LIMIT 1);
 
 CREATE VIEW suite_versions AS
     -- Every version, with what it did and how many scenarios it left live and dropped.
-    -- `added` includes returns, and `removed` includes discards.
+    -- `added` includes returns, and `removed` includes discards: removals of dropped scenarios.
+    -- `origin` is the hash that a merged version had on the branch that wrote it.
     SELECT seq, suite, version, action, agent_version, author, recorded_at,
            added, changed, removed, discards, drops, restores, failed_restores,
            CAST(sum(added - drops + restores - removed + discards) OVER so_far AS INTEGER) AS live,
            CAST(sum(drops - restores - discards) OVER so_far AS INTEGER) AS dropped,
-           digest, hash, path
+           digest, hash, path, amended, origin, git_commit
     FROM (
         SELECT v.*,
                CAST(coalesce(n.added, 0) AS INTEGER) AS added,
                CAST(coalesce(n.changed, 0) AS INTEGER) AS changed,
+               CAST(coalesce(n.amended, 0) AS INTEGER) AS amended,
                CAST(coalesce(n.removed, 0) AS INTEGER) AS removed,
-               CAST(CASE v.action WHEN 'discard' THEN n.removed ELSE 0 END AS INTEGER) AS discards,
+               CAST(coalesce(n.discards, 0) AS INTEGER) AS discards,
                CAST(coalesce(n.drops, 0) AS INTEGER) AS drops,
                CAST(coalesce(n.restores, 0) AS INTEGER) AS restores,
-               CAST(coalesce(n.failures, 0) AS INTEGER) AS failed_restores
+               CAST(coalesce(n.failures, 0) AS INTEGER) AS failed_restores,
+               (SELECT hash FROM origins WHERE suite = v.suite AND version = v.version
+                AND rows IS NOT NULL) AS origin
         FROM versions AS v
         LEFT JOIN (
             SELECT suite, version, sum(kind IN ('added', 'returned')) AS added,
-                   sum(kind = 'changed') AS changed, sum(kind = 'removed') AS removed,
+                   sum(kind = 'changed') AS changed, sum(kind = 'amended') AS amended,
+                   sum(kind = 'removed') AS removed,
+                   sum(CASE kind WHEN 'removed' THEN (
+                       SELECT state = 'dropped' FROM entries
+                       WHERE key = e.key AND suite = e.suite AND seq < e.seq
+                       ORDER BY seq DESC LIMIT 1) END) AS discards,
                    sum(kind = 'drop') AS drops, sum(kind = 'restore') AS restores,
                    sum(kind = 'restore_failed') AS failures
-            FROM entries GROUP BY suite, version
+            FROM entries AS e GROUP BY suite, version
         ) AS n ON n.suite = v.suite AND n.version = v.version
     )
     WINDOW so_far AS (PARTITION BY suite ORDER BY version);
+
+CREATE VIEW key_links AS
+    -- Every key that continues another.
+    SELECT suite, key, old_suite, old_key, version FROM links;
+
+CREATE VIEW renames AS
+    -- Every rename of a tool or an argument.
+    SELECT suite, version, kind, tool, old, new FROM name_changes;
+
+CREATE VIEW runs AS
+    -- Every imported run. `passed` and `failed` count trials, and `failed` includes errors.
+    SELECT r.run, r.suite, r.version, r.label, r.started_at,
+           CAST((SELECT count(*) FROM imported_results
+                 WHERE run_seq = r.seq AND outcome = 'pass') AS INTEGER) AS passed,
+           CAST((SELECT count(*) FROM imported_results
+                 WHERE run_seq = r.seq AND outcome IN ('fail', 'error')) AS INTEGER) AS failed,
+           r.source, r.imported_at, r.seq
+    FROM imported_runs AS r;
+
+CREATE VIEW run_results AS
+    -- Every trial of every run, under the key that its scenario had then.
+    SELECT r.run, r.suite, t.key, t.trial, t.outcome, t.score, t.seconds
+    FROM imported_runs AS r
+    CROSS JOIN imported_results AS t ON t.run_seq = r.seq;
 
 -------------------------------------------------------------------------------------------------
 -- What holds now. "The latest row" is always one index probe, so a look-up by key does not slow
@@ -201,11 +320,8 @@ CREATE VIEW capabilities AS
         WHERE suite = c.suite AND kind = c.kind AND name = c.name AND seq > c.seq);
 
 CREATE VIEW scenarios AS
-    -- Every key, with its state and its latest step.
-    SELECT k.suite, k.key, k.folded_key, k.number, e.name,
-           CASE WHEN e.kind = 'removed' THEN 'removed'
-                WHEN e.kind IN ('drop', 'restore_failed') THEN 'dropped'
-                ELSE 'live' END AS state,
+    -- Every key, with its state and its latest entry.
+    SELECT k.suite, k.key, k.folded_key, k.number, e.name, e.state,
            e.needs, e.seq, e.version, e.kind, e.reason
     FROM scenario_keys AS k
     JOIN entries AS e ON e.seq = (
@@ -237,10 +353,7 @@ CREATE VIEW pending_restores AS
            CASE s.kind WHEN 'restore_failed' THEN s.reason END AS restore_failed
     FROM scenarios AS s
     WHERE s.state = 'dropped' AND NOT EXISTS (
-        SELECT 1 FROM json_each(s.needs) AS kinds, json_each(kinds.value) AS need
-        CROSS JOIN capabilities AS c
-          ON c.suite = s.suite AND c.kind = rtrim(kinds.key, 's') AND c.name = need.value
-        WHERE NOT c.present);
+        SELECT 1 FROM scenario_needs WHERE key = s.key AND suite = s.suite AND is_missing);
 
 CREATE VIEW retired_names AS
     -- Keys that no new scenario may take, with the drop or removal that retired each.
@@ -248,7 +361,7 @@ CREATE VIEW retired_names AS
     FROM scenarios AS s
     JOIN entries AS r ON r.seq = (
         SELECT seq FROM entries
-        WHERE key = s.key AND suite = s.suite AND kind <> 'restore_failed'
+        WHERE key = s.key AND suite = s.suite AND kind IN ('drop', 'removed')
         ORDER BY seq DESC LIMIT 1)
     WHERE s.state <> 'live';
 
@@ -259,12 +372,20 @@ CREATE VIEW blocking_capabilities AS
     FROM scenario_needs AS n
     JOIN capabilities AS c ON c.suite = n.suite AND c.kind = n.kind AND c.name = n.capability
     JOIN versions AS v ON v.suite = c.suite AND v.version = c.since_version
-    WHERE n.state = 'dropped' AND NOT c.present
+    WHERE n.state = 'dropped' AND n.is_missing
     GROUP BY n.suite, n.kind, n.capability;
 
 CREATE VIEW capability_usage AS
     -- Which live scenarios need each capability: what would be dropped if it went.
     SELECT suite, kind, capability, key, name FROM scenario_needs WHERE state = 'live';
+
+CREATE VIEW misfits AS
+    -- Live scenarios whose calls no longer fit their tools' arguments, and since which version.
+    SELECT m.suite, m.key, m.why, m.version
+    FROM misfit_changes AS m
+    CROSS JOIN scenarios AS s ON s.key = m.key AND s.suite = m.suite
+    WHERE m.why IS NOT NULL AND s.state = 'live' AND NOT EXISTS (
+        SELECT 1 FROM misfit_changes WHERE key = m.key AND suite = m.suite AND seq > m.seq);
 
 -------------------------------------------------------------------------------------------------
 -- Guards. UPDATE and DELETE triggers alone would miss INSERT OR REPLACE, back-dated rows and rows
@@ -306,16 +427,52 @@ CREATE TRIGGER entries_insert BEFORE INSERT ON entries BEGIN
           OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0)
         THEN RAISE(ABORT, 'append-only: an entry must be last and in the next version')
         WHEN NOT coalesce(
-            (SELECT CASE
-                 WHEN kind = 'removed' THEN NEW.kind = 'returned'
-                 WHEN kind = 'drop' OR kind = 'restore_failed'
-                 THEN NEW.kind = 'restore' OR NEW.kind = 'restore_failed' OR NEW.kind = 'removed'
-                 ELSE NEW.kind = 'changed' OR NEW.kind = 'drop' OR NEW.kind = 'removed' END
+            (SELECT CASE state
+                 WHEN 'removed' THEN NEW.kind = 'returned'
+                 WHEN 'dropped' THEN NEW.kind = 'restore' OR NEW.kind = 'restore_failed'
+                                  OR NEW.kind = 'amended' OR NEW.kind = 'removed'
+                 WHEN 'live' THEN NEW.kind = 'changed' OR NEW.kind = 'drop' OR NEW.kind = 'removed' END
              FROM entries WHERE key = NEW.key AND suite = NEW.suite ORDER BY seq DESC LIMIT 1),
             NEW.kind = 'added'
                 AND EXISTS (SELECT 1 FROM scenario_keys WHERE key = NEW.key AND suite = NEW.suite))
         THEN RAISE(ABORT, 'illegal transition: this kind of entry cannot follow the key''s last one')
     END;
+END;
+
+CREATE TRIGGER links_insert BEFORE INSERT ON links BEGIN
+    SELECT RAISE(ABORT, 'append-only: a link must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM links), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER name_changes_insert BEFORE INSERT ON name_changes BEGIN
+    SELECT RAISE(ABORT, 'append-only: a rename must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM name_changes), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER misfit_changes_insert BEFORE INSERT ON misfit_changes BEGIN
+    SELECT RAISE(ABORT, 'append-only: a misfit must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM misfit_changes), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER origins_insert BEFORE INSERT ON origins BEGIN
+    SELECT RAISE(ABORT, 'append-only: an origin must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM origins), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER imported_runs_insert BEFORE INSERT ON imported_runs BEGIN
+    SELECT RAISE(ABORT, 'append-only: a run must be new and last')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM imported_runs), 0)
+       OR EXISTS (SELECT 1 FROM imported_runs WHERE run = NEW.run);
+END;
+
+CREATE TRIGGER imported_results_insert BEFORE INSERT ON imported_results BEGIN
+    SELECT RAISE(ABORT, 'append-only: a result must be last and in the next run')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM imported_results), 0)
+       OR NEW.run_seq IS NOT 1 + coalesce((SELECT max(seq) FROM imported_runs), 0);
 END;
 
 CREATE TRIGGER write_plans_insert BEFORE INSERT ON write_plans BEGIN
@@ -361,4 +518,34 @@ CREATE TRIGGER write_plans_delete BEFORE DELETE ON write_plans
 CREATE TRIGGER receipts_update BEFORE UPDATE ON receipts
     BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
 CREATE TRIGGER receipts_delete BEFORE DELETE ON receipts
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER links_update BEFORE UPDATE ON links
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER links_delete BEFORE DELETE ON links
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER name_changes_update BEFORE UPDATE ON name_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER name_changes_delete BEFORE DELETE ON name_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER misfit_changes_update BEFORE UPDATE ON misfit_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER misfit_changes_delete BEFORE DELETE ON misfit_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER origins_update BEFORE UPDATE ON origins
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER origins_delete BEFORE DELETE ON origins
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER imported_runs_update BEFORE UPDATE ON imported_runs
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER imported_runs_delete BEFORE DELETE ON imported_runs
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER imported_results_update BEFORE UPDATE ON imported_results
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER imported_results_delete BEFORE DELETE ON imported_results
     BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;

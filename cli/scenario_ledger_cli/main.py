@@ -10,7 +10,18 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import output
-from scenario_ledger_cli.commands import audit, declare, demo, keys, rebuild, report, transfer
+from scenario_ledger_cli.commands import (
+    audit,
+    branches,
+    declare,
+    demo,
+    keys,
+    rebuild,
+    report,
+    runs,
+    tools,
+    transfer,
+)
 
 
 @click.group(
@@ -28,7 +39,7 @@ def cli(context: click.Context, ledger: str | None) -> None:
     context.default_map = {name: {"ledger": ledger} for name in cli.commands}
 
 
-for module in (rebuild, keys, declare, audit, report, transfer, demo):
+for module in (rebuild, keys, declare, tools, branches, runs, audit, report, transfer, demo):
     for command in module.COMMANDS:
         cli.add_command(command)
 
@@ -36,7 +47,8 @@ for module in (rebuild, keys, declare, audit, report, transfer, demo):
 def run(arguments: list[str]) -> int:
     as_json = "--json" in arguments
     try:
-        return int(cli.main(arguments, "scenario-ledger", standalone_mode=False) or 0)
+        # The demo gets `run` as the context's object, to run commands of its own.
+        return int(cli.main(arguments, "scenario-ledger", standalone_mode=False, obj=run) or 0)
     except sl.LedgerError as error:
         return _report(error, as_json)
     except OSError as error:  # left alone it would exit 1, which says that a rule said no

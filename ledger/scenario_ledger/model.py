@@ -9,8 +9,10 @@ from typing import Any, Literal, NamedTuple
 
 Json = Any
 State = Literal["live", "dropped", "removed"]
-Kind = Literal["added", "changed", "removed", "returned", "drop", "restore", "restore_failed"]
-Action = Literal["rebuild", "restore", "discard", "import"]
+Kind = Literal[
+    "added", "changed", "amended", "removed", "returned", "drop", "restore", "restore_failed"
+]
+Action = Literal["rebuild", "restore", "discard", "import", "merge", "rename", "adopt"]
 Gate = Literal["content", "needs", "name", "arguments", "prover", "builder"]
 Proof = Literal["proved", "checked"]
 CapabilityKind = Literal["tool", "sub_goal"]
@@ -34,6 +36,12 @@ class Needs:
 
     def __bool__(self) -> bool:
         return bool(self.tools or self.sub_goals)
+
+    def __and__(self, other: "Needs") -> "Needs":
+        return Needs(
+            tuple(tool for tool in self.tools if tool in other.tools),
+            tuple(goal for goal in self.sub_goals if goal in other.sub_goals),
+        )
 
 
 # Thousands of scenarios share far fewer sets of needs.
@@ -67,9 +75,20 @@ def needs_from_json(text: str) -> Needs:
     return needs_of(**json.loads(text))
 
 
-# One step of a reference solution: its number, its tool, and its arguments if any were recorded.
-# A plain tuple, because a suite has hundreds of thousands.
-Call = tuple[int, str, dict[str, Json] | None]
+# Where a value sits inside a case: field names and list indexes, from the case's root.
+ValuePath = tuple[str | int, ...]
+
+
+class Call(NamedTuple):
+    """One use of a tool that a scenario expects. A path is None where a mapping gives none."""
+
+    step: int  # counting from 1
+    tool: str
+    arguments: dict[str, Json] | None  # None: the scenario does not say
+    tool_at: ValuePath | None = None
+    arguments_at: ValuePath | None = None
+    partial: bool = False  # the scenario gives only some of the arguments
+    unread: bool = False  # it has arguments, but in a form that cannot be checked
 
 
 class Capabilities(NamedTuple):
@@ -86,13 +105,21 @@ class Capabilities(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """How a suite is read: its format and, for a mapped one, where its fields are."""
+    """How a suite is read: its dialect's name and, for a mapped one, where its fields are."""
 
     format: str
     cases: str | None = None
     key: str | None = None
     calls: str | None = None
     lines: bool = False  # JSON Lines, where a blank file is an empty suite
+
+
+def layout_to_json(layout: Layout) -> str:
+    return canonical_json(layout._asdict())
+
+
+def layout_from_json(text: str) -> Layout:
+    return Layout(**json.loads(text))
 
 
 class Content(NamedTuple):
@@ -158,7 +185,7 @@ class Retirement(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One step in a key's life, decided but not yet appended."""
+    """One thing that happens to a key, decided but not yet appended."""
 
     kind: Kind
     subject: Scenario | Record
@@ -168,6 +195,21 @@ class Entry(NamedTuple):
     proof: Proof | None = None
     gate: Gate | None = None
     imported_from: str | None = None
+
+
+class Link(NamedTuple):
+    """A key continues an older one."""
+
+    key: str
+    old_suite: str
+    old_key: str
+
+
+class Rename(NamedTuple):
+    kind: Literal["tool", "argument"]
+    tool: str | None  # the one that takes the argument
+    old: str
+    new: str
 
 
 class NotAScenario(Exception):

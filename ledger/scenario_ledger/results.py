@@ -80,6 +80,7 @@ class DiscardResult(Result):
     version: int
     discarded: list[str]
     ledger: str
+    warnings: list[str] = []
 
 
 class DeclareResult(Result):

@@ -73,7 +73,7 @@ def drop_reason(missing: Needs, agent_version: str | None) -> str:
 
 
 def restore_reason(missed: Needs, still_absent: Needs, agent_version: str | None) -> str:
-    """`missed` is what the drop listed. What is `still_absent` of it, the scenario does without."""
+    """`missed` is what it waited for. If some is `still_absent`, it no longer needs that."""
     agent = f"agent {agent_version}" if agent_version else "the agent"
     absent = (*still_absent.tools, *still_absent.sub_goals)
     parts = (
@@ -85,11 +85,12 @@ def restore_reason(missed: Needs, still_absent: Needs, agent_version: str | None
     return "; ".join(said) or "none of its needs is missing"
 
 
-def not_in_contract(absent: Needs) -> str:
-    """Says only what is known: the agent may well have a tool that its contract omits."""
+def not_declared(absent: Needs, *, harness: bool) -> str:
+    """Says only what is known: the agent may well have a tool that its list omits."""
+    tool_list = "contract" if harness else "tool list"
     return " and ".join(
         f"{listed(names)} {'is' if len(names) == 1 else 'are'} not in the {where}"
-        for names, where in ((absent.tools, "contract"), (absent.sub_goals, "sub-goal catalogue"))
+        for names, where in ((absent.tools, tool_list), (absent.sub_goals, "sub-goal catalogue"))
         if names
     )
 

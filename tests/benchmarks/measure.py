@@ -46,3 +46,12 @@ def in_turns(times, *measures):
     """Each measure's median. They take turns, so that a noisy moment hits them alike."""
     rounds = [[measure() for measure in measures] for _ in range(times)]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
+def figure(label, value, target=None, unit="x"):
+    verdict = (
+        ""
+        if target is None
+        else f"  target {target}{unit}: {'met' if value <= target else 'MISSED'}"
+    )
+    print(f"  {label:<66}{value:>9.3g}{unit}{verdict}", flush=True)

@@ -41,7 +41,7 @@ def test_a_drop_leads_with_what_happened_and_stays_short_for_hundreds():
     assert lines[:2] == ["500 scenarios dropped", "  the agent no longer has `discount`"]
     assert lines[2].endswith("n11 and 488 more")
     assert lines[-1].startswith("Commit .scenario-ledger.db")
-    assert "`discount` is not in the contract" in cli("status").stdout
+    assert "`discount` is not in the tool list" in cli("status").stdout
 
 
 def test_json_is_one_document_with_the_rest_on_standard_error(project):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from scenario_ledger.formats.capability_lists import read_capabilities
+from scenario_ledger.tools.lists import read_capabilities
 from support import (
     SAMPLES,
     Project,

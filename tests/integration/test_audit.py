@@ -168,7 +168,7 @@ class TestVerify:
         "statement",
         [
             "UPDATE entries SET needs = 'x'",
-            "UPDATE entries SET reason = NULL, kind = 'other' WHERE kind = 'drop'",
+            "UPDATE entries SET reason = NULL, gate = 'other' WHERE kind = 'drop'",
             "UPDATE versions SET layout = 'x'",
         ],
     )
@@ -185,13 +185,17 @@ class TestVerify:
             sl.report()
 
     def test_the_documented_recipe_gives_the_hash(self):
-        tables = ("contents", "capability_changes", "scenario_keys", "entries")
+        tables = ("contents", "capability_changes", "scenario_keys", "entries", "links")
+        tables += ("name_changes", "misfit_changes", "origins")
         (version,) = query("SELECT * FROM versions WHERE version = 1")
-        texts, *others = (
+        *heading, stored, format, commit = version
+        texts, capabilities, numbers, entries, *others = (
             query(f"SELECT * FROM {t} WHERE version = 1 ORDER BY seq") for t in tables
         )
-        sealed = json.dumps([version[:-1], [t[:-1] for t in texts], *others], separators=(",", ":"))
-        assert hashlib.sha256(sealed.encode()).hexdigest() == version[-1]
+        texts, entries = ([row[:-1] for row in rows] for rows in (texts, entries))
+        parts = [[*heading, format, commit], texts, capabilities, numbers, entries, *others]
+        sealed = json.dumps(parts, separators=(",", ":"))
+        assert hashlib.sha256(sealed.encode()).hexdigest() == stored
 
     def test_only_an_earlier_head_reveals_a_cut_tail(self):
         head = sl.verify().head

@@ -94,7 +94,7 @@ class TestMissingMeansRemoved:
         result = project.rebuild()
         (warning,) = result.warnings
         assert not result.dropped
-        for part in ("`narrate`, `typo` are not in the contract", "2 scenarios", "--drop-unknown"):
+        for part in ("`narrate`, `typo` are not in the tool list", "2 scenarios", "--drop-unknown"):
             assert part in warning
 
     def test_an_unknown_name_holds_up_no_restore(self, project):
@@ -266,7 +266,7 @@ class TestFailedRestore:
     def test_by_hand_one_failure_writes_nothing(self, project):
         project.rebuild(["find"])
         before = snapshot(".")
-        with fails("restore_failed", "`big`.*`discount` is not in the contract.*--tools file"):
+        with fails("restore_failed", "`big`.*`discount` is not in the tool list.*--tools file"):
             sl.restore(project.path, ["quote", "big"], tools=NO_DISCOUNT)
         assert snapshot(".") == before
 

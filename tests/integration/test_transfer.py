@@ -90,7 +90,7 @@ class TestJsonLines:
         assert "did not finish writing `a`" in sl.export_ledger(EXPORT).warnings[0]
 
     def test_a_newer_export_is_refused(self):
-        EXPORT.write_text('{"scenario_ledger": 2}\n')
+        EXPORT.write_text('{"scenario_ledger": 3}\n')
         with fails("ledger_too_new"):
             sl.import_file(EXPORT, ledger="new.db")
 
@@ -224,13 +224,13 @@ class TestDroppedJson:
 def test_no_path_in_a_forged_export_leads_outside_the_suite(folder, monkeypatch):
     """A forger can recompute the chain, so a sound ledger may still hold such a path."""
     write_harness("deals", [scenario("a", "find")])
-    keep = Draft._keep
+    keep = Draft.keep
 
     def forge(draft, text):
         return keep(draft, json.dumps(folder) if '"members"' in text else text)
 
     with monkeypatch.context() as forger:
-        forger.setattr(Draft, "_keep", forge)
+        forger.setattr(Draft, "keep", forge)
         sl.rebuild("deals", ledger="forged.db")
     shutil.rmtree("deals/scenarios/a")
     sl.rebuild("deals", tools=[], ledger="forged.db")

@@ -138,6 +138,8 @@ def watch_steps(before):
     def audit(event, arguments):
         if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
             return
+        if event == "open" and isinstance(arguments[0], int):  # a pipe to git
+            return
         if event == "os.mkdir" and os.path.isdir(arguments[0]):
             return
         if event in _FILE_EVENTS:

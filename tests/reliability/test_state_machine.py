@@ -71,7 +71,7 @@ def document(s):
     return scenario(s.name, *steps, sub_goals=goals, scenario_key=s.key, wording=s.wording)
 
 
-class FileSuite:
+class FilePlace:
     def __init__(self, folder):
         self.path = folder / "suite.json"
 
@@ -310,7 +310,7 @@ class Life(RuleBasedStateMachine):
         return expected, on_product()
 
 
-@pytest.mark.parametrize("kind", [FileSuite, FolderSuite])
+@pytest.mark.parametrize("kind", [FilePlace, FolderSuite])
 def test_the_product_agrees_with_the_model_after_every_step(kind, long):
     reached = Counter()
     run_state_machine_as_test(
@@ -332,7 +332,7 @@ def test_the_product_agrees_with_the_model_after_every_step(kind, long):
 
 def test_discarding_a_scenario_does_not_excuse_a_misfit_that_arose_after_its_drop():
     """A life that the random runs found."""
-    life = Life(FileSuite, Counter())
+    life = Life(FilePlace, Counter())
     life.start([frozenset({("tools", "discount")})])
     life.change_capabilities(({("tools", "discount"): "percent"}, {}))
     life.define_a_tool("discount", "amount", NOW)

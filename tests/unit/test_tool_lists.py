@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from scenario_ledger.formats.capability_lists import read_capabilities, tool_schema
+from scenario_ledger.tools.lists import read_capabilities, tool_schema
 from support import fails, write_json
 
 SCHEMA = {"properties": {"id": {}}}

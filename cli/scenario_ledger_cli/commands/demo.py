@@ -1,6 +1,7 @@
 """demo."""
 
 import itertools
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -11,13 +12,13 @@ from scenario_ledger_cli.output import say
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
-def demo(folder: Path | None) -> None:
+@click.pass_obj
+def demo(run: Callable[[list[str]], int], folder: Path | None) -> None:
     """Run an example: drop, refusal, restore and report.
 
     DIR must be new or empty. Default: a new scenario-ledger-demo folder here.
     """
     from scenario_ledger_cli.demo.story import tell
-    from scenario_ledger_cli.main import run
 
     names = (f"scenario-ledger-demo-{n}".removesuffix("-1") for n in itertools.count(1))
     folder = folder or next(Path(name) for name in names if not Path(name).exists())

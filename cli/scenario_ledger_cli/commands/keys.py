@@ -8,7 +8,7 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.output import count, nearby, print_groups, print_json, say, some
+from scenario_ledger_cli.output import count, nearby, print_groups, print_json, say, some, warn
 
 
 @click.command()
@@ -83,6 +83,7 @@ def discard(
 ) -> None:
     """Give up dropped scenarios. Their keys stay retired."""
     result = sl.discard(name or path, keys, ledger=ledger, author=author)
+    warn(result.warnings)
     if as_json:
         print_json(result)
         return

@@ -3,14 +3,14 @@
 import json
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.scenario_folder import authored_files
 from scenario_ledger.model import Needs, canonical_json, needs_from_json
 from scenario_ledger.results import Result
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.models import Entries
-from scenario_ledger.store.reader import Standing, SuiteReader
+from scenario_ledger.store.reader import PastEntry, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
+from scenario_ledger.suites.scenario_folder import authored_files
 
 
 class Removal(Result):
@@ -49,15 +49,15 @@ def diff(
         if first > last:
             raise CannotRun("usage", f"Give the earlier version first: `diff {last} {first}`.")
         reader = SuiteReader(store, head.suite)
-        before = {key: step for key, step in reader.steps_at(first).items() if step.live}
-        after = reader.steps_at(last)
+        before = {key: entry for key, entry in reader.entries_at(first).items() if entry.live}
+        after = reader.entries_at(last)
         restores = Entries.select(Entries.key).where(
             (Entries.suite == head.suite)
             & (Entries.kind == "restore")
             & Entries.version.between(first + 1, last)
         )
         restored = {key for (key,) in store.rows(restores)}
-        arrived = [key for key, step in after.items() if step.live and key not in before]
+        arrived = [key for key, entry in after.items() if entry.live and key not in before]
         return Diff(
             suite=head.suite,
             from_version=first,
@@ -65,31 +65,31 @@ def diff(
             added=[key for key in arrived if key not in restored],
             restored=[key for key in arrived if key in restored],
             changed={
-                key: _changed_fields(reader, key, step, after[key])
-                for key, step in before.items()
-                if after[key].live and after[key].fingerprint != step.fingerprint
+                key: _changed_fields(reader, key, entry, after[key])
+                for key, entry in before.items()
+                if after[key].live and after[key].fingerprint != entry.fingerprint
             },
             removed=[_removal(key, after[key]) for key in before if not after[key].live],
         )
 
 
-def _removal(key: str, step: Standing) -> Removal:
-    if step.missing is None:
-        return Removal(key=key, reason=step.reason or "")
+def _removal(key: str, entry: PastEntry) -> Removal:
+    if entry.missing is None:
+        return Removal(key=key, reason=entry.reason or "")
     return DropRemoval(
         key=key,
-        reason=step.reason or "",
-        capabilities=needs_from_json(step.missing),
-        agent_version=step.agent_version,
+        reason=entry.reason or "",
+        capabilities=needs_from_json(entry.missing),
+        agent_version=entry.agent_version,
     )
 
 
-def _changed_fields(reader: SuiteReader, key: str, *steps: Standing) -> list[str]:
+def _changed_fields(reader: SuiteReader, key: str, *entries: PastEntry) -> list[str]:
     """Top-level fields, and for a folder the paths of its other files."""
     with reader.trusting_content(key):
         old, new = (
             {field: canonical_json(value) for field, value in json.loads(content.text).items()}
             | authored_files(content)
-            for content in (reader.content_of(step.digests) for step in steps)
+            for content in (reader.content_of(entry.digests) for entry in entries)
         )
     return sorted(field for field in old.keys() | new.keys() if old.get(field) != new.get(field))

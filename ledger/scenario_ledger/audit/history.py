@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.output import writing
-from scenario_ledger.formats.scenario_folder import with_code, write_folder
+from scenario_ledger.files.writing import writing
 from scenario_ledger.model import Content, Gate, Json, Kind, Proof, Record, State
 from scenario_ledger.results import Result, StoredNeeds
 from scenario_ledger.store.location import StrPath
@@ -12,6 +11,7 @@ from scenario_ledger.store.models import KeyHistory
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
+from scenario_ledger.suites.scenario_folder import with_code, write_folder
 from scenario_ledger.wording import code, unknown_key
 
 
@@ -80,11 +80,11 @@ def show(
         reader = SuiteReader(store, head.suite)
         _record(reader, key)
         version = head.version if at is None else version_number(head, at)
-        step = reader.steps_at(version, only=key).get(key)
-        if step is None:
+        entry = reader.entries_at(version, only=key).get(key)
+        if entry is None:
             raise CannotRun("version_not_found", f"{code(key)} was added after version {version}.")
         with reader.trusting_content(key):
-            content = reader.content_of(step.digests)
+            content = reader.content_of(entry.digests)
             if folder is not None:
                 _unpack(key, content, Path(folder))
             return with_code(content)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from scenario_ledger import limits
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.formats.spreadsheet import to_csv
+from scenario_ledger.files.spreadsheet import to_csv
 from scenario_ledger.model import Json
 from scenario_ledger.results import Result
 from scenario_ledger.store.location import StrPath

@@ -8,7 +8,7 @@ from scenario_ledger.store.models import BlockingCapabilities, DroppedKeys, Scen
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import SuiteHead, WhichSuite, choose_suite, head_hash
-from scenario_ledger.wording import how_to_declare, not_in_contract
+from scenario_ledger.wording import how_to_declare, not_declared
 
 
 class DroppedKey(Result):
@@ -70,7 +70,8 @@ def status_of(store: Store, head: SuiteHead) -> Status:
     )
     live = Scenarios.select().where((Scenarios.suite == head.suite) & (Scenarios.state == "live"))
     absent = merge_needs(key.waiting_for for key in dropped)
-    advice = f"{not_in_contract(absent)}. {how_to_declare(absent, harness=head.harness)}"
+    lack = not_declared(absent, harness=head.harness)
+    advice = f"{lack}. {how_to_declare(absent, harness=head.harness)}"
     return Status(
         suite=head.suite,
         version=head.version,

@@ -1,13 +1,13 @@
 """Checking that the ledger is what was written."""
 
 import re
+from contextlib import nullcontext
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.results import Result
 from scenario_ledger.store.connection import Damaged, Store, how_to_repair
-from scenario_ledger.store.damage import sound_links
+from scenario_ledger.store.damage import sound_chain
 from scenario_ledger.store.location import StrPath
-from scenario_ledger.store.schema import schema_damage
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.wording import code, printable
 
@@ -46,16 +46,21 @@ def verify(*, head: str | None = None, ledger: StrPath | None = None) -> Verific
 
 
 def _check(store: Store, hashes: list[str], head: str | None) -> None:
-    """Raises `Damaged`. Each sound link's hash is added to `hashes` on the way."""
-    for version, _ in sound_links(store):
+    """Raises `Damaged`. Each sound version's hash is added to `hashes` on the way."""
+    merged: list[str] = []
+    for version, rows in sound_chain(store):
         hashes.append(version.hash)
-    if head and not any(known.startswith(head) for known in hashes):
+        merged += (origin.hash for origin in rows.origins)
+    if head and not any(known.startswith(head) for known in (*hashes, *merged)):
         raise store.damaged(
             f"the head {head} is not in the chain: versions were cut off or rewritten, "
             "or it is another ledger's"
         )
-    if damage := schema_damage(store.connection):
+    if damage := store.schema_damage():
         raise store.damaged(damage, how_to_repair(store.path))
-    ((finding,),) = store.connection.execute("PRAGMA integrity_check(1)")
+    # On the file itself: a migrated copy has rewritten some of its tables.
+    opened = Store.open(store.path) if store.is_scratch else nullcontext(store)
+    with opened as file, file.translating_errors():
+        ((finding,),) = file.connection.execute("PRAGMA integrity_check(1)")
     if finding != "ok":
         raise store.damaged(printable(finding), how_to_repair(store.path))

@@ -6,13 +6,13 @@ from scenario_ledger.audit.status import status_of
 from scenario_ledger.model import Kind
 from scenario_ledger.reports.model import (
     Event,
-    Report,
     Revision,
     Step,
     SuiteReport,
     Timeline,
     Version,
 )
+from scenario_ledger.reports.render import Report
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath

@@ -11,7 +11,6 @@ from scenario_ledger.reports.model import Step, SuiteReport, Version
 
 _WIDEST_BAR = 14
 _MOST_BARS_WITH_GAPS = 60
-_LEAVES: dict[Kind, State] = {"drop": "dropped", "restore_failed": "dropped", "removed": "removed"}
 
 
 class Tick(NamedTuple):
@@ -75,7 +74,7 @@ class Drawing:
     def spans(self, steps: list[Step]) -> list[Span]:
         edges = itertools.pairwise([*(self.x(step.version) for step in steps), 100])
         return [
-            Span(_LEAVES.get(step.kind, "live"), start, end)
+            Span(step.state, start, end)
             for step, (start, end) in zip(steps, edges, strict=True)
             if start < end
         ]

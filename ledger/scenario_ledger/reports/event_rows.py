@@ -1,11 +1,11 @@
 """The report as CSV: one row per event."""
 
-from scenario_ledger.formats.spreadsheet import to_csv
+from scenario_ledger.files.spreadsheet import to_csv
 from scenario_ledger.model import Needs, needs_to_json
-from scenario_ledger.reports.model import Event, Report
+from scenario_ledger.reports.model import Event, Findings
 
 
-def to_event_rows(report: Report) -> str:
+def to_event_rows(report: Findings) -> str:
     return to_csv(
         ["suite", *Event.model_fields, "head"],
         (

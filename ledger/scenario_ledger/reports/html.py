@@ -9,14 +9,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from scenario_ledger.reports.drawing import Drawing
-from scenario_ledger.reports.model import Report
+from scenario_ledger.reports.model import Findings
 from scenario_ledger.reports.outline import INTERRUPTED, outline, scope, waits_for
 from scenario_ledger.wording import count, printable
 
 _PACKAGE = "scenario_ledger.reports"
 
 
-def to_html(report: Report) -> str:
+def to_html(report: Findings) -> str:
     environment = Environment(
         loader=PackageLoader(_PACKAGE, "page"),
         autoescape=True,

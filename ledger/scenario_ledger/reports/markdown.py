@@ -5,7 +5,7 @@ from textwrap import indent
 from typing import NamedTuple
 
 from scenario_ledger.reports.markdown_text import name, sentence
-from scenario_ledger.reports.model import Report, SuiteReport
+from scenario_ledger.reports.model import Findings, SuiteReport
 from scenario_ledger.reports.outline import INTERRUPTED, Group, Outline, Section, outline, scope
 from scenario_ledger.wording import count
 
@@ -32,7 +32,7 @@ _CAPS = (
 )
 
 
-def to_markdown(report: Report) -> str:
+def to_markdown(report: Findings) -> str:
     # Suites with something to tell go first, so that a cap leaves out the quiet ones.
     by_news = sorted(report.suites, key=lambda suite: (not suite.events, not suite.waiting))
     suites = [(suite, outline(suite)) for suite in by_news]

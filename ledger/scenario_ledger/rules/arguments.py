@@ -27,13 +27,15 @@ class Signature:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Signature) and self._schema == other._schema
 
-    def misfits(self, arguments: Mapping[str, Json] | None) -> list[str]:
+    def misfits(self, arguments: Mapping[str, Json] | None, *, partial: bool = False) -> list[str]:
         """What is wrong with a call, as phrases that follow the tool's name."""
         if self._schema is None or arguments is None:
             return []
         known = self._known_names
         unknown = [] if known is None else [name for name in arguments if name not in known]
         errors = self._validator.iter_errors(dict(arguments))
+        if partial:
+            errors = (error for error in errors if error.validator != "required")
         problems = [f"no longer takes {code(name)}" for name in unknown]
         problems += (problem for error in errors for problem in _describe(error))
         return list(dict.fromkeys(problems))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scenario_ledger.model import Call, Content, Gate, Needs, NotAScenario, Record, Scenario
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.situation import Situation
-from scenario_ledger.wording import code, not_in_contract
+from scenario_ledger.wording import code, not_declared
 
 
 class Stopped(NamedTuple):
@@ -32,17 +32,16 @@ def examine(
     """Every gate but the prover, for the `offered` content or else the last stored."""
     try:
         content = offered or situation.past.content(record)
-        scenario = situation.format.place(content, situation.capabilities.sub_goals)
+        scenario = situation.fit(record.key, content)
     except NotAScenario as error:
         return Stopped("content", f"its content does not read as a scenario: {error}")
     if scenario.key != record.key:
         return Stopped("content", f"its content has the key {code(scenario.key)}")
     if missing := situation.missing_of(scenario.needs):
-        return Stopped(
-            "needs", f"it would be dropped again: {not_in_contract(missing)}", None, missing
-        )
-    if any(slot in taken for slot in situation.format.slots(scenario)):
-        return Stopped("name", f"a live scenario now holds the name {code(scenario.name)}")
+        lack = not_declared(missing, harness=situation.harness)
+        return Stopped("needs", f"it would be dropped again: {lack}", None, missing)
+    if any(slot in taken for slot in situation.place.slots(scenario)):
+        return name_taken(scenario)
     if misfits := _new_misfits(situation, record, scenario):
         return Stopped("arguments", "; ".join(map(str, misfits)), scenario)
     if record.key in situation.disproved:
@@ -50,17 +49,21 @@ def examine(
     return scenario
 
 
+def name_taken(scenario: Scenario) -> Stopped:
+    return Stopped("name", f"a live scenario now holds the name {code(scenario.name)}")
+
+
 def find_misfits(calls: Iterable[Call], signatures: dict[str, Signature]) -> list[Misfit]:
     return [
-        Misfit(step, tool, problem)
-        for step, tool, arguments in calls
-        if tool in signatures
-        for problem in signatures[tool].misfits(arguments)
+        Misfit(call.step, call.tool, problem)
+        for call in calls
+        if call.tool in signatures
+        for problem in signatures[call.tool].misfits(call.arguments, partial=call.partial)
     ]
 
 
 def except_known(misfits: list[Misfit], known: list[Misfit]) -> list[Misfit]:
-    """A misfit that a scenario had while live is its own business, whichever step it is in."""
+    """Ignore misfits that the scenario already had before its drop, in any of its steps."""
     excused = {(misfit.tool, misfit.problem) for misfit in known}
     return [misfit for misfit in misfits if (misfit.tool, misfit.problem) not in excused]
 
@@ -72,9 +75,9 @@ def _new_misfits(situation: Situation, record: Record, scenario: Scenario) -> li
     when_live = {tool: situation.past.signature_when_live(tool, retired) for tool in present}
     if scenario.fingerprint == record.fingerprint:
         now = {tool: signature for tool, signature in now.items() if signature != when_live[tool]}
-    misfits = find_misfits(situation.format.calls(scenario.content), now) if now else []
+    misfits = find_misfits(situation.place.calls(scenario.content), now) if now else []
     if misfits:
         with suppress(NotAScenario):
-            live_calls = situation.format.calls(situation.past.content(record))
+            live_calls = situation.place.calls(situation.past.content(record))
             return except_known(misfits, find_misfits(live_calls, when_live))
     return misfits

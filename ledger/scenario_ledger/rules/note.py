@@ -6,7 +6,7 @@ from scenario_ledger.model import merge_needs
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.gates import Misfit
 from scenario_ledger.rules.situation import Situation
-from scenario_ledger.wording import code, listed, not_in_contract
+from scenario_ledger.wording import code, listed, not_declared
 
 _MOST = 25
 
@@ -35,7 +35,7 @@ def write_note(
         if key not in decision.live and (missing := situation.missing_of(needs))
     }
     if waiting:
-        because = not_in_contract(merge_needs(waiting.values()))
+        because = not_declared(merge_needs(waiting.values()), harness=situation.harness)
         lines.append(f"Dropped, because {because}: {listed(list(waiting), _MOST)}.")
     if lines:
         way = "with `declare-tool`" if situation.harness else "to the --tools file"

@@ -8,7 +8,7 @@ from scenario_ledger.model import Entry, Needs, Retirement, State, merge_needs
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.retired_keys import refusal, why_retired, why_retiring
 from scenario_ledger.rules.situation import Situation
-from scenario_ledger.wording import count, how_to_declare, not_in_contract
+from scenario_ledger.wording import count, how_to_declare, not_declared
 
 
 def refuse_reused_keys(situation: Situation, decision: Decision) -> None:
@@ -41,7 +41,7 @@ def retiring(situation: Situation, decision: Decision) -> list[Retirement]:
 def retired_by(entry: Entry, version: int) -> Retirement:
     """What a drop or a removal makes of its key."""
     key = entry.subject.key
-    state: State = "dropped" if entry.kind == "drop" else "removed"
+    state: State = "dropped" if entry.missing else "removed"  # only a drop lists what is missing
     return Retirement(
         key, fold_key(key), state, version, entry.reason or "", entry.missing or Needs()
     )
@@ -63,14 +63,15 @@ def refuse_key(
     return refusal(why, also)
 
 
-def refuse_too_many_drops(situation: Situation, decision: Decision, max_drops: int | None) -> None:
-    drops = decision.of_kind("drop")
+def refuse_too_many_drops(situation: Situation, decision: Decision) -> None:
+    drops, max_drops = decision.of_kind("drop"), situation.max_drops
     if max_drops is not None and len(drops) > max_drops:
         missing = merge_needs(entry.missing or Needs() for entry in drops)
+        lack = not_declared(missing, harness=situation.harness)
         raise Refused(
             "too_many_drops",
             f"This rebuild would drop {count(len(drops), 'scenario')}, more than --max-drops "
-            f"{max_drops}, because {not_in_contract(missing)}. Nothing was written. "
+            f"{max_drops}, because {lack}. Nothing was written. "
             f"{how_to_declare(missing, harness=situation.harness)} "
             "If the drops are meant, raise --max-drops.",
         )

@@ -9,7 +9,7 @@ from scenario_ledger.wording import (
     how_to_declare,
     key_command,
     listed,
-    not_in_contract,
+    not_declared,
     printable,
 )
 
@@ -34,7 +34,7 @@ def why_retired(
         f"If it is the same scenario, {under}run {restore}."
     )
     if waiting:
-        message += f" It cannot return yet: {not_in_contract(waiting)}. "
+        message += f" It cannot return yet: {not_declared(waiting, harness=harness)}. "
         message += how_to_declare(waiting, harness=harness)
     return message
 

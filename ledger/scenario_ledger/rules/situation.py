@@ -1,6 +1,6 @@
 """Everything a rebuild's decision depends on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -29,52 +29,54 @@ class Past(Protocol):
     def had_these_capabilities(self, version: int) -> bool: ...
 
 
-class Format(Protocol):
-    """What only the suite's format knows about a scenario."""
+class Place(Protocol):
+    """What the rules ask of the place that holds the suite."""
 
-    def place(self, content: Content, sub_goals: Mapping[str, Json]) -> Scenario: ...
+    def fit(self, content: Content, sub_goals: Mapping[str, Json], key: str = "") -> Scenario: ...
 
     def calls(self, content: Content) -> list[Call]: ...
 
     def slots(self, scenario: Scenario) -> set[str]: ...
 
 
-@dataclass
+@dataclass(frozen=True)
 class Situation:
+    """A command that asks for more than a plain rebuild makes a changed copy with `replace`."""
+
     label: str  # the suite as the user names it in commands
     harness: bool
-    format: Format
-    scenarios: dict[str, Scenario]  # in the suite now
+    place: Place
+    scenarios: Mapping[str, Scenario]  # in the suite now
 
     version: int  # the one that this rebuild would append
     past: Past
-    records: dict[str, Record]
-    retirements: dict[str, Retirement]
-    pending: list[str]
+    records: Mapping[str, Record]
+    retirements: Mapping[str, Retirement]
+    pending: Sequence[str]
 
     capabilities: Capabilities
     signatures: Mapping[str, Signature]
-    missing: Needs
+    missing: Needs  # as the views have it, given these capabilities
     agent_version: str | None
 
     drop_unknown: bool = False
     no_restore: bool = False
-    by_hand: set[str] = field(default_factory=set)
+    max_drops: int | None = None
+    by_hand: frozenset[str] = frozenset()
     # Mended content for retired keys. None: the builder took the restored scenario out again.
-    mended: dict[str, Content | None] = field(default_factory=dict)
+    mended: Mapping[str, Content | None] = field(default_factory=dict)
     # Keys whose proof is known to fail, with why.
-    disproved: dict[str, str] = field(default_factory=dict)
+    disproved: Mapping[str, str] = field(default_factory=dict)
 
     _missing_of: dict[Needs, Needs] = field(default_factory=dict, init=False)
 
     def missing_of(self, needs: Needs) -> Needs:
-        """Missing means removed. A name that was never there counts only with `drop_unknown`."""
+        """Those needs that are missing. With `drop_unknown`, so is a name that no version had."""
         if (missing := self._missing_of.get(needs)) is None:
-            missing = self.capabilities.absent(needs)
-            if not self.drop_unknown:
-                missing = Needs(
-                    tuple(tool for tool in missing.tools if tool in self.missing.tools),
-                    tuple(goal for goal in missing.sub_goals if goal in self.missing.sub_goals),
-                )
+            missing = self.capabilities.absent(needs) if self.drop_unknown else needs & self.missing
             self._missing_of[needs] = missing
         return missing
+
+    def fit(self, key: str, content: Content) -> Scenario:
+        """Stored or mended content as it would sit in the suite. Raises `NotAScenario`."""
+        return self.place.fit(content, self.capabilities.sub_goals, key)

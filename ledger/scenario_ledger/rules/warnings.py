@@ -17,7 +17,7 @@ from scenario_ledger.wording import (
     how_to_declare,
     key_command,
     listed,
-    not_in_contract,
+    not_declared,
 )
 
 _BACKGROUND = 500
@@ -28,8 +28,9 @@ def unknown_names(situation: Situation, decision: Decision) -> Iterator[str]:
     absent = situation.capabilities.absent
     if unknown := absent(merge_needs(sharing)):
         affected = sum(number for needs, number in sharing.items() if absent(needs))
+        lack = not_declared(unknown, harness=situation.harness)
         yield (
-            f"{not_in_contract(unknown)}, and no earlier version had such a name, so nothing was "
+            f"{lack}, and no earlier version had such a name, so nothing was "
             f"dropped for it: {count(affected, 'scenario')} kept. "
             f"{how_to_declare(unknown, harness=situation.harness)} If it is really gone, "
             "--drop-unknown drops them."
@@ -46,7 +47,7 @@ def live_misfits(
     found = {}
     for key, scenario in decision.live.items() if now else ():
         if key not in restored and not now.keys().isdisjoint(scenario.needs.tools):
-            calls = situation.format.calls(scenario.content)
+            calls = situation.place.calls(scenario.content)
             if misfits := find_misfits(calls, now):
                 found[key] = except_known(misfits, find_misfits(calls, dict(before)))
     return {key: misfits for key, misfits in found.items() if misfits}

@@ -15,12 +15,15 @@ from scenario_ledger.model import (
     Entry,
     Json,
     Layout,
+    Link,
+    Rename,
     Scenario,
     canonical_json,
+    layout_to_json,
     needs_to_json,
     sha256,
 )
-from scenario_ledger.store import chain
+from scenario_ledger.store import chain, schema
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.suites import SuiteHead
 from scenario_ledger.wording import code
@@ -37,6 +40,8 @@ class Heading(NamedTuple):
     ordering: list[list[int]]
     digest: str
     capabilities_digest: str
+    recorded_at: str | None = None  # None: now
+    git_commit: str | None = None
 
     @classmethod
     def following(
@@ -65,11 +70,8 @@ class Draft:
         self, kind: CapabilityKind, name: str, definition: Json, position: int | None
     ) -> None:
         """Record a definition, or with None that the capability is missing."""
-        digest = None if definition is None else self._keep(json.dumps(definition))
-        seq = next(self._seq["capability_changes"])
-        self._rows.capability_changes.append(
-            chain.CapabilityRow(seq, self._suite, self.version, kind, name, digest, position)
-        )
+        digest = None if definition is None else self.keep(json.dumps(definition))
+        self.add_row("capability_changes", kind, name, digest, position)
 
     def add_keys(self, numbers: Mapping[str, int]) -> None:
         seq = self._seq["scenario_keys"]
@@ -81,13 +83,31 @@ class Draft:
     def add_entries(self, entries: Iterable[Entry]) -> None:
         self._rows.entries += map(self._entry_row, entries)
 
+    def add_links(self, links: Iterable[Link]) -> None:
+        for link in links:
+            self.add_row("links", *link)
+
+    def add_renames(self, renames: Iterable[Rename]) -> None:
+        for rename in renames:
+            self.add_row("name_changes", *rename)
+
+    def add_misfits(self, whys: Mapping[str, str | None]) -> None:
+        """Record why each key no longer fits its tools, or with None that it fits again."""
+        for key, why in whys.items():
+            self.add_row("misfit_changes", key, why)
+
+    def add_row(self, table: str, *values: object) -> None:
+        """`values` are the table's columns after seq, suite and version."""
+        row = chain.SEALED_TABLES[table](next(self._seq[table]), self._suite, self.version, *values)
+        self._rows.of(table).append(row)
+
     def stage(self) -> None:
         """Show the rows so far to the views, in a transaction that will be rolled back."""
         self._collect_new_texts()
         chain.insert_rows(self._store, self._rows)
 
     def seal(self, heading: Heading) -> None:
-        ordering = self._keep(canonical_json(heading.ordering))
+        ordering = self.keep(canonical_json(heading.ordering))
         self._collect_new_texts()
         head = self._store.connection.execute("SELECT seq, hash FROM versions ORDER BY seq DESC")
         last_seq, previous_hash = head.fetchone() or (0, "")
@@ -99,25 +119,27 @@ class Draft:
             action=heading.action,
             agent_version=heading.agent_version,
             author=heading.author or _default_author(),
-            recorded_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            recorded_at=heading.recorded_at or timestamp(datetime.now(UTC)),
             path=heading.path,
-            layout=canonical_json(heading.layout._asdict()) if heading.layout else None,
+            layout=layout_to_json(heading.layout) if heading.layout else None,
             ordering=ordering,
             digest=heading.digest,
             capabilities_digest=heading.capabilities_digest,
             previous_hash=previous_hash,
             hash="",
+            format=schema.FORMAT,
+            git_commit=heading.git_commit,
         )
-        sealed = version._replace(hash=chain.link_hash(version, self._rows))
-        chain.insert_link(self._store, sealed, self._rows)
+        sealed = version._replace(hash=chain.version_hash(version, self._rows))
+        chain.insert_version(self._store, sealed, self._rows)
 
     def _entry_row(self, entry: Entry) -> chain.EntryRow:
         kind, subject, missing = entry.kind, entry.subject, entry.missing
         if isinstance(subject, Scenario):
             text, files, placement = subject.content
             self._texts[subject.digest] = text
-            files = files and self._keep(files)
-            placement = placement and self._keep(placement)
+            files = files and self.keep(files)
+            placement = placement and self.keep(placement)
         else:
             files, placement = subject.files_digest, subject.placement_digest
         return chain.EntryRow(
@@ -127,7 +149,8 @@ class Draft:
             entry.proof, entry.gate, entry.imported_from,
         )  # fmt: skip
 
-    def _keep(self, text: str) -> str:
+    def keep(self, text: str) -> str:
+        """Store a text, unless the ledger has it, and return its digest."""
         if text not in self._digests:
             self._digests[text] = digest = sha256(text)
             self._texts[digest] = text
@@ -176,8 +199,16 @@ def append_receipt(store: Store, suite: str, version: int) -> None:
     )
 
 
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def suite_digest(fingerprints: Mapping[str, str]) -> str:
+    return sha256(canonical_json(fingerprints))
+
+
 def _default_author() -> str:
     try:
         return os.environ.get("SCENARIO_LEDGER_AUTHOR") or getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except (KeyError, OSError):  # a place's user may have no name
         return "unknown"

@@ -1,4 +1,8 @@
-"""The rows a version writes, and the hash that seals them."""
+"""The rows a version writes, and the hash that seals them.
+
+These tuples pin the hashed columns. A column that schema.sql gains is not hashed, and so cannot
+change a released hash, until a new format lists it here.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -24,6 +28,15 @@ class VersionRow(NamedTuple):
     capabilities_digest: str
     previous_hash: str
     hash: str
+    format: int = 1
+    git_commit: str | None = None
+
+    def columns(self) -> dict[str, Any]:
+        """Those that its format has, by name."""
+        fields = self._asdict()
+        if (self.format, self.git_commit) == (1, None):
+            del fields["format"], fields["git_commit"]
+        return fields
 
 
 class ContentRow(NamedTuple):
@@ -73,12 +86,51 @@ class EntryRow(NamedTuple):
     imported_from: str | None
 
 
+class LinkRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    key: str
+    old_suite: str
+    old_key: str
+
+
+class NameChangeRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    kind: str
+    tool: str | None
+    old: str
+    new: str
+
+
+class MisfitRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    key: str
+    why: str | None
+
+
+class OriginRow(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    hash: str
+    rows: str | None
+
+
 # The tables that a version seals, in the order they are written and hashed.
 SEALED_TABLES: dict[str, Any] = {
     "contents": ContentRow,
     "capability_changes": CapabilityRow,
     "scenario_keys": KeyRow,
     "entries": EntryRow,
+    "links": LinkRow,
+    "name_changes": NameChangeRow,
+    "misfit_changes": MisfitRow,
+    "origins": OriginRow,
 }
 
 
@@ -90,20 +142,28 @@ class Rows:
     capability_changes: list[CapabilityRow] = field(default_factory=list)
     scenario_keys: list[KeyRow] = field(default_factory=list)
     entries: list[EntryRow] = field(default_factory=list)
+    links: list[LinkRow] = field(default_factory=list)
+    name_changes: list[NameChangeRow] = field(default_factory=list)
+    misfit_changes: list[MisfitRow] = field(default_factory=list)
+    origins: list[OriginRow] = field(default_factory=list)
 
     def of(self, table: str) -> list[Any]:
         rows: list[Any] = getattr(self, table)
         return rows
 
 
-def link_hash(version: VersionRow, rows: Rows) -> str:
-    """Covers the previous hash, which is in the row, and each text through its digest.
+def version_hash(version: VersionRow, rows: Rows) -> str:
+    return sha256(sealed_text(version, rows))
 
-    Rows are hashed by position, so a later format must keep hashing old versions by these columns.
-    """
+
+def sealed_text(version: VersionRow, rows: Rows) -> str:
+    """What is hashed. It covers the previous hash, which is in the row, and texts by digest."""
+    heading = [value for name, value in version.columns().items() if name != "hash"]
     digests = [row[:-1] for row in rows.contents]
-    sealed = [version[:-1], digests, rows.capability_changes, rows.scenario_keys, rows.entries]
-    return sha256(canonical_json(sealed))
+    sealed = [heading, digests, rows.capability_changes, rows.scenario_keys, rows.entries]
+    since_2 = [rows.links, rows.name_changes, rows.misfit_changes, rows.origins]
+    # Rows slipped into a format 1 version must break its hash too.
+    return canonical_json([*sealed, *since_2] if version.format > 1 or any(since_2) else sealed)
 
 
 def insert_rows(store: Store, rows: Rows) -> None:
@@ -111,13 +171,13 @@ def insert_rows(store: Store, rows: Rows) -> None:
         store.insert(table, row_type._fields, rows.of(table))
 
 
-def insert_link(store: Store, version: VersionRow, rows: Rows) -> None:
+def insert_version(store: Store, version: VersionRow, rows: Rows) -> None:
     insert_rows(store, rows)
     store.insert("versions", VersionRow._fields, [version])
 
 
-def read_links(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
-    """The chain from its start. Raises at the end if a row belongs to no link."""
+def read_chain(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
+    """The chain from its start. Raises at the end if a row belongs to no version."""
     cursors = {table: _in_order(store, table, row) for table, row in SEALED_TABLES.items()}
     upcoming = {table: next(cursor, None) for table, cursor in cursors.items()}
     for version in _in_order(store, "versions", VersionRow):

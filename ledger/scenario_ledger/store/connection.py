@@ -1,8 +1,8 @@
 """Opening a ledger, and the transactions that guard it."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -10,10 +10,13 @@ from typing import Any, Self
 import peewee
 
 from scenario_ledger.errors import CannotRun
+from scenario_ledger.repository import refuse_during_merge
 from scenario_ledger.store import schema
+from scenario_ledger.store.migrations import migrate
 from scenario_ledger.wording import capped, code, command
 
 BUSY_SECONDS = 10
+_OLDEST_SQLITE = (3, 31)  # the first with generated columns
 _SMALLEST_DATABASE = 512
 _ROWS_PER_INSERT = 250
 
@@ -32,8 +35,12 @@ class Store:
     """One connection to a ledger. SQLite's failures leave it as `CannotRun`."""
 
     def __init__(self, path: Path, mode: str) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise _sqlite_too_old()
         self.path = path
         self.is_scratch = mode == "memory"
+        self.warnings: list[str] = []  # for whoever writes to it
+        self._unmigrated: tuple[schema.Objects, int] | None = None
         address = ":memory:" if self.is_scratch else f"{path.as_uri()}?mode={mode}"
         self.database = peewee.SqliteDatabase(
             address, pragmas=_PRAGMAS, timeout=BUSY_SECONDS, uri=True, thread_safe=False,
@@ -51,10 +58,16 @@ class Store:
                 "to use another, pass --ledger FILE.",
             )
         if path.is_file() and 0 < path.stat().st_size < _SMALLEST_DATABASE:
-            raise _not_a_ledger(path)  # SQLite would take it for empty, and overwrite it
+            # SQLite would take it for empty, and overwrite it.
+            raise not_a_ledger(path, path.read_bytes())
         # Not mode=ro: that could not roll back the journal that a killed writer leaves. On a
         # read-only file, SQLite falls back to reading by itself.
         return cls(path, "rwc" if create else "rw")
+
+    @classmethod
+    def for_writing(cls, path: Path, *, create: bool = False) -> Self:
+        refuse_during_merge(path)
+        return cls.open(path, create=create)
 
     @classmethod
     def in_memory(cls, path: Path) -> Self:
@@ -63,13 +76,35 @@ class Store:
         if path.exists():
             with cls.open(path) as original, original.reading():
                 original.connection.backup(copy.connection)
-        with copy.writing():
-            return copy
+        return copy._migrated()
+
+    @classmethod
+    def from_bytes(cls, data: bytes, path: Path) -> Self:
+        """A scratch copy of a ledger that git holds. It stands for the one at `path`."""
+        copy = cls(path, "memory")
+        if 0 < len(data) < _SMALLEST_DATABASE:
+            raise not_a_ledger(path, data)
+        if data:
+            # By way of a backup, since a deserialised database cannot grow past 1 GiB.
+            with copy.translating_errors(), closing(sqlite3.connect(":memory:")) as source:
+                source.deserialize(data)
+                source.backup(copy.connection)
+        return copy._migrated()
+
+    def _migrated(self) -> Self:
+        """A damaged schema is migrated too, so that it can be exported. It stays on record."""
+        with self._transaction(keep=True):
+            if (format := self.format()) < schema.FORMAT:
+                if format:
+                    self._unmigrated = schema.objects_in(self.connection), format
+                migrate(self.connection, format)
+        return self
 
     @classmethod
     def for_planning(cls, path: Path, *, scratch: bool) -> Self:
         """A ledger to stage rows in: the file if it is ready for that, else a scratch copy."""
         if not scratch and path.exists():
+            refuse_during_merge(path)
             with cls.open(path) as store, store.reading():
                 if store.format() == schema.FORMAT:
                     return cls.open(path)
@@ -120,21 +155,42 @@ class Store:
     @contextmanager
     def writing(self, *, keep: bool = True) -> Iterator[None]:
         """Hold the write lock on a sound schema. Without `keep`, what is written is only staged."""
+        with self._transaction(keep=keep):
+            format = self.format()
+            if format and (damage := self.schema_damage()):
+                raise self.damaged(damage, how_to_repair(self.path))
+            if format < schema.FORMAT:
+                migrate(self.connection, format)
+            changes = self.connection.total_changes
+            yield
+            if 0 < format < schema.FORMAT:
+                if self.connection.total_changes == changes:
+                    self.connection.rollback()  # with nothing to write, the old format stays
+                else:
+                    self.warnings.append(upgraded(self.path))
+
+    @contextmanager
+    def _transaction(self, *, keep: bool) -> Iterator[None]:
         with self.translating_errors():
             # A new file takes this size, which packs scenarios of a few KB closely.
             self.connection.execute("PRAGMA page_size = 16384")
             self.database.begin("IMMEDIATE")
             try:
-                if self.format() < schema.FORMAT:
-                    schema.migrate(self.connection)
-                if damage := schema.schema_damage(self.connection):
-                    raise self.damaged(damage, how_to_repair(self.path))
                 yield
                 if keep:
                     self.database.commit()
             finally:
                 # Unlike peewee's, this is harmless after a full disk made SQLite roll back.
                 self.connection.rollback()
+
+    @property
+    def original_format(self) -> int:
+        """The format of the file that this is, or is a migrated copy of."""
+        return self._unmigrated[1] if self._unmigrated else self.format()
+
+    def schema_damage(self, kinds: Container[str] = schema.KINDS) -> str | None:
+        objects, format = self._unmigrated or (schema.objects_in(self.connection), self.format())
+        return schema.schema_damage(objects, format, kinds)
 
     def format(self) -> int:
         """The file's format, or 0 if nothing has been written to it yet."""
@@ -143,7 +199,7 @@ class Store:
             "FROM pragma_application_id, pragma_user_version"
         )
         if application != schema.APPLICATION_ID and (application or version or objects):
-            raise _not_a_ledger(self.path)
+            raise not_a_ledger(self.path)
         if application and version < 1:
             raise self.damaged("its format number is gone")
         if version > schema.FORMAT:
@@ -171,7 +227,7 @@ class Store:
                     "seconds. Try again when it is done.",
                 )
             case sqlite3.SQLITE_NOTADB:
-                return _not_a_ledger(self.path)
+                return not_a_ledger(self.path)
             case (
                 sqlite3.SQLITE_CANTOPEN
                 | sqlite3.SQLITE_READONLY
@@ -183,13 +239,36 @@ class Store:
                     f"{self.path}: {error}. Check that its folder exists, that you may write "
                     "to both, and that the disk has room.",
                 )
+        if "no such table" in str(error) and "json_each" in str(error):
+            return _sqlite_too_old()
         return self.damaged(capped(str(error)))
 
 
-def _not_a_ledger(path: Path) -> CannotRun:
+def not_a_ledger(path: Path, start: bytes = b"") -> CannotRun:
+    if start.startswith(b"version https://git-lfs"):
+        return CannotRun(
+            "not_a_ledger",
+            f"{path} is a Git LFS pointer, not the ledger itself. Run `git lfs pull`; in CI, "
+            "check out with LFS turned on.",
+        )
     return CannotRun(
         "not_a_ledger",
         f"{path} is some other kind of file, not a ledger. Check --ledger and $SCENARIO_LEDGER.",
+    )
+
+
+def upgraded(path: Path) -> str:
+    return (
+        f"{path} is now in format {schema.FORMAT}, which earlier releases cannot open. "
+        "Your teammates and CI must upgrade scenario-ledger."
+    )
+
+
+def _sqlite_too_old() -> CannotRun:
+    return CannotRun(
+        "ledger_unavailable",
+        f"The ledger needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later with its JSON "
+        f"functions, and this Python has {sqlite3.sqlite_version}. Install a newer one.",
     )
 
 

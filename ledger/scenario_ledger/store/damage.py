@@ -4,17 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from scenario_ledger.model import sha256
-from scenario_ledger.store.chain import Rows, VersionRow, link_hash, read_links
+from scenario_ledger.store.chain import Rows, VersionRow, read_chain, version_hash
 from scenario_ledger.store.connection import Store, how_to_repair
-from scenario_ledger.store.schema import schema_damage
 from scenario_ledger.wording import code
 
 
-def sound_links(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
-    """The chain from its start. Raises `Damaged` at the first link that is not as written."""
+def sound_chain(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
+    """The chain from its start. Raises `Damaged` at the first version that is not as written."""
     previous_hash = ""
-    for version, rows in read_links(store):
-        if damage := _link_damage(version, rows, previous_hash):
+    for version, rows in read_chain(store):
+        if damage := _version_damage(version, rows, previous_hash):
             raise store.damaged(damage)
         previous_hash = version.hash
         yield version, rows
@@ -25,9 +24,9 @@ def sound_links(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
 def require_truthful(store: Store) -> None:
     """For output that vouches for the ledger: its rows and the views over them must be sound."""
     with store.translating_errors():
-        for _ in sound_links(store):
+        for _ in sound_chain(store):
             pass
-        if damage := schema_damage(store.connection, kinds={"view"}):
+        if damage := store.schema_damage(kinds={"view"}):
             raise store.damaged(damage, how_to_repair(store.path))
 
 
@@ -41,7 +40,7 @@ def blaming_damage(store: Store) -> Iterator[None]:
         raise
 
 
-def _link_damage(version: VersionRow, rows: Rows, previous_hash: str) -> str | None:
+def _version_damage(version: VersionRow, rows: Rows, previous_hash: str) -> str | None:
     place = f"version {version.version} of {code(str(version.suite))}"
     if version.previous_hash != previous_hash:
         return f"{place} does not follow the version before it: a version was deleted or rewritten"
@@ -49,7 +48,7 @@ def _link_damage(version: VersionRow, rows: Rows, previous_hash: str) -> str | N
         for text in rows.contents:
             if sha256(text.body) != text.digest:
                 return f"content {text.digest[:12]}, stored by {place}, does not match its digest"
-        if link_hash(version, rows) != version.hash:
+        if version_hash(version, rows) != version.hash:
             return f"{place} does not match its hash: a row was edited, added or deleted"
     except (TypeError, AttributeError):
         return f"{place} holds a value that is not text"

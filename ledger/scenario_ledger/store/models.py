@@ -1,136 +1,44 @@
-"""The views and tables of schema.sql as peewee models, with the columns that queries name."""
+"""The views and tables of schema.sql, for peewee's queries. Only it declares their columns."""
 
-from peewee import BooleanField, IntegerField, Model, TextField
+from typing import Any
 
-
-class _Row(Model):
-    suite = TextField()
-
-    class Meta:
-        primary_key = False
-        legacy_table_names = False  # so that DroppedKeys reads dropped_keys
+import peewee
 
 
-class Versions(_Row):
-    seq = IntegerField()
-    version = IntegerField()
-    action = TextField()
-    agent_version = TextField()
-    author = TextField()
-    recorded_at = TextField()
-    path = TextField()
-    layout = TextField()
-    ordering = TextField()
-    digest = TextField()
-    capabilities_digest = TextField()
-    previous_hash = TextField()
-    hash = TextField()
+class _Relation(peewee.Table):
+    def __getattr__(self, column: str) -> Any:
+        if column.startswith("_"):
+            raise AttributeError(column)
+        return getattr(self.c, column)
+
+    def again(self, alias: str) -> "_Relation":
+        """The same relation under another name, for a query that reads it twice."""
+        return _Relation(self.__name__, alias=alias)
 
 
-class Contents(_Row):
-    digest = TextField()
-    body = TextField()
-
-
-class CapabilityChanges(_Row):
-    seq = IntegerField()
-    version = IntegerField()
-    kind = TextField()
-    name = TextField()
-    definition = TextField()
-    position = IntegerField()
-
-
-class ScenarioKeys(_Row):
-    key = TextField()
-    number = IntegerField()
-
-
-class Entries(_Row):
-    seq = IntegerField()
-    version = IntegerField()
-    key = TextField()
-    kind = TextField()
-    fingerprint = TextField()
-    content = TextField()
-    files = TextField()
-    placement = TextField()
-    missing = TextField()
-    reason = TextField()
-    agent_version = TextField()
-    gate = TextField()
-    imported_from = TextField()
-
-
-class WritePlans(_Row):
-    seq = IntegerField()
-    version = IntegerField()
-    replaces = TextField()
-
-
-class Receipts(_Row):
-    version = IntegerField()
-
-
-class Capabilities(_Row):
-    kind = TextField()
-    name = TextField()
-    present = BooleanField()
-    definition = TextField()
-
-
-class Scenarios(_Row):
-    key = TextField()
-    number = IntegerField()
-    name = TextField()
-    state = TextField()
-    needs = TextField()
-    seq = IntegerField()
-
-
-class ScenarioNeeds(_Row):
-    key = TextField()
-    state = TextField()
-    kind = TextField()
-    capability = TextField()
-    is_missing = BooleanField()
-
-
-class DroppedKeys(_Row):
-    number = IntegerField()
-
-
-class PendingRestores(_Row):
-    key = TextField()
-    number = IntegerField()
-
-
-class RetiredNames(_Row):
-    key = TextField()
-    folded_key = TextField()
-    state = TextField()
-    version = IntegerField()
-    reason = TextField()
-    missing = TextField()
-
-
-class KeyHistory(_Row):
-    seq = IntegerField()
-    version = IntegerField()
-    key = TextField()
-    kind = TextField()
-
-
-class Events(_Row):
-    seq = IntegerField()
-    version = IntegerField()
-    key = TextField()
-
-
-class SuiteVersions(_Row):
-    version = IntegerField()
-
-
-class BlockingCapabilities(_Row):
-    capability = TextField()
-    scenarios = IntegerField()
+BlockingCapabilities = _Relation("blocking_capabilities")
+Capabilities = _Relation("capabilities")
+CapabilityChanges = _Relation("capability_changes")
+Contents = _Relation("contents")
+DroppedKeys = _Relation("dropped_keys")
+Entries = _Relation("entries")
+Events = _Relation("events")
+ImportedResults = _Relation("imported_results")
+ImportedRuns = _Relation("imported_runs")
+KeyHistory = _Relation("key_history")
+KeyLinks = _Relation("key_links")
+MisfitChanges = _Relation("misfit_changes")
+Misfits = _Relation("misfits")
+Origins = _Relation("origins")
+PendingRestores = _Relation("pending_restores")
+Receipts = _Relation("receipts")
+Renames = _Relation("renames")
+RetiredNames = _Relation("retired_names")
+RunResults = _Relation("run_results")
+Runs = _Relation("runs")
+ScenarioKeys = _Relation("scenario_keys")
+ScenarioNeeds = _Relation("scenario_needs")
+Scenarios = _Relation("scenarios")
+SuiteVersions = _Relation("suite_versions")
+Versions = _Relation("versions")
+WritePlans = _Relation("write_plans")

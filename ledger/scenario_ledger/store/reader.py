@@ -17,6 +17,7 @@ from scenario_ledger.model import (
     NotAScenario,
     Record,
     Retirement,
+    State,
     needs_from_json,
     needs_of,
     sha256,
@@ -27,6 +28,7 @@ from scenario_ledger.store.models import (
     CapabilityChanges,
     Contents,
     Entries,
+    Misfits,
     PendingRestores,
     Receipts,
     RetiredNames,
@@ -37,6 +39,8 @@ from scenario_ledger.store.models import (
     WritePlans,
 )
 from scenario_ledger.wording import code
+
+_WITH_TOOLS = ("rebuild", "restore", "rename", "adopt")
 
 
 class WritePlan(NamedTuple):
@@ -57,10 +61,10 @@ class PastDefinition(NamedTuple):
     definition: Json
 
 
-class Standing(NamedTuple):
-    """The entry that gave a key the state it had in some version."""
+class PastEntry(NamedTuple):
+    """A key in some version: its content, and the entry that gave it the state it had."""
 
-    live: bool
+    state: State
     version: int
     fingerprint: str
     missing: str | None
@@ -68,6 +72,10 @@ class Standing(NamedTuple):
     agent_version: str | None
     imported_from: str | None
     digests: list[str | None]
+
+    @property
+    def live(self) -> bool:
+        return self.state == "live"
 
 
 class SuiteReader:
@@ -162,36 +170,40 @@ class SuiteReader:
         rows = self.store.rows(query.order_by(Versions.version))
         return {version: PastVersion(*rest) for version, *rest in rows}
 
-    def steps_at(self, version: int, only: str | None = None) -> dict[str, Standing]:
+    def entries_at(self, version: int, only: str | None = None) -> dict[str, PastEntry]:
         """Each key as of `version`, in order of number, or `only` one key."""
-        so_far = Entries.alias()
+        so_far, cause = Entries.again("so_far"), Entries.again("cause")
         latest = so_far.select(fn.max(so_far.seq)).where(
             (so_far.suite == self.suite)
             & (so_far.key == ScenarioKeys.key)
             & (so_far.version <= version)
-            & (so_far.kind != "restore_failed")
         )
+        latest_cause = latest.where((so_far.state != "dropped") | (so_far.kind == "drop"))
         query = (
             ScenarioKeys.select(
-                ScenarioKeys.key, Entries.kind, Entries.version, Entries.fingerprint,
-                Entries.missing, Entries.reason, Entries.agent_version, Entries.imported_from,
+                ScenarioKeys.key, Entries.state, cause.version, Entries.fingerprint,
+                cause.missing, cause.reason, cause.agent_version, cause.imported_from,
                 Entries.content, Entries.files, Entries.placement,
             )
             .join(Entries, on=Entries.seq == latest)
+            .join(cause, on=cause.seq == latest_cause)
             .where(ScenarioKeys.suite == self.suite)
             .order_by(ScenarioKeys.number)
         )  # fmt: skip
         rows = self.store.rows(query if only is None else query.where(ScenarioKeys.key == only))
         return {
-            key: Standing._make(
-                [kind not in ("drop", "removed"), *fields, [text, files, placement]]
-            )
-            for key, kind, *fields, text, files, placement in rows
+            key: PastEntry._make([*fields, [text, files, placement]])
+            for key, *fields, text, files, placement in rows
         }
+
+    def misfits(self) -> dict[str, str]:
+        """Why each live scenario that no longer fits its tools does not."""
+        query = Misfits.select(Misfits.key, Misfits.why).where(Misfits.suite == self.suite)
+        return dict(self.store.rows(query))
 
     def was_rebuilt(self) -> bool:
         """Until then no tool list is recorded, not even an empty one."""
-        rebuilt = (Versions.suite == self.suite) & Versions.action.in_(["rebuild", "restore"])
+        rebuilt = (Versions.suite == self.suite) & Versions.action.in_(_WITH_TOOLS)
         return bool(self.store.rows(Versions.select(Versions.seq).where(rebuilt).limit(1)))
 
     def has_revision(self, key: str, fingerprint: str) -> bool:

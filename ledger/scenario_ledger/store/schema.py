@@ -1,17 +1,19 @@
-"""Creating the schema, and comparing a ledger's with the expected one."""
+"""Each format's schema, and how a ledger's differs from it."""
 
 import re
 import sqlite3
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from contextlib import closing
 from functools import cache
 from pathlib import Path
 
 from scenario_ledger.wording import code
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"ScLg")
-_KINDS = ("table", "index", "view", "trigger")
+KINDS = ("table", "index", "view", "trigger")
+
+Objects = dict[tuple[str, str], str]  # each one's SQL, by kind and name
 
 
 def schema_sql() -> str:
@@ -21,59 +23,34 @@ def schema_sql() -> str:
     return (packaged if packaged.exists() else package.parents[1] / "schema.sql").read_text("utf-8")
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """Bring the file to the present format, inside the caller's write transaction."""
-    import sqlite_utils  # slow to load, and needed once in a ledger's life
-
-    migrations = sqlite_utils.Migrations("scenario-ledger")
-
-    @migrations()
-    def format_1(database: sqlite_utils.Database) -> None:
-        for statement in _statements(schema_sql()):
-            database.execute(statement)
-        database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        database.execute("PRAGMA user_version = 1")
-
-    migrations.apply(
-        sqlite_utils.Database(connection, recursive_triggers=False, execute_plugins=False)
-    )
+def migration_sql(format: int) -> str:
+    return (Path(__file__).with_name("migrations") / f"format_{format}.sql").read_text("utf-8")
 
 
-def _statements(script: str) -> Iterator[str]:
-    # executescript would commit the transaction that keeps two first writers apart.
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""
-
-
-def schema_damage(connection: sqlite3.Connection, kinds: Container[str] = _KINDS) -> str | None:
+def schema_damage(found: Objects, format: int, kinds: Container[str] = KINDS) -> str | None:
     """The first difference that matters. An auditor's own views, indexes and tables do not."""
-    found, expected = (
-        {(kind, name): sql for (kind, name), sql in objects.items() if kind in kinds}
-        for objects in (_objects(connection), _expected_objects())
-    )
+    expected = expected_objects(format)
     for (kind, name), sql in expected.items():
+        if kind not in kinds:
+            continue
         if (kind, name) not in found:
             return f"{kind} {code(name)} is missing"
         if found[kind, name] != sql and _tokens(found[kind, name]) != _tokens(sql):
             return f"{kind} {code(name)} is altered"
     for kind, name in found:
-        if kind == "trigger" and (kind, name) not in expected:
+        if kind == "trigger" and kind in kinds and (kind, name) not in expected:
             return f"trigger {code(name)} does not belong to the schema"
     return None
 
 
 @cache
-def _expected_objects() -> dict[tuple[str, str], str]:
+def expected_objects(format: int) -> Objects:
     with closing(sqlite3.connect(":memory:")) as model:
-        model.executescript(schema_sql())
-        return _objects(model)
+        model.executescript(schema_sql() if format == FORMAT else migration_sql(format))
+        return objects_in(model)
 
 
-def _objects(connection: sqlite3.Connection) -> dict[tuple[str, str], str]:
+def objects_in(connection: sqlite3.Connection) -> Objects:
     rows = connection.execute("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL")
     return {(kind, name): sql for kind, name, sql in rows}
 

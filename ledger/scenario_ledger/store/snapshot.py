@@ -19,5 +19,5 @@ def read_ledger(ledger: StrPath | None) -> Iterator[Store]:
             if store.format() == schema.FORMAT:
                 yield store
                 return
-    with Store.in_memory(path) as migrated, migrated.reading():
+    with Store.in_memory(path) as migrated, migrated.reading(), blaming_damage(migrated):
         yield migrated

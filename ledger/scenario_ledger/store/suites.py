@@ -1,6 +1,5 @@
 """Which suites a ledger holds, and which one a reader means."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from typing import NamedTuple, Protocol
 from peewee import fn
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.model import Layout
+from scenario_ledger.model import Layout, layout_from_json
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, path_from_ledger
 from scenario_ledger.store.models import Versions
@@ -52,7 +51,7 @@ class SuiteHead(NamedTuple):
 def suite_heads(store: Store) -> dict[str, SuiteHead]:
     """By name. It hops from suite to suite in the index, rather than read every version."""
     heads: dict[str, SuiteHead] = {}
-    others = Versions.alias()
+    others = Versions.again("others")
     columns = [getattr(Versions, name) for name in SuiteHead._fields]
     while True:
         following = others.select(fn.min(others.suite)).where(others.suite > max(heads, default=""))
@@ -61,7 +60,7 @@ def suite_heads(store: Store) -> dict[str, SuiteHead]:
         if not rows:
             return heads
         suite, version, agent_version, path, layout, *digests = rows[0]
-        layout = layout and Layout(**json.loads(layout))
+        layout = layout and layout_from_json(layout)
         heads[suite] = SuiteHead(suite, version, agent_version, path, layout, *digests)
 
 

@@ -1,0 +1,5 @@
+"""merge, log and adopt."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

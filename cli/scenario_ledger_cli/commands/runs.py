@@ -1,0 +1,5 @@
+"""runs import, list and compare."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""tools."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

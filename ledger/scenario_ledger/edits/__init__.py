@@ -1,0 +1,1 @@
+"""Changes that a person asks for by name."""

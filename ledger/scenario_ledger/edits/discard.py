@@ -1,0 +1,55 @@
+"""Giving up a dropped scenario."""
+
+from collections.abc import Sequence
+
+from scenario_ledger.errors import Refused
+from scenario_ledger.model import Entry
+from scenario_ledger.results import DiscardResult
+from scenario_ledger.store.append import Draft, Heading
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.damage import blaming_damage
+from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.suites import WhichSuite, choose_suite
+from scenario_ledger.wording import code, unknown_key
+
+REASON = "discarded while it was dropped"
+
+
+def discard(
+    suite: WhichSuite,
+    keys: str | Sequence[str],
+    *,
+    ledger: StrPath | None = None,
+    author: str | None = None,
+) -> DiscardResult:
+    """Turn drops into ordinary removals: no rebuild restores them, and their keys stay retired.
+
+    `suite` is its name or path. The content stays in the ledger, where `restore` can reach it.
+    """
+    wanted = [keys] if isinstance(keys, str) else list(dict.fromkeys(keys))
+    with Store.for_writing(find_ledger(ledger)) as store, store.writing(), blaming_damage(store):
+        head = choose_suite(store, suite)
+        reader = SuiteReader(store, head.suite)
+        records = reader.records()
+        for key in wanted:
+            if key not in records:
+                raise unknown_key(key, head.suite, records)
+            if (state := records[key].state) != "dropped":
+                way_on = " To remove it, delete it and rebuild." if state == "live" else ""
+                raise Refused(
+                    "scenario_not_dropped", f"{code(key)} is {state}, not dropped.{way_on}"
+                )
+        version = head.version
+        if wanted:
+            draft = Draft(store, head.suite)
+            draft.add_entries(Entry("removed", records[key], reason=REASON) for key in wanted)
+            draft.seal(Heading.following(head, reader.ordering(head.ordering), "discard", author))
+            version = draft.version
+    return DiscardResult(
+        suite=head.suite,
+        version=version,
+        discarded=wanted,
+        ledger=str(store.path),
+        warnings=store.warnings,
+    )

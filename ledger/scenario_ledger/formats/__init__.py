@@ -1,1 +1,0 @@
-"""The files users bring: read as scenarios and capabilities, and written back."""

@@ -1,1 +1,0 @@
-"""The calls that change something. Each joins formats, rules and store."""

@@ -1,0 +1,1 @@
+"""A rebuild: read, decide, prove, commit."""

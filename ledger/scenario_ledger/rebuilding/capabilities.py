@@ -1,0 +1,104 @@
+"""Which capabilities a rebuild goes by, and how they differ from the recorded ones."""
+
+from typing import NamedTuple
+
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.files.input_errors import bad_input
+from scenario_ledger.model import Capabilities, CapabilityKind, Json, Needs, canonical_json, sha256
+from scenario_ledger.rebuilding.options import RebuildOptions
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.harness.place import HarnessPlace
+from scenario_ledger.tools.lists import read_capabilities
+from scenario_ledger.wording import count, listed
+
+
+class Given(NamedTuple):
+    """The lists that the caller passed. Read once, since one may be a pipe."""
+
+    tools: dict[str, Json] | None
+    sub_goals: dict[str, Json] | None
+
+
+class CapabilityChange(NamedTuple):
+    kind: CapabilityKind
+    name: str
+    definition: Json = None  # None: it is missing
+    position: int | None = None
+
+
+def read_given(options: RebuildOptions) -> Given:
+    tools, sub_goals = options.get("tools"), options.get("sub_goals")
+    return Given(
+        None if tools is None else read_capabilities(tools, "tool"),
+        None if sub_goals is None else read_capabilities(sub_goals, "sub_goal"),
+    )
+
+
+def choose_capabilities(
+    given: Given, suite: Place, recorded: Capabilities | None
+) -> tuple[Capabilities, list[str]]:
+    """The given lists, else the suite's own, else the recorded ones, with a warning for those."""
+    tools, sub_goals = given
+    if isinstance(suite, HarnessPlace):
+        contract, catalogue = suite.paths.contract, suite.paths.catalogue
+        if tools is None and contract.exists():
+            tools = read_capabilities(contract, "tool")
+        if sub_goals is None and catalogue.exists():
+            sub_goals = read_capabilities(catalogue, "sub_goal")
+        elif sub_goals is None and recorded and recorded.sub_goals:
+            raise bad_input(
+                catalogue,
+                f"the file is gone, and the last version had "
+                f"{count(len(recorded.sub_goals), 'sub-goal')}. Put it back, or pass --sub-goals. "
+                "To retire them all, write an empty list there.",
+            )
+    warnings = []
+    if tools is None:
+        if recorded is None:
+            raise CannotRun(
+                "tools_required",
+                f"No tools are recorded for {suite.label} yet. Pass the agent's tool list with "
+                "--tools FILE.",
+            )
+        tools = recorded.tools
+        warnings.append(_reused("--tools", count(len(tools), "tool")))
+    elif tools and recorded and len(recorded.tools) > 1 and recorded.tools.keys().isdisjoint(tools):
+        warnings.append(
+            f"The tool list has {listed(list(tools))} and none of the last recorded tools. "
+            "If it is the wrong list, a rebuild with the right one restores what this one drops."
+        )
+    if sub_goals is None:
+        sub_goals = recorded.sub_goals if recorded else {}
+        if sub_goals:
+            warnings.append(_reused("--sub-goals", count(len(sub_goals), "sub-goal")))
+    return Capabilities(tools, sub_goals), warnings
+
+
+def capability_changes(before: Capabilities, after: Capabilities) -> list[CapabilityChange]:
+    changes = []
+    kinds: tuple[CapabilityKind, ...] = ("tool", "sub_goal")
+    for kind, old, new in zip(kinds, before, after, strict=True):
+        changes += [CapabilityChange(kind, name) for name in sorted(old) if name not in new]
+        changes += [
+            CapabilityChange(kind, name, definition, position)
+            for position, (name, definition) in enumerate(new.items())
+            if canonical_json(old.get(name)) != canonical_json(definition)
+        ]
+    return changes
+
+
+def newly_missing(listed_by_drops: Needs, already: Needs) -> list[CapabilityChange]:
+    """A name that no version had is missing from the moment that a drop lists it."""
+    tools = (name for name in listed_by_drops.tools if name not in already.tools)
+    goals = (name for name in listed_by_drops.sub_goals if name not in already.sub_goals)
+    return [CapabilityChange("tool", name) for name in tools] + [
+        CapabilityChange("sub_goal", name) for name in goals
+    ]
+
+
+def capabilities_digest(capabilities: Capabilities) -> str:
+    return sha256(canonical_json(capabilities))
+
+
+def _reused(option: str, how_many: str) -> str:
+    return f"No {option} given: using the last recorded list ({how_many})."

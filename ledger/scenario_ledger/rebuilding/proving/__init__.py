@@ -1,0 +1,1 @@
+"""Asking the user's prover whether scenarios still hold."""

@@ -1,0 +1,1 @@
+"""Where a suite's texts live."""

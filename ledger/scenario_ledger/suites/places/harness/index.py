@@ -1,0 +1,68 @@
+"""scenarios.json, which the platform reads first and which must follow the folders."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from scenario_ledger.files.input_errors import reading
+from scenario_ledger.model import Content, Json
+from scenario_ledger.suites.scenario_folder import CODE_FIELDS
+from scenario_ledger.suites.syntax.json_list import Item, JsonList, render_like
+from scenario_ledger.suites.syntax.placement import item_in, placement_of, read_placement
+
+
+class Index:
+    def __init__(self, path: Path, text: str) -> None:
+        self._items: dict[str, Item] = {}
+        with reading(path):
+            self._list = JsonList(text)
+            if self._list.lines:
+                raise ValueError("the index should be a list")
+            for number, (item, entry, _) in enumerate(self._list.scan(), 1):
+                if not isinstance(entry, dict):
+                    raise ValueError(f"entry {number} should be an object")
+                folder = str(entry.get("folder") or entry.get("name")).rpartition("/")[2]
+                self._items.setdefault(folder, item)
+
+    def folders(self) -> list[str]:
+        return list(self._items)
+
+    def sort(self, folders: Iterable[str]) -> list[str]:
+        """Listed folders in the index's order, then the others by name."""
+        place = {folder: number for number, folder in enumerate(self._items)}
+        return sorted(folders, key=lambda folder: (place.get(folder, len(place)), folder))
+
+    def placement(self, folder: str) -> str | None:
+        item = self._items.get(folder)
+        return item and placement_of(item, self._list, index_entry=item.text)
+
+    def extra_fields(self, folder: str, content: Content) -> set[str]:
+        item = self._items.get(folder)
+        if item is None:
+            return set()
+        return _without_code(json.loads(item.text)).keys() - _entry(folder, content).keys()
+
+    def text_for(self, contents: dict[str, Content]) -> str:
+        """The index of these folders. An entry that is still right keeps its bytes."""
+        items = [self._item(folder, content) for folder, content in contents.items()]
+        return "".join(self._list.pieces(items))
+
+    def _item(self, folder: str, content: Content) -> Item:
+        entry = _entry(folder, content)
+        text = content.placement and read_placement(content.placement).index_entry
+        item = item_in(self._list, text, content.placement) if text else None
+        if item is None:
+            return self._list.new_item(entry)
+        if _without_code(json.loads(item.text)) == _without_code(entry):
+            return item
+        return item._replace(text=render_like(entry, item.text))
+
+
+def _entry(folder: str, content: Content) -> dict[str, Json]:
+    document = json.loads(content.text)
+    steps = len(document.get("solution") or ())
+    return {**document, "steps": steps, "folder": f"scenarios/{folder}"}
+
+
+def _without_code(entry: dict[str, Json]) -> dict[str, Json]:
+    return {field: value for field, value in entry.items() if field not in CODE_FIELDS}

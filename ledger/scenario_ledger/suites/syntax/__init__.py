@@ -1,0 +1,1 @@
+"""Where each case and each value sits in a text."""

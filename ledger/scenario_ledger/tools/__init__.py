@@ -1,0 +1,1 @@
+"""The agent's tool list, from wherever it lives."""
