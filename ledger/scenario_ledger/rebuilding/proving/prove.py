@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypedDict
 
 from scenario_ledger.model import Scenario
-from scenario_ledger.rebuilding.proving.prover import Prover, as_prove
+from scenario_ledger.rebuilding.proving.prover import Command, Prover, as_prove
 from scenario_ledger.rules.restore import Verdicts
 
 
@@ -12,8 +12,14 @@ class ProofOptions(TypedDict, total=False):
     """`progress(done, total)` is called before the first proof and after each."""
 
     prove: Prover | None
+    prove_batch: Command | str | Sequence[str] | None
     prove_timeout: float | None
+    jobs: int | None
     progress: Callable[[int, int], object] | None
+
+
+def has_prover(options: ProofOptions) -> bool:
+    return options.get("prove") is not None or options.get("prove_batch") is not None
 
 
 def prove(scenarios: Sequence[Scenario], options: ProofOptions) -> Verdicts:
