@@ -1,0 +1,91 @@
+"""Versions that git's history has and the ledger lacks, after a revert or a wrong side taken."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from scenario_ledger.repository.objects import Repository
+from scenario_ledger.results import Finding
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.location import find_ledger
+from scenario_ledger.store.origins import Chain, VersionId
+from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.wording import code, count
+
+
+def ledger_at(repository: Repository, commit: str | None, ledger: Path) -> Store:
+    """A scratch copy of the ledger as a commit has it. It is empty if the commit has none."""
+    found = commit and _blob(repository, commit, ledger)
+    return Store.from_bytes(repository.checked_out(found, ledger) if found else b"", ledger)
+
+
+def known_at(ledger: Path, ref: str) -> set[str]:
+    """Every hash that the ledger of `ref` accounts for."""
+    with (
+        Repository.required(ledger) as repository,
+        ledger_at(repository, repository.required_commit(ref), ledger) as store,
+    ):
+        return set(Chain(store).known)
+
+
+def lost_versions(ledger: Path, ref: str) -> list[Finding]:
+    """One finding for each commit, from `ref` on, whose ledger has versions that this one lacks."""
+    with Repository.required(ledger) as repository:
+        base = repository.required_commit(ref)
+        tips = [tip for name in ("HEAD", "MERGE_HEAD") if (tip := repository.commit(name))]
+        is_behind = not any(repository.is_ancestor(base, tip) for tip in tips)
+        with read_ledger(ledger) if ledger.exists() else Store.in_memory(ledger) as store:
+            known = set(Chain(store).known)
+        findings, seen = [], set()
+        for commit in _commits(repository, base, tips, ledger):
+            if (blob := _blob(repository, commit, ledger)) and blob not in seen:
+                seen.add(blob)
+                with ledger_at(repository, commit, ledger) as store:
+                    then = Chain(store)
+                if lost := [v for v in then.versions if known.isdisjoint((v.hash, v.origin))]:
+                    known |= then.known.keys()
+                    behind = is_behind and commit == base
+                    findings.append(_behind(ref, lost) if behind else _lost(ledger, commit, lost))
+        return findings
+
+
+def _commits(repository: Repository, base: str, tips: list[str], ledger: Path) -> Iterator[str]:
+    since = repository.run(
+        "rev-list", "--full-history", *tips, f"^{base}", "--", repository.relative(ledger)
+    )
+    yield from since.split()
+    # On the base branch itself nothing is "since", yet its last commit may be the one that lost.
+    if tips == [base]:
+        yield from repository.run("rev-parse", f"{base}^@").split()
+    for tip in tips:
+        if fork := repository.ask("merge-base", base, tip):
+            yield fork
+    yield base
+
+
+def _blob(repository: Repository, commit: str, ledger: Path) -> str | None:
+    found = repository.find(repository.root_of(commit), repository.relative(ledger))
+    return found.id if found else None
+
+
+def _lost(ledger: Path, commit: str, lost: list[VersionId]) -> Finding:
+    where = [] if ledger == find_ledger() else ["--ledger", os.path.relpath(ledger)]
+    return Finding(
+        message=f"The ledger lacks {_named(lost)} that it had in commit {commit[:12]}. A revert, "
+        "or one side taken in a conflict, does that.",
+        command=shlex.join(["scenario-ledger", "merge", commit[:12], *where]),
+    )
+
+
+def _behind(ref: str, lost: list[VersionId]) -> Finding:
+    return Finding(
+        message=f"The ledger lacks {_named(lost)} that {code(ref)} has gained. If merging it "
+        "conflicts, `scenario-ledger merge` settles that.",
+        command=shlex.join(["git", "merge", ref]),
+    )
+
+
+def _named(lost: list[VersionId]) -> str:
+    first = f"version {lost[0].version} of {code(lost[0].suite)}"
+    return first if len(lost) == 1 else f"{first} and {count(len(lost) - 1, 'more version')}"

@@ -1,0 +1,43 @@
+"""Which versions a ledger holds, whatever branch first wrote them."""
+
+from typing import NamedTuple
+
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.models import Origins, Versions
+
+
+class VersionId(NamedTuple):
+    seq: int
+    suite: str
+    version: int
+    hash: str
+    origin: str  # the hash that it first had: its own, unless a merge appended it
+
+
+class Chain:
+    """A ledger's versions in order, by their hashes."""
+
+    def __init__(self, store: Store) -> None:
+        origins = store.rows(
+            Origins.select(Origins.suite, Origins.version, Origins.hash, Origins.rows)
+        )
+        first = {(suite, version): hash for suite, version, hash, rows in origins if rows}
+        query = Versions.select(Versions.seq, Versions.suite, Versions.version, Versions.hash)
+        self.versions = [
+            VersionId(seq, suite, version, hash, first.get((suite, version), hash))
+            for seq, suite, version, hash in store.rows(query.order_by(Versions.seq))
+        ]
+        # Every hash that it accounts for, with the version that does so.
+        self.known: dict[str, int] = {hash: version for _, version, hash, _ in origins}
+        self.known |= {held.hash: held.version for held in self.versions}
+
+    def knows(self, other: VersionId) -> bool:
+        return other.origin in self.known or other.hash in self.known
+
+    def lacks(self, other: "Chain") -> list[VersionId]:
+        return [version for version in other.versions if not self.knows(version)]
+
+    def shared_with(self, other: "Chain") -> int:
+        """How many versions at the start are the very same in both."""
+        pairs = zip(self.versions, other.versions, strict=False)
+        return sum(mine.hash == theirs.hash for mine, theirs in pairs)
