@@ -1,7 +1,7 @@
 """The CI gate, and the warning about rewritten scenarios."""
 
 import scenario_ledger as sl
-from support import LEDGER, TOOLS, Project, fails, scenario, snapshot, tool, without
+from support import LEDGER, TOOLS, Project, fails, keys, scenario, snapshot, tool, without
 
 CHANGED = [*without("discount"), tool("discount", "rate")]
 
@@ -57,6 +57,13 @@ def test_a_failed_proof_stands_until_a_prover_says_otherwise(project):
     assert check(project).ok
     assert check(project, prove=lambda candidate: "no, in other words").ok
     assert not check(project, prove=lambda candidate: True).ok
+
+
+def test_a_failed_proof_is_not_trusted_once_the_tools_change(project):
+    project.rebuild(without("discount"))
+    project.rebuild(prove=lambda candidate: "no")
+    result = check(project, [*TOOLS, "other"])
+    assert (keys(result.restored), result.restore_failed) == (["small", "big"], [])
 
 
 def test_with_no_ledger_it_says_so_and_creates_none():

@@ -181,6 +181,22 @@ class TestRestore:
         assert not project.rebuild(no_restore=True).restored
         assert query("SELECT key FROM pending_restores ORDER BY number") == [("small",), ("big",)]
 
+    def test_no_restore_leaves_out_a_dropped_key_that_reappeared(self, project):
+        original = project.read()
+        project.rebuild(NO_DISCOUNT)
+        project.write(*original)
+        result = project.rebuild(no_restore=True)
+        assert (result.restored, result.taken_out) == ([], ["small", "big"])
+        assert project.names() == ["find", "quote"]
+
+    def test_one_pasted_elsewhere_while_it_waits_returns_to_its_old_place(self, project):
+        original = project.read()
+        project.rebuild(NO_DISCOUNT)
+        project.add(original[1], scenario("new", "find"))
+        assert project.rebuild(NO_DISCOUNT).taken_out == ["small"]
+        project.rebuild()
+        assert project.names() == ["find", "small", "quote", "big", "new"]
+
     def test_a_misfit_it_had_while_live_does_not_count(self):
         project = Project("suite.json")
         project.write(scenario("a", ("discount", {"percent": 5, "stale": 1})))
@@ -229,6 +245,13 @@ class TestFailedRestore:
             3,
             4,
         ]
+
+    def test_a_new_why_is_recorded_against_the_same_capabilities(self, project):
+        project.rebuild(NO_DISCOUNT)
+        for why in ("too slow", "too slow", "wrong total"):
+            project.rebuild(prove=lambda candidate, why=why: why)
+        failures = "SELECT reason FROM events WHERE key = 'big' AND kind = 'restore_failed'"
+        assert query(f"{failures} ORDER BY seq") == [("too slow",), ("wrong total",)]
 
     def test_unreadable_stored_content_fails_while_the_others_restore(self, project):
         project.rebuild(NO_DISCOUNT)
