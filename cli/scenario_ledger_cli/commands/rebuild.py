@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import shlex
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +10,7 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options, output
+from scenario_ledger_cli.rebuild_flags import _given, chosen_suites
 from scenario_ledger_cli.rebuild_output import (
     print_check,
     print_ledger_reminder,
@@ -18,7 +18,6 @@ from scenario_ledger_cli.rebuild_output import (
     proof_progress,
 )
 
-_OF_THE_SUITE = ("name", "format", "cases", "key", "calls")
 _FLAG_NAMES = {"name": "--suite", "format": "--suite-format"}
 
 
@@ -75,7 +74,8 @@ def _for_each_suite(
 ) -> int:
     """One suite's failure does not stop the others; the worst exit code wins."""
     documents, exit_code = [], 0
-    for suite, chosen in _targets(path, flags):
+    for one in chosen_suites(path, flags):
+        suite, chosen = one.suite, one.options
         if path is None and not as_json:
             output.say(f"== {suite.path}", dim=True)
         try:
@@ -100,27 +100,6 @@ def _for_each_suite(
     if as_json:
         output.print_json({"suites": documents} if path is None else documents[0])
     return exit_code
-
-
-def _targets(path: str | None, flags: dict[str, Any]) -> list[tuple[sl.Suite, dict[str, Any]]]:
-    """The suites to run, each with its settings overridden by the flags."""
-    given = _given(flags)
-    of_suite = {name: given.pop(name) for name in _OF_THE_SUITE if name in given}
-    configured = sl.read_settings(path)
-    if not configured:
-        raise click.UsageError("Name a SUITE, or list suites in scenario-ledger.toml.")
-    if path is None and "name" in of_suite:
-        configured = [c for c in configured if of_suite["name"] in (c.suite.name, c.suite.path)]
-        if not configured:
-            raise click.UsageError("No suite in the settings has that name or path.")
-        del of_suite["name"]
-    return [(dataclasses.replace(c.suite, **of_suite), {**c.options, **given}) for c in configured]
-
-
-def _given(flags: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value for name, value in flags.items() if value is not None and value is not False
-    }
 
 
 def _rebuild_command(suite: sl.Suite, flags: dict[str, Any]) -> str:
