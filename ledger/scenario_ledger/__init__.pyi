@@ -48,6 +48,9 @@ from .settings import read_settings as read_settings
 from .store.location import find_ledger as find_ledger
 from .suites.places.memory import MemorySuite as MemorySuite
 from .suites.suite import Suite as Suite
+from .tools.listing import ToolList as ToolList
+from .tools.listing import list_tools as list_tools
+from .tools.sources import ToolSource as ToolSource
 from .transfer.drops import export_dropped as export_dropped
 from .transfer.whole_ledger import export_ledger as export_ledger
 from .transfer.whole_ledger import import_file as import_file
