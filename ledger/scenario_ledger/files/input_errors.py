@@ -1,6 +1,7 @@
 """Turning what goes wrong with an input into an error that names the file and the place."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,12 +10,16 @@ from pydantic import ValidationError
 from scenario_ledger import limits
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import NotAScenario
+from scenario_ledger.wording import code
 
 _IN_PLAIN_WORDS = {
     "model_type": "should be an object",
     "dict_type": "should be an object",
     "string_pattern_mismatch": "holds a character that it may not, such as NUL",
 }
+_QUOTED_EACH_SIDE = 40
+_COMMENT = re.compile(r"//|/\*|#")
+_TRAILING_COMMA = re.compile(r",\s*[\]}]")
 
 
 def bad_input(where: object, problem: str) -> CannotRun:
@@ -36,16 +41,15 @@ def reading(where: object) -> Iterator[None]:
         raise bad_input(error.filename or where, problem) from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise bad_input(where, f"line {line} is not UTF-8 text. Save the file as UTF-8.") from error
+        problem = f"line {line} is not {error.encoding.upper()} text. Save the file as UTF-8."
+        raise bad_input(where, problem) from error
     except (ValueError, RecursionError, NotAScenario) as error:
         raise bad_input(where, f"{explain(error)}. Mend it and run again.") from error
 
 
 def explain(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        # Some of its messages end in words that lead up to the place.
-        problem = error.msg.removesuffix(" at").removesuffix(" starting")
-        return f"not valid JSON at line {error.lineno}, column {error.colno}: {problem}"
+        return _explain_json(error)
     if isinstance(error, RecursionError):
         return f"nested deeper than the limit of {limits.NESTING} levels"
     if isinstance(error, ValidationError):
@@ -55,3 +59,26 @@ def explain(error: Exception) -> str:
         problem = problem.removeprefix("Input ").removeprefix("Value error, ")
         return f"{place.lstrip('.')}: {problem}" if place else problem
     return str(error)
+
+
+def _explain_json(error: json.JSONDecodeError) -> str:
+    text, at = error.doc, error.pos
+    # Some of its messages end in words that lead up to the place.
+    problem = error.msg.removesuffix(" at").removesuffix(" starting")
+    said = f"not valid JSON at line {error.lineno}, column {error.colno}: {problem}"
+    if line := _line_around(text, at):
+        said = f"{code(line)} is {said}"
+    # Python 3.13 points at a trailing comma, and earlier versions at the bracket after it.
+    comma = _TRAILING_COMMA.match(text, max(text.rfind(",", 0, at + 1), 0))
+    if _COMMENT.match(text, at) or (comma and comma.end() > at):
+        said += ". JSON allows no comments or trailing commas"
+    return said
+
+
+def _line_around(text: str, at: int) -> str:
+    """A minified file is one line, so only the part near the place is quoted."""
+    *earlier, before = text[max(at - _QUOTED_EACH_SIDE, 0) : at].split("\n")
+    after, *later = text[at : at + _QUOTED_EACH_SIDE].split("\n")
+    start = "…" if not earlier and at > _QUOTED_EACH_SIDE else ""
+    end = "…" if not later and at + _QUOTED_EACH_SIDE < len(text) else ""
+    return start + (before + after).strip() + end

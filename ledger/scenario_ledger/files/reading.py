@@ -36,6 +36,17 @@ def read_text(path: Path) -> str:
         return read_bytes(path).decode()
 
 
+def read_saved_text(path: Path) -> str:
+    """The text of a file that is never written back, so it may be in any of JSON's encodings."""
+    with reading(path):
+        return decode(read_bytes(path))
+
+
+def decode(data: bytes) -> str:
+    """As `json.loads` reads bytes: UTF-8, or the UTF-16 that PowerShell writes, with no mark."""
+    return data.decode(json.detect_encoding(data))
+
+
 def parse_json(text: str, *, unique_fields: bool = False) -> Json:
     return json.loads(text.removeprefix(BOM), object_pairs_hook=_unique if unique_fields else None)
 

@@ -8,35 +8,28 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from scenario_ledger.files.input_errors import reading
-from scenario_ledger.files.reading import BOM, check_nesting, parse_json
+from scenario_ledger.files.reading import BOM, check_nesting, decode, parse_json
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import CapabilityKind, Json, canonical_json
 from scenario_ledger.names import Name
+from scenario_ledger.tools.definitions import ARGUMENT_FIELDS
+from scenario_ledger.tools.definitions import tool_description as tool_description
+from scenario_ledger.tools.definitions import tool_schema as tool_schema
+from scenario_ledger.tools.definitions import unread_arguments as unread_arguments
+from scenario_ledger.tools.definitions import unwrapped as unwrapped
 from scenario_ledger.wording import code
 
 # A file ("-" is standard input), or what such a file would hold.
 CapabilityList = str | os.PathLike[str] | Iterable[Json] | Mapping[str, Json]
 
 _GROUPS = ("functionDeclarations", "function_declarations")
-_SCHEMAS = (
-    "parameters",
-    "input_schema",
-    "inputSchema",
-    "parametersJsonSchema",
-    "parameters_json_schema",
-)
-_GEMINI_HOSTED = {
-    "googlesearch",
-    "googlesearchretrieval",
-    "codeexecution",
-    "urlcontext",
-    "googlemaps",
-    "computeruse",
-    "filesearch",
-    "retrieval",
-    "enterprisewebsearch",
+_NAMELESS_TYPES = ("mcp_toolset", "tool_search")
+_NAMELESS_FIELDS = {
+    *("googlesearch", "googlesearchretrieval", "codeexecution", "urlcontext", "googlemaps"),
+    *("computeruse", "filesearch", "retrieval", "enterprisewebsearch", "mcpservers"),  # Gemini
+    *("cachepoint", "systemtool"),  # Bedrock
 }
-_NOT_A_NAME = re.compile(r"""[\s,"'<\0]|^(null|undefined|true|false|None)$""")
+_NOT_A_NAME = re.compile(r"""[\s,;"'<\0]|^(null|undefined|true|false|None)$""")
 
 
 class _Named(BaseModel):
@@ -50,36 +43,19 @@ def read_capabilities(
     if not isinstance(source, str | os.PathLike):
         with reading(f"the {kind.replace('_', '-')} list"):
             value = dict(source) if isinstance(source, Mapping) else list(source)
-            return _by_name(value, kind)
+            return by_name(value, kind)
     path = Path(source)
-    text = tree.text(path)
     with reading("standard input" if str(path) == "-" else path):
-        return _by_name(_parse(text.removeprefix(BOM), path), kind)
+        text = decode(tree.read(path))
+        return by_name(parse_list(text, is_json=path.suffix.lower() == ".json"), kind)
 
 
-def tool_schema(definition: Json) -> Json:
-    """The JSON Schema of a tool's arguments, or None if its definition does not say."""
-    tool = unwrapped(definition)
-    for field in _SCHEMAS:
-        if isinstance(tool.get(field), dict):
-            return tool[field] or None
-    if isinstance(tool.get("args"), list) and tool["args"]:
-        return {"properties": {str(name): {} for name in tool["args"]}}
-    return None
-
-
-def unwrapped(definition: Json) -> Json:
-    """OpenAI's chat format keeps a tool one level down, under the name of its type."""
-    for wrapper in ("function", "custom"):
-        if isinstance(definition.get(wrapper), dict):
-            return definition[wrapper]
-    return definition
-
-
-def _parse(text: str, path: Path) -> Json:
-    if text.lstrip().startswith(("[", "{")) or path.suffix.lower() == ".json":
+def parse_list(text: str, *, is_json: bool = False) -> Json:
+    """JSON, or text with one name a line."""
+    if is_json or text.lstrip().startswith(("[", "{")):
         return parse_json(text, unique_fields=True)
-    names = [line.strip() for line in text.splitlines()]
+    # Files that were joined with `cat` keep their byte order marks, with or without a line end.
+    names = [line.strip() for line in re.sub(f"\n?{BOM}", "\n", text).splitlines()]
     for number, name in enumerate(names, 1):
         # Most likely an error message, or a slip in a jq filter, from what was to print the list.
         if not name.startswith("#") and _NOT_A_NAME.search(name):
@@ -90,7 +66,7 @@ def _parse(text: str, path: Path) -> Json:
     return names
 
 
-def _by_name(value: Json, kind: CapabilityKind) -> dict[str, Json]:
+def by_name(value: Json, kind: CapabilityKind) -> dict[str, Json]:
     check_nesting(value)
     found: dict[str, Json] = {}
     for number, entry in enumerate(_entries(value, kind), 1):
@@ -102,7 +78,8 @@ def _by_name(value: Json, kind: CapabilityKind) -> dict[str, Json]:
         if not unwrapped(definition).get("name"):
             raise ValueError(f"entry {number} has no `name`")
         name = _Named.model_validate(unwrapped(definition)).name
-        if canonical_json(found.setdefault(name, definition)) != canonical_json(definition):
+        first = found.setdefault(name, definition)
+        if first is not definition and canonical_json(first) != canonical_json(definition):
             raise ValueError(f"{code(name)} is defined twice, in different ways")
     return found
 
@@ -113,11 +90,16 @@ def _entries(value: Json, kind: CapabilityKind) -> Iterator[Json]:
     if not isinstance(value, list):
         raise ValueError(f"expected a list, or an object with a `{kind}s` list")
     for entry in value:
-        groups = [entry[g] for g in _GROUPS if isinstance(entry, dict) and entry.get(g) is not None]
-        if groups:
-            yield from _entries(groups[0], kind)
+        if isinstance(entry, dict) and (group := _group_in(entry)) is not None:
+            yield from _entries(group, kind)
         else:
             yield entry
+
+
+def _group_in(entry: dict[str, Json]) -> Json:
+    if entry.get("type") == "namespace":
+        return entry.get("tools")
+    return next((entry[field] for field in _GROUPS if entry.get(field) is not None), None)
 
 
 def _list_in(document: dict[str, Json], kind: CapabilityKind) -> Json:
@@ -128,18 +110,31 @@ def _list_in(document: dict[str, Json], kind: CapabilityKind) -> Json:
         )
     if isinstance(document.get("result"), dict):
         return _list_in(document["result"], kind)
-    if f"{kind}s" in document:
-        return document[f"{kind}s"]
-    is_one_tool = document.keys() & {*_SCHEMAS, *_GROUPS, "function"}
-    return [document] if kind == "tool" and is_one_tool else None
+    if kind != "tool":
+        return document.get("sub_goals")
+    # A request may have both OpenAI's legacy `functions` and its `tools`.
+    if lists := [document[f] for f in ("tools", "functions") if isinstance(document.get(f), list)]:
+        return [entry for entries in lists for entry in entries]
+    if "tools" in document:
+        return document["tools"]
+    if isinstance(document.get("toolConfig"), dict) and "tools" in document["toolConfig"]:
+        return document["toolConfig"]["tools"]
+    if document.keys() & {"mcpServers", "servers"} and not document.keys() & _GROUPS:
+        raise ValueError("it lists MCP servers, not tools: give it as `mcp-config`")
+    is_one_tool = document.keys() & {*ARGUMENT_FIELDS, *_GROUPS, "function", "toolSpec"}
+    return [document] if is_one_tool else None
 
 
 def _is_hosted(definition: dict[str, Json]) -> bool:
     """A tool that the vendor runs has no name for a scenario to call it by."""
     tool = unwrapped(definition)
-    if any(field.lower().endswith("name") or field in _SCHEMAS for field in tool):
+    if "name" in tool:
+        return False
+    if str(definition.get("type")).startswith(_NAMELESS_TYPES):
+        return True
+    if any(field.lower().endswith("name") or field in ARGUMENT_FIELDS for field in tool):
         return False
     if "type" in definition:
         return definition["type"] not in ("function", "custom")
     fields = {field.replace("_", "").lower() for field in definition}
-    return bool(fields & _GEMINI_HOSTED) or list(definition.values()) == [{}]
+    return bool(fields & _NAMELESS_FIELDS) or list(definition.values()) == [{}]

@@ -1,0 +1,1 @@
+"""Tool lists that take a running program or server to get."""
