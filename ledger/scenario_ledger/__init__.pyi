@@ -43,6 +43,12 @@ from .results import Lookalike as Lookalike
 from .results import RebuildResult as RebuildResult
 from .results import Restored as Restored
 from .results import RestoreFailed as RestoreFailed
+from .runs.compare import Comparison as Comparison
+from .runs.compare import compare_runs as compare_runs
+from .runs.importing import RunImport as RunImport
+from .runs.importing import import_runs as import_runs
+from .runs.listing import Run as Run
+from .runs.listing import list_runs as list_runs
 from .settings import ConfiguredSuite as ConfiguredSuite
 from .settings import read_settings as read_settings
 from .store.location import find_ledger as find_ledger
