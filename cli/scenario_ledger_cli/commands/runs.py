@@ -1,5 +1,141 @@
 """runs import, list and compare."""
 
+from __future__ import annotations
+
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+import scenario_ledger as sl
+from scenario_ledger_cli import options
+from scenario_ledger_cli.output import count, print_groups, print_json, print_table, say, some, warn
+
+
+@click.group()
+@options.ledger
+@click.pass_context
+def runs(context: click.Context, ledger: str | None) -> None:
+    """Import the results of test runs, and compare them."""
+    context.default_map = {name: {"ledger": ledger} for name in runs.commands}
+
+
+@runs.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--at", metavar="VERSION", help="The version that ran. Default: the newest.")
+@click.option("--label", metavar="TEXT", help="A name for the run, which `runs compare` accepts.")
+@options.reader
+def import_(files: tuple[str, ...], as_json: bool, **where: str | None) -> None:
+    """Import each FILE as one run.
+
+    It reads the results of promptfoo, tau2, ADK and agent-learning-kit, JUnit XML, and CSV or JSON
+    Lines with `key` and `outcome`. Only keys, outcomes, scores and times are kept.
+    """
+    result = sl.import_runs(files, **where)
+    if as_json:
+        print_json(result)
+    else:
+        for run in result.runs:
+            verb = "is already" if run.already_imported else "is now"
+            skipped = f", {run.skipped:,} skipped" if run.skipped else ""
+            say(
+                f"{run.file} {verb} run {_title(run.run, run.label)} of version {run.version}: "
+                f"{count(run.results, 'result')}, {run.passed:,} passed, {run.failed:,} failed"
+                f"{skipped}."
+            )
+    warn(result.warnings)
+
+
+@runs.command("list")
+@options.reader
+def list_(suite: str | None, ledger: str | None, as_json: bool) -> None:
+    """List the runs in the order they were imported. The numbers count trials."""
+    found = sl.list_runs(suite=suite, ledger=ledger)
+    if as_json:
+        print_json({"runs": [run.model_dump() for run in found]})
+    elif found:
+        columns = ["run", "suite", "version", "label", "started_at", "passed", "failed", "skipped"]
+        print_table(columns, ([getattr(run, name) for name in columns] for run in found))
+    else:
+        say("There are no runs yet. Add one with `runs import`.")
+
+
+@runs.command()
+@click.argument("old", metavar="[A]", required=False)
+@click.argument("new", metavar="[B]", required=False)
+@click.option(
+    "--max-regressions",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Exit 1 if more than N scenarios passed in A and not in B, or if none ran in both.",
+)
+@options.reader
+def compare(
+    old: str | None,
+    new: str | None,
+    max_regressions: int | None,
+    suite: str | None,
+    ledger: str | None,
+    as_json: bool,
+) -> int:
+    """Compare two runs on the scenarios that both ran.
+
+    A and B are ids or labels. B is by default the last run, and A the one before it.
+    """
+    found = sl.compare_runs(old, new, max_regressions=max_regressions, suite=suite, ledger=ledger)
+    if as_json:
+        print_json(found)
+    else:
+        _print_rates(found)
+        _print_differences(found)
+    warn(found.warnings)
+    if not found.ok and found.regressed:
+        regressions = count(len(found.regressed), "regression")
+        say(f"{regressions}, and --max-regressions allows {max_regressions}.", err=True, fg="red")
+    return 0 if found.ok else 1
+
+
+def _print_rates(found: sl.Comparison) -> None:
+    old, new, common = found.old, found.new, found.common
+    print_table(
+        ["", "run", "version", "passed, of all it ran", "passed, of those both ran"],
+        (
+            [
+                *(side, _title(run.run, run.label), run.version),
+                *(_rate(run.passed, run.total), _rate(passed, common.total)),
+            ]
+            for side, run, passed in (
+                ("old", old, common.old_passed),
+                ("new", new, common.new_passed),
+            )
+        ),
+    )
+    say()
+
+
+def _print_differences(found: sl.Comparison) -> None:
+    changed = set(found.changed)
+    if found.common.total and not found.regressed:
+        say("No scenario regressed.", fg="green", bold=True)
+    for keys, what, colour in (
+        (found.regressed, "regressed", "red"),
+        (found.fixed, "fixed", "green"),
+    ):
+        if keys:
+            say(f"{count(len(keys))} {what}", fg=colour, bold=True)
+            say(f"    {some([f'{key} (edited)' if key in changed else key for key in keys])}")
+    if changed:
+        say(f"{count(len(changed))} edited between the runs", bold=True)
+        say(f"    {some(found.changed)}")
+    for absences, side in ((found.only_old, "old"), (found.only_new, "new")):
+        if absences:
+            say(f"{count(len(absences))} only in the {side} run", fg="yellow", bold=True)
+            print_groups((absence.why, absence.key) for absence in absences)
+
+
+def _title(run: str, label: str | None) -> str:
+    return f"{run} ({label})" if label else run
+
+
+def _rate(passed: int, total: int) -> str:
+    return f"{passed:,} of {total:,}" + (f" ({passed / total:.1%})" if total else "")
+
+
+COMMANDS = (runs,)

@@ -1,0 +1,1 @@
+"""Test runs: importing their results, and lining them up by scenario."""

@@ -1,0 +1,64 @@
+"""Files of results: one reader for each format, chosen by what the file holds."""
+
+import codecs
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from scenario_ledger.files.reading import parse_json, read_bytes
+from scenario_ledger.model import Json
+from scenario_ledger.runs.formats import adk, junit, learning_kit, plain, promptfoo, tau2
+from scenario_ledger.runs.formats.base import RunFile
+from scenario_ledger.runs.matching import SuiteKeys
+
+_IN_A_RUN_FOLDER = ("run.json", "results.json")
+
+
+def parse_results(path: Path) -> Callable[[SuiteKeys], RunFile]:
+    """Parse a file, and return the step that reads it against a suite. Both raise ValueError."""
+    if path.is_dir():
+        path = _in_folder(path)
+    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    if data.lstrip().startswith(b"<") or path.suffix.lower() == ".xml":
+        return partial(junit.read, junit.parse(data))
+    text = data.decode()
+    del data  # transcripts make these files large
+    start = text[:1000].lstrip()
+    if not start and not text.strip():
+        raise ValueError("it is empty, so the run may not have finished")
+    if not start.startswith(("{", "[", '"{')):
+        return partial(plain.read, plain.parse_csv(text), text)
+    document = _json_or_lines(text)
+    if isinstance(document, str):  # as older releases of ADK save it
+        document = parse_json(document)
+    if tau2.recognises(document):
+        return partial(tau2.read, tau2.with_simulations(document, path.parent))
+    for reader in (promptfoo, adk, learning_kit):
+        if reader.recognises(document):
+            return partial(reader.read, document)
+    return partial(plain.read, plain.table_of(document), text)
+
+
+def _in_folder(folder: Path) -> Path:
+    for name in _IN_A_RUN_FOLDER:
+        if (folder / name).is_file():
+            return folder / name
+    raise ValueError("it is a folder with no run.json or results.json. Name the files in it")
+
+
+def _json_or_lines(text: str) -> Json:
+    try:
+        return parse_json(text)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise
+    rows, start = [], 0
+    for line in text.split("\n"):
+        try:
+            if line.strip():
+                rows.append(json.loads(line))
+        except json.JSONDecodeError as error:
+            raise json.JSONDecodeError(error.msg, text, start + error.pos) from None
+        start += len(line) + 1
+    return rows

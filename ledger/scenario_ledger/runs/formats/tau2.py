@@ -1,0 +1,80 @@
+"""tau2-bench's results: one simulation for each trial of each task."""
+
+from pathlib import Path
+from typing import Required
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
+
+from scenario_ledger.files.input_errors import reading
+from scenario_ledger.files.reading import parse_json, read_text
+from scenario_ledger.model import Json
+from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber, start_time
+from scenario_ledger.runs.matching import SuiteKeys
+from scenario_ledger.store.runs import Outcome
+from scenario_ledger.wording import count
+
+_TOLERANCE = 1e-6
+
+
+class Reward(TypedDict, total=False):
+    reward: float | None
+
+
+class Simulation(TypedDict, total=False):
+    task_id: Required[Text]
+    trial: TrialNumber | None
+    duration: float | None
+    termination_reason: str | None
+    reward_info: Reward | None
+
+
+class Results(TypedDict, total=False):
+    timestamp: str | None
+    simulations: Required[list[Simulation]]
+
+
+_simulation = TypeAdapter(Simulation)
+_results = TypeAdapter(Results)
+
+
+def recognises(document: Json) -> bool:
+    return isinstance(document, dict) and (
+        "simulations" in document or document.keys() >= {"info", "tasks"}
+    )
+
+
+def with_simulations(document: dict[str, Json], folder: Path) -> dict[str, Json]:
+    """A voice run keeps each simulation in a file of its own, beside the summary."""
+    if document.get("simulations"):
+        return document
+    simulations = []
+    for path in sorted(folder.glob("simulations/*.json")):
+        with reading(path):
+            simulations.append(_simulation.validate_python(parse_json(read_text(path))))
+    return document | {"simulations": simulations}
+
+
+def read(document: Json, keys: SuiteKeys) -> RunFile:
+    results = _results.validate_python(document)
+    rows: list[Row] = []
+    left_out = 0
+    for one in results["simulations"]:
+        task = one["task_id"]
+        reward = info.get("reward") if (info := one.get("reward_info")) else None
+        outcome: Outcome
+        if one.get("termination_reason") == "infrastructure_error":
+            outcome, reward, left_out = "skip", None, left_out + 1
+        elif reward is None:
+            outcome = "error"
+        else:
+            outcome = "pass" if 1 - _TOLERANCE <= reward <= 1 + _TOLERANCE else "fail"
+        rows.append(
+            (task, keys.by_key(task), one.get("trial"), outcome, reward, one.get("duration"))
+        )
+    warning = (
+        f"{count(left_out, 'simulation')} ended in an infrastructure error. tau2's metrics leave "
+        "those out, so the outcome is `skip`."
+    )
+    started = results.get("timestamp")
+    return RunFile("tau2", rows, started, start_time(started), [warning] if left_out else [])

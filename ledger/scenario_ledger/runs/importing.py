@@ -1,0 +1,181 @@
+"""Adding the results of test runs to the ledger."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from itertools import groupby
+from math import isfinite
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+
+from scenario_ledger.errors import CannotRun, Refused
+from scenario_ledger.files.input_errors import bad_input, reading
+from scenario_ledger.results import Result
+from scenario_ledger.runs.formats import parse_results
+from scenario_ledger.runs.formats.base import Row
+from scenario_ledger.runs.listing import Run, described
+from scenario_ledger.runs.matching import SuiteKeys
+from scenario_ledger.store.append import timestamp
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.lineage import Lineage
+from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.store.runs import RunRow, Trial, append_run, read_runs, read_trials, sealed
+from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
+from scenario_ledger.wording import capped, code, count, listed
+
+
+class ImportedRun(Run):
+    """`unmatched` is what the file calls each result that fits no scenario. Those are not kept."""
+
+    file: str
+    unmatched: list[str]
+    already_imported: bool
+
+
+class RunImport(Result):
+    runs: list[ImportedRun]
+    warnings: list[str]
+    ledger: str
+
+
+class _Matched(NamedTuple):
+    """One file's run, ready to be appended."""
+
+    file: str
+    run: RunRow
+    trials: list[Trial]
+    unmatched: list[str]
+    warnings: list[str]
+
+
+def import_runs(
+    files: StrPath | Iterable[StrPath],
+    *,
+    suite: WhichSuite | None = None,
+    at: int | str | None = None,
+    label: str | None = None,
+    ledger: StrPath | None = None,
+) -> RunImport:
+    """Import each file as one run of the suite's newest version, or of version `at`.
+
+    If any file cannot be imported, none is. A run that the ledger already has is left as it is.
+    """
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
+    if not paths:
+        raise CannotRun("usage", "Name at least one file of results.")
+    ledger = find_ledger(ledger)
+    with read_ledger(ledger) as store:
+        head = choose_suite(store, suite)
+    version = head.version if at is None else version_number(head, at)
+    if not version:
+        raise CannotRun("version_not_found", "Version 0 is the empty suite, which has no runs.")
+    matched = [_match(path, ledger, head.suite, version, label or None) for path in paths]
+    runs, warnings = [], []
+    with Store.for_writing(ledger) as store, store.writing():
+        for one in matched:
+            known = _known_as(store, one)
+            run = known or append_run(store, one.run, one.trials)
+            runs.append(
+                ImportedRun(
+                    **dict(described(store, run)),
+                    file=one.file,
+                    unmatched=one.unmatched,
+                    already_imported=known is not None,
+                )
+            )
+            notes = one.warnings if known is None else _not_changed(known, one.run, at is not None)
+            warnings += [f"{one.file}: {note}" for note in notes]
+    return RunImport(runs=runs, warnings=warnings + store.warnings, ledger=str(ledger))
+
+
+def _match(path: Path, ledger: Path, suite: str, version: int, label: str | None) -> _Matched:
+    with reading(path):
+        read = parse_results(path)  # the slow part, so the ledger is not held for it
+    with read_ledger(ledger) as store:
+        keys = SuiteKeys(store, suite, version)
+        with reading(path):
+            file = read(keys)
+    if not file.rows:
+        raise bad_input(path, "it holds no results, so the run may not have finished.")
+    unmatched = [capped(text) for text in {row[0]: None for row in file.rows if row[1] is None}]
+    trials = _trials(file.rows)
+    if not trials:
+        raise Refused(
+            "no_key_matches",
+            f"{path} has results for {listed(unmatched, 3)}, and none is a scenario of "
+            f"{code(suite)}, which has keys such as {listed(sorted(keys.live)[:3]) or 'none'}. "
+            "Check the file and --suite, or `rebuild` if the scenarios are new.",
+        )
+    warnings = [*file.warnings, *_version_warnings(keys, set(map(itemgetter(0), trials)))]
+    if unmatched:
+        warnings.append(
+            f"Left out {count(len(file.rows) - len(trials), 'result')} that no one scenario of "
+            f"{code(suite)} fits: {listed(unmatched)}."
+        )
+    now = timestamp(datetime.now(UTC))
+    run = RunRow(0, "", "", suite, version, label, file.source, file.identity, file.started_at, now)
+    return _Matched(str(path), sealed(run, trials), trials, unmatched, warnings)
+
+
+def _trials(rows: list[Row]) -> list[Trial]:
+    """In order of key and trial. Where a key's numbers are absent or repeat, it counts from 0."""
+    trials: list[Trial] = []
+    by_key = sorted((row for row in rows if row[1] is not None), key=itemgetter(1))
+    for key, same_key in groupby(by_key, itemgetter(1)):
+        group = list(same_key)
+        numbers = set(map(itemgetter(2), group))
+        if None in numbers or len(numbers) < len(group):
+            numbered = list(enumerate(group))
+        else:
+            numbered = sorted(zip(map(itemgetter(2), group), group, strict=True))
+        trials += [(key, n, row[3], _storable(row[4]), _storable(row[5])) for n, row in numbered]
+    return trials
+
+
+def _storable(number: float | None) -> float | None:
+    """As SQLite will give it back, which the digest relies on: it keeps no NaN and no -0."""
+    return number + 0.0 if number is not None and isfinite(number) else None
+
+
+def _version_warnings(keys: SuiteKeys, ran: set[str]) -> list[str]:
+    strays = sorted(ran - keys.live)
+    warnings = [f"Not live in version {keys.version}: {listed(strays)}."] if strays else []
+    if better := keys.better_version(ran):
+        warnings.append(
+            f"Its keys fit version {better} better than version {keys.version}, which it now "
+            f"belongs to. Give `--at {better}` when importing runs of that version."
+        )
+    return [" ".join(warnings)] if warnings else []
+
+
+def _known_as(store: Store, new: _Matched) -> RunRow | None:
+    """The same run, even if a result was matched by name to a key that has since been renamed."""
+    runs = read_runs(store, new.run.suite)
+    if same := next((run for run in runs if run.run == new.run.run), None):
+        return same
+    lineage = Lineage.of_ledger(store)
+
+    def under_present_keys(trials: list[Trial]) -> Counter[object]:
+        return Counter((lineage.present(new.run.suite, key), *rest) for key, *rest in trials)
+
+    heading = (new.run.source, new.run.identity, new.run.started_at)
+    for run in runs if lineage.links else ():
+        is_alike = (run.source, run.identity, run.started_at) == heading
+        if is_alike and under_present_keys(read_trials(store, run)) == under_present_keys(
+            new.trials
+        ):
+            return run
+    return None
+
+
+def _not_changed(known: RunRow, wanted: RunRow, version_was_given: bool) -> list[str]:
+    kept = []
+    if version_was_given and wanted.version != known.version:
+        kept.append(f"version {known.version}")
+    if wanted.label and wanted.label != known.label:
+        kept.append(f"the label {code(known.label)}" if known.label else "no label")
+    already = f"It is already run {code(known.run)}, which stays as it is, with"
+    return [f"{already} {' and '.join(kept)}."] if kept else []

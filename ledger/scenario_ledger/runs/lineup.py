@@ -1,0 +1,157 @@
+"""Runs side by side: each scenario under its present key, and the ledger's reason for each gap."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from scenario_ledger.model import State
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.lineage import Lineage, SuiteKey
+from scenario_ledger.store.models import Entries, Versions
+from scenario_ledger.store.runs import Outcome, RunRow, overall, read_outcomes, read_runs
+from scenario_ledger.wording import code
+
+
+class Gap(NamedTuple):
+    """Why a run has no pass, failure or error for a scenario."""
+
+    kind: Literal["dropped", "removed", "not_added", "not_run", "skipped"]
+    why: str
+
+
+NOT_RUN = Gap("not_run", "it was live, but the run has no result for it")
+SKIPPED = Gap("skipped", "the run skipped it")
+
+
+class LinedUpRun(NamedTuple):
+    """Every key of the line-up is in either `outcomes` or `gaps`."""
+
+    run: RunRow
+    outcomes: dict[str, Outcome]  # never "skip", which is a gap
+    gaps: dict[str, Gap]
+    contents: dict[str, str]  # equal in two runs if the scenario was not edited in between
+
+
+class Lineup(NamedTuple):
+    keys: list[str]  # present keys, in the order their scenarios first arrived
+    runs: list[LinedUpRun]
+
+
+class _Entry(NamedTuple):
+    moment: int
+    suite: str
+    version: int
+    key: str
+    kind: str
+    state: State
+    reason: str | None
+    fingerprint: str
+
+
+class _Standing(NamedTuple):
+    """A key as of some version. `gap` is the reason to give if a run lacks it."""
+
+    present: str
+    state: State
+    gap: Gap
+    content: str
+
+
+def line_up(store: Store, suite: str, runs: Sequence[RunRow] | None = None) -> Lineup:
+    """The suite's runs in the order they were imported, or these `runs`.
+
+    A run of another suite joins in with the scenarios that moved here. Its others are `suite:key`.
+    """
+    runs = read_runs(store, suite) if runs is None else runs
+    if not runs:
+        return Lineup([], [])
+    past = _Past(store, suite, {suite, *(run.suite for run in runs)})
+    lined_up: dict[RunRow, LinedUpRun] = {}
+    for run, standings in past.replay(runs):
+        outcomes = past.under_present_keys(run, read_outcomes(store, run))
+        gaps = {key: SKIPPED for key, outcome in outcomes.items() if outcome == "skip"}
+        for key in past.arrivals.keys() - outcomes.keys():
+            gaps[key] = standings[key].gap if key in standings else past.arrivals[key]
+        ran = {key: outcome for key, outcome in outcomes.items() if key not in gaps}
+        contents = {key: standing.content for key, standing in standings.items()}
+        lined_up[run] = LinedUpRun(run, ran, gaps, contents)
+    return Lineup(list(past.arrivals), [lined_up[run] for run in runs])
+
+
+class _Past:
+    """The entries of some suites, read once however many runs there are."""
+
+    def __init__(self, store: Store, suite: str, suites: set[str]) -> None:
+        self._suite = suite
+        self._lineage = Lineage.of_ledger(store)
+        self._linked = {name: self._lineage.linked_keys(name) for name in suites}
+        versions = Versions.select(Versions.suite, Versions.version, Versions.seq)
+        self._moments = {(name, version): seq for name, version, seq in store.rows(versions)}
+        entries = Entries.select(*(getattr(Entries, name) for name in _Entry._fields[1:]))
+        entries = entries.where(Entries.suite.in_(suites) & (Entries.kind != "restore_failed"))
+        self._entries = [
+            _Entry(self._moments[row[:2]], *row)
+            for row in store.rows(entries.order_by(Entries.seq))
+        ]
+        self.arrivals: dict[str, Gap] = {}
+        for entry in self._entries:
+            if entry.kind in ("added", "returned"):
+                self.arrivals.setdefault(self._present_key(entry), self._arrival(entry))
+
+    def replay(self, runs: Sequence[RunRow]) -> Iterator[tuple[RunRow, dict[str, _Standing]]]:
+        """Each run, oldest version first, with how its suite's scenarios stood then."""
+        now: dict[str, dict[str, _Standing]] = {name: {} for name in self._linked}
+        continued = {(link.new, link.moment): link.old for link in self._lineage.links}
+        # A new key changes the fingerprint, but is no edit of the scenario.
+        unrenamed: dict[str, str] = {}
+        upcoming = self._entries[::-1]
+        for run in sorted(runs, key=self._moment):
+            while upcoming and upcoming[-1].moment <= self._moment(run):
+                entry = upcoming.pop()
+                old = continued and continued.get((SuiteKey(entry.suite, entry.key), entry.moment))
+                if old and (before := now.get(old.suite, {}).get(old.key)):
+                    unrenamed[entry.fingerprint] = before.content
+                # Taken out and put back, so that the keys stay in the order of their last entries.
+                last = now[entry.suite].pop(entry.key, None)
+                now[entry.suite][entry.key] = _Standing(
+                    self._present_key(entry),
+                    entry.state,
+                    last.gap if last and entry.kind == "amended" else _gap(entry),
+                    unrenamed.get(entry.fingerprint, entry.fingerprint),
+                )
+            standings = now[run.suite].values()
+            by_key = {one.present: one for one in standings if one.state == "removed"}
+            yield run, by_key | {one.present: one for one in standings if one.state != "removed"}
+
+    def under_present_keys(self, run: RunRow, then: dict[str, Outcome]) -> dict[str, Outcome]:
+        moved = then.keys() & self._linked[run.suite] if run.suite == self._suite else set(then)
+        outcomes = {key: outcome for key, outcome in then.items() if key not in moved}
+        for key in moved:
+            present = self._key_here(run.suite, key, self._moment(run))
+            outcomes[present] = overall([then[key], outcomes.get(present, "skip")])
+        return outcomes
+
+    def _moment(self, run: RunRow) -> int:
+        return int(self._moments[run.suite, run.version])
+
+    def _present_key(self, entry: _Entry) -> str:
+        if entry.suite == self._suite and entry.key not in self._linked[entry.suite]:
+            return entry.key
+        return self._key_here(entry.suite, entry.key, entry.moment)
+
+    def _key_here(self, suite: str, key: str, moment: int) -> str:
+        """The last key that the scenario had in the suite that is being lined up."""
+        path = self._lineage.onward(suite, key, moment)
+        here = [step.key for step in path if step.suite == self._suite]
+        return here[-1] if here else ":".join(path[-1])
+
+    def _arrival(self, entry: _Entry) -> Gap:
+        if entry.suite != self._suite:
+            return Gap("not_added", f"it was in {code(entry.suite)}")
+        return Gap("not_added", f"not added until version {entry.version}")
+
+
+def _gap(entry: _Entry) -> Gap:
+    if entry.state == "live":
+        return NOT_RUN
+    why = f"{entry.state} in version {entry.version}"
+    return Gap(entry.state, f"{why}: {entry.reason}" if entry.reason else why)

@@ -1,0 +1,97 @@
+"""Finding the scenario that a result is about, among all that a suite has had."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from scenario_ledger.files.reading import parse_json
+from scenario_ledger.keys import fold_key
+from scenario_ledger.model import Json, NotAScenario
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.lineage import Lineage
+from scenario_ledger.store.models import Entries
+from scenario_ledger.store.reader import SuiteReader
+
+
+class SuiteKeys:
+    """A suite's keys and names. Where several would do, those live in `version` come first."""
+
+    def __init__(self, store: Store, suite: str, version: int) -> None:
+        self.suite = suite
+        self.version = version
+        self._store = store
+        self._lineage = Lineage.of_ledger(store)
+        self._steps = self._entries(Entries.version, Entries.key, Entries.state == "live")
+        then = {key: live for at, key, live in self._steps if at <= version}
+        self.live = {key for key, live in then.items() if live}
+        self._keys = {
+            link.old.key: link.new.key for link in self._lineage.links if link.new.suite == suite
+        } | {key: key for _, key, _ in self._steps}
+        # The key, or for one that a scenario had in another suite, the one that it took here.
+        self.by_key: Callable[[str], str | None] = self._keys.get
+
+    def by_name(self, name: str) -> str | None:
+        return self.only(self._names[0].get(name) or self._names[1].get(name, ()))
+
+    def by_key_or_name(self, text: str) -> str | None:
+        return self.by_key(text) or self.by_name(text)
+
+    def by_spelling(self, text: str) -> str | None:
+        """For a name that has lost its case or its separators, as a function's name has."""
+        return self.only(self._folded.get(fold_key(text), ()))
+
+    def only(self, keys: Iterable[str]) -> str | None:
+        """The key, if all of these are one scenario's or just one is live."""
+        keys = set(keys)
+        keys = keys & self.live or keys
+        scenarios = {self._lineage.present(self.suite, key) for key in keys}
+        return min(keys) if len(scenarios) == 1 else None
+
+    def cases(self) -> Iterator[tuple[str, Json]]:
+        """Each key with its content as of the version, or its last if it came later."""
+        reader = SuiteReader(self._store, self.suite)
+        newest = max((at for at, _, _ in self._steps), default=0)
+        for key, entry in (reader.entries_at(newest) | reader.entries_at(self.version)).items():
+            with suppress(NotAScenario):
+                yield key, parse_json(reader.content_of([entry.digests[0], None, None]).text)
+
+    def better_version(self, ran: set[str]) -> int | None:
+        """A version in which more of these keys were live, or exactly these. The newest such."""
+        strays = len(ran - self.live)
+        if ran == self.live:
+            return None
+        live: set[str] = set()
+        sizes: Counter[bool] = Counter()  # of live keys, by whether they ran
+        fits = {}
+        for version, key, is_live in self._steps:
+            sizes[key in ran] += is_live - (key in live)
+            (live.add if is_live else live.discard)(key)
+            fits[version] = (len(ran) - sizes[True], sizes[False])
+        best = min(reversed(fits), key=fits.__getitem__)
+        # Part of a suite fits every smaller version more closely, which says nothing.
+        return int(best) if fits[best][0] < strays or fits[best] == (0, 0) else None
+
+    @cached_property
+    def _names(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+        """Keys by name: those live under it in the version, and all that ever had it."""
+        rows = self._entries(Entries.version, Entries.key, Entries.name)
+        then = {key: name for at, key, name in rows if at <= self.version and key in self.live}
+        return _grouped((name, key) for key, name in then.items()), _grouped(
+            (name, key) for _, key, name in rows
+        )
+
+    @cached_property
+    def _folded(self) -> dict[str, set[str]]:
+        return _grouped((fold_key(text), key) for text, key in self._keys.items())
+
+    def _entries(self, *columns: Json) -> list[Json]:
+        query = Entries.select(*columns).where(Entries.suite == self.suite)
+        return self._store.rows(query.order_by(Entries.seq))
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    groups: dict[str, set[str]] = {}
+    for text, key in pairs:
+        groups.setdefault(text, set()).add(key)
+    return groups

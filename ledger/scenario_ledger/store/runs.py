@@ -1,0 +1,189 @@
+"""Runs and their results: appending, reading, copying and checking them."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
+from scenario_ledger.model import canonical_json, sha256
+from scenario_ledger.store.connection import Damaged, Store
+from scenario_ledger.store.lineage import Lineage
+from scenario_ledger.wording import code
+
+Outcome = Literal["pass", "fail", "error", "skip"]
+
+# One trial of one scenario. A plain tuple, because a run may have millions.
+Trial = tuple[str, int, Outcome, float | None, float | None]
+TRIAL_COLUMNS = ("key", "trial", "outcome", "score", "seconds")
+
+# Of a key's trials, the outcome that comes last here is the key's.
+PRECEDENCE: tuple[Outcome, ...] = ("skip", "pass", "error", "fail")
+
+_ID_CHARACTERS = 12
+
+
+class RunRow(NamedTuple):
+    seq: int
+    run: str
+    digest: str
+    suite: str
+    version: int
+    label: str | None
+    source: str
+    identity: str | None
+    started_at: str | None
+    imported_at: str
+
+
+class KeyRun(NamedTuple):
+    """How one scenario did in one run. `key` is the one it had then, in the run's suite."""
+
+    run: RunRow
+    key: str
+    outcome: Outcome
+    trials: int  # those that ran
+    passed: int
+    moment: int  # the `seq` of the run's version
+
+
+def overall(outcomes: Iterable[Outcome]) -> Outcome:
+    """A key passes a run if all its trials that ran pass."""
+    return max(outcomes, key=PRECEDENCE.index)
+
+
+def sealed(run: RunRow, trials: Sequence[Trial]) -> RunRow:
+    """The run with its digest and id. They leave out what may differ between two branches."""
+    digest = sha256(canonical_json([run.suite, run.source, run.identity, run.started_at, trials]))
+    return run._replace(run=digest[:_ID_CHARACTERS], digest=digest)
+
+
+def append_run(store: Store, run: RunRow, trials: Sequence[Trial]) -> RunRow:
+    """Append a sealed run, inside `Store.writing`. Returns it with its `seq`."""
+    if stray := _stray_result(store):
+        # Appending now would give this run a result that someone else slipped in.
+        raise store.damaged(stray)
+    run = run._replace(seq=_last_seq(store, "imported_runs") + 1)
+    first = _last_seq(store, "imported_results") + 1
+    rows = [(seq, run.seq, *trial) for seq, trial in enumerate(trials, first)]
+    store.insert("imported_results", ("seq", "run_seq", *TRIAL_COLUMNS), rows)
+    store.insert("imported_runs", RunRow._fields, [run])
+    return run
+
+
+def read_runs(store: Store, suite: str | None = None) -> list[RunRow]:
+    """In the order they were imported."""
+    query = f"SELECT {', '.join(RunRow._fields)} FROM imported_runs ORDER BY seq"
+    return [run for run in map(RunRow._make, _fetch(store, query)) if suite in (None, run.suite)]
+
+
+def read_trials(store: Store, run: RunRow) -> list[Trial]:
+    columns = ", ".join(TRIAL_COLUMNS)
+    query = f"SELECT {columns} FROM imported_results WHERE run_seq = ? ORDER BY seq"
+    return _fetch(store, query, run.seq)
+
+
+def read_outcomes(store: Store, run: RunRow) -> dict[str, Outcome]:
+    """Each key's outcome over all its trials, under the key that it had then."""
+    query = "SELECT outcome, json_group_array(key) FROM imported_results WHERE run_seq = ?"
+    keys = dict(_fetch(store, f"{query} GROUP BY outcome", run.seq))
+    outcomes: dict[str, Outcome] = {}
+    for outcome in PRECEDENCE:
+        outcomes |= dict.fromkeys(json.loads(keys.get(outcome, "[]")), outcome)
+    return outcomes
+
+
+def count_outcomes(store: Store, run: RunRow) -> Counter[Outcome]:
+    """How many of the run's trials had each outcome."""
+    query = "SELECT outcome, count(*) FROM imported_results WHERE run_seq = ? GROUP BY outcome"
+    return Counter(dict(_fetch(store, query, run.seq)))
+
+
+def runs_of_key(store: Store, suite: str, key: str) -> list[KeyRun]:
+    """A scenario's runs in the order they were imported, under this key and its former ones."""
+    lineage = Lineage.of_key(store, suite, key)
+    # Results are indexed by run, then key, so this probes that index once for each run.
+    every_run = json.dumps(list(range(1, _last_seq(store, "imported_runs") + 1)))
+    query = f"""SELECT {", ".join(f"r.{name}" for name in RunRow._fields)}, v.seq, t.key, t.outcome
+        FROM json_each(?) AS n
+        CROSS JOIN imported_results AS t ON t.run_seq = n.value AND t.key = ?
+        CROSS JOIN imported_runs AS r ON r.seq = t.run_seq AND r.suite = ?
+        CROSS JOIN versions AS v ON v.suite = r.suite AND v.version = r.version"""
+    rows = sorted(
+        (RunRow._make(fields), moment, then, outcome)
+        for name in [(suite, key), *lineage.formerly(suite, key)]
+        for *fields, moment, then, outcome in _fetch(store, query, every_run, name[1], name[0])
+        if (suite, key) in lineage.onward(*name, moment)
+    )
+    found = []
+    for (run, moment), group in groupby(rows, key=lambda row: row[:2]):
+        *_, keys, outcomes = zip(*group, strict=True)
+        ran = len(outcomes) - outcomes.count("skip")
+        found.append(KeyRun(run, keys[0], overall(outcomes), ran, outcomes.count("pass"), moment))
+    return found
+
+
+def sound_runs(store: Store) -> Iterator[tuple[RunRow, list[Trial]]]:
+    """Every run with its trials. Raises `Damaged` at the first that is not as it was written."""
+    for seq, run in enumerate(read_runs(store), 1):
+        trials = read_trials(store, run)
+        if damage := _run_damage(store, seq, run, trials):
+            raise store.damaged(damage)
+        yield run, trials
+    if stray := _stray_result(store):
+        raise store.damaged(stray)
+
+
+def runs_damage(store: Store) -> str | None:
+    """What is wrong with the first run that is not as it was written."""
+    try:
+        for _ in sound_runs(store):
+            pass
+    except Damaged as error:
+        return error.what
+    return None
+
+
+def copy_runs(source: Store, target: Store, version_of: Callable[[str, int], int]) -> int:
+    """Append the runs that `target` lacks, inside its `writing`. Returns how many.
+
+    `version_of(suite, version)` gives the target's number for a version of the source.
+    """
+    known = {run.run for run in read_runs(target)}
+    copied = 0
+    for run, trials in sound_runs(source):
+        if run.run not in known:
+            append_run(target, run._replace(version=version_of(run.suite, run.version)), trials)
+            copied += 1
+    return copied
+
+
+def _run_damage(store: Store, seq: int, run: RunRow, trials: list[Trial]) -> str | None:
+    place = f"run {code(str(run.run))} of {code(str(run.suite))}"
+    if run.seq != seq:
+        return f"{place} does not follow the run before it: a run was deleted"
+    try:
+        if sealed(run, trials) != run:
+            return f"{place} does not match its digest: a result was edited, added or deleted"
+    except TypeError:
+        return f"{place} holds a value that is not text"
+    query = "SELECT 1 FROM versions WHERE suite = ? AND version = ?"
+    if not _fetch(store, query, run.suite, run.version):
+        return f"{place} belongs to version {code(str(run.version))}, which is not in the ledger"
+    return None
+
+
+def _stray_result(store: Store) -> str | None:
+    query = "SELECT seq FROM imported_results WHERE run_seq > ? LIMIT 1"
+    for (seq,) in _fetch(store, query, _last_seq(store, "imported_runs")):
+        return f"row {seq} of `imported_results` belongs to no run"
+    return None
+
+
+def _last_seq(store: Store, table: str) -> int:
+    return int(_fetch(store, f"SELECT max(seq) FROM {table}")[0][0] or 0)
+
+
+def _fetch(store: Store, query: str, *parameters: object) -> list[Any]:
+    with store.translating_errors():
+        return store.connection.execute(query, parameters).fetchall()
