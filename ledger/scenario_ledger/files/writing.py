@@ -68,6 +68,23 @@ def require_writable(path: Path) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
 
+def move(source: Path, target: Path) -> None:
+    """Rename, even where a folder of our own is read-only. Every mode ends as it was."""
+    folders = (path for path in (source.parent, target.parent, source) if not path.is_symlink())
+    locked = {
+        folder: folder.stat().st_mode
+        for folder in folders
+        if folder.is_dir() and not os.access(folder, os.W_OK)
+    }
+    try:
+        for folder, mode in locked.items():
+            folder.chmod(mode | stat.S_IWUSR)
+        os.rename(source, target)
+    finally:
+        for folder, mode in locked.items():
+            (folder if folder.exists() else target).chmod(mode)
+
+
 def remove_tree(root: Path) -> None:
     """As much as can be removed, read-only folders included."""
     for parent, folders, _ in os.walk(root):

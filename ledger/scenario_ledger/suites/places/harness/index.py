@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from scenario_ledger.files.input_errors import reading
-from scenario_ledger.model import Content, Json
+from scenario_ledger.model import Content, Json, NotAScenario
 from scenario_ledger.suites.scenario_folder import CODE_FIELDS
 from scenario_ledger.suites.syntax.json_list import Item, JsonList, render_like
 from scenario_ledger.suites.syntax.placement import item_in, placement_of, read_placement
@@ -14,6 +14,7 @@ from scenario_ledger.suites.syntax.placement import item_in, placement_of, read_
 class Index:
     def __init__(self, path: Path, text: str) -> None:
         self._items: dict[str, Item] = {}
+        self.names: dict[str, str] = {}  # each listed folder, with its scenario's name
         with reading(path):
             self._list = JsonList(text)
             if self._list.lines:
@@ -23,9 +24,7 @@ class Index:
                     raise ValueError(f"entry {number} should be an object")
                 folder = str(entry.get("folder") or entry.get("name")).rpartition("/")[2]
                 self._items.setdefault(folder, item)
-
-    def folders(self) -> list[str]:
-        return list(self._items)
+                self.names.setdefault(folder, str(entry.get("name")))
 
     def sort(self, folders: Iterable[str]) -> list[str]:
         """Listed folders in the index's order, then the others by name."""
@@ -56,6 +55,13 @@ class Index:
         if _without_code(json.loads(item.text)) == _without_code(entry):
             return item
         return item._replace(text=render_like(entry, item.text))
+
+
+def require_entry(placement: str | None) -> None:
+    """Refuse a stored index entry that would break the index."""
+    entry = placement and read_placement(placement).index_entry
+    if entry and not isinstance(json.loads(entry), dict):
+        raise NotAScenario("its index entry is not a JSON object")
 
 
 def _entry(folder: str, content: Content) -> dict[str, Json]:

@@ -2,40 +2,38 @@
 
 import json
 import os
-import shutil
-import tempfile
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import File, Tree
-from scenario_ledger.files.writing import (
-    require_writable,
-    sync_folder,
-    write_new,
-    writing,
-)
+from scenario_ledger.files.writing import remove_tree, writing
 from scenario_ledger.model import Content, Json, NotAScenario, Scenario
 from scenario_ledger.suites.dialects.scenarios import HARNESS
 from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, unreadable
-from scenario_ledger.suites.places.harness.index import Index
+from scenario_ledger.suites.places.harness.aside import Aside
+from scenario_ledger.suites.places.harness.checks import refresh_checks, trailer_among
+from scenario_ledger.suites.places.harness.index import Index, require_entry
+from scenario_ledger.suites.places.harness.losses import about_checks, about_files, about_index
+from scenario_ledger.suites.places.harness.mending import split_document
 from scenario_ledger.suites.places.harness.paths import harness_paths
-from scenario_ledger.suites.scenario_folder import (
-    BYTECODE,
-    CODE_FIELDS,
+from scenario_ledger.suites.places.harness.snapshot import SnapshotTaker
+from scenario_ledger.suites.places.harness.swap import Leaving, Swap, carry_out
+from scenario_ledger.suites.places.harness.unrecorded import unrecorded_paths
+from scenario_ledger.suites.scenario_folder.stored import (
     DOCUMENT,
     Folder,
-    FolderOnDisk,
     Member,
-    check_folder_name,
+    check_scenario_name,
+    folder_name,
     folder_of,
-    read_folder,
-    render_folder,
     with_code,
-    write_folder,
 )
-from scenario_ledger.suites.syntax.placement import read_placement
+from scenario_ledger.suites.scenario_folder.writing import render_folder
 from scenario_ledger.wording import listed
 
 _HARNESS_STYLE = "{\n  0\n}"
@@ -47,79 +45,63 @@ class HarnessPlace(Place):
         self._root = root
         self._tree = tree
         self.paths = harness_paths(root, tree)
-        self._index_text, self._folders = self._snapshot()
-        self._index = (
-            None if self._index_text is None else Index(self.paths.index_file, self._index_text)
-        )
+        self._aside = Aside(self.paths.aside, tree)
+        self._snapshots = SnapshotTaker(self.paths, tree, recalled)
+        self._found = self._snapshots.take()
+        index_text, folders = self._found.index_text, self._found.folders
+        self._index = None if index_text is None else Index(self.paths.index_file, index_text)
+        self._in_folder: dict[str, Scenario] = {}
+        self._outdated_checks: dict[str, set[str]] = defaultdict(set)  # by key, as `fit` finds them
         self._refuse_if_folders_vanished()
-        names = self._index.sort(self._folders) if self._index else list(self._folders)
+        names = self._index.sort(folders) if self._index else list(folders)
         for name in names:
             placement = self._index.placement(name) if self._index else None
-            content = self._folders[name].content._replace(placement=placement)
+            content = folders[name].content._replace(placement=placement)
             try:
-                scenario = self.identify(content, json.loads(content.text))
+                self._in_folder[name] = self.identify(content, json.loads(content.text))
             except UNREADABLE as error:
                 raise unreadable(str(self.paths.scenarios / name / DOCUMENT), error) from error
-            self._add(scenario, lambda index: f"scenarios/{names[index]}")
+            self._add(self._in_folder[name], lambda index: f"scenarios/{names[index]}")
 
     def identify(self, content: Content, document: Json) -> Scenario:
         scenario = super().identify(content, document)
         if not document.get("name"):
             raise NotAScenario("it has no `name`")
-        check_folder_name(scenario.name)
+        check_scenario_name(scenario.name)
         return scenario
 
     def document(self, content: Content) -> Json:
         return with_code(content)
 
     def revise(self, document: Json, base: Content | None) -> Content:
-        if not isinstance(document, dict):
-            raise NotAScenario("it is not a JSON object")
-        folder = (base and folder_of(base)) or _new_folder(document)
-        before = json.loads(base.text) if base and base.files else {}
-        if document.get("name") != before.get("name"):
-            folder.name = str(document.get("name"))
-        document = dict(document)
-        for field, name in CODE_FIELDS.items():
-            if isinstance(document.get(field), str):
-                source = document.pop(field) if field not in before else document[field]
-                if source or name in folder.members:
-                    folder.put(name, source)
+        document, folder = split_document(document, base)
         styled = base if base and base.files else Content(_HARNESS_STYLE)
         return super().revise(document, styled)._replace(files=folder.dump())
 
     def slots(self, scenario: Scenario) -> set[str]:
-        # On some file systems, names that differ only in case or accents are one folder.
-        folder = unicodedata.normalize("NFC", _folder_name(scenario.content)).casefold()
-        return {scenario.name, f"/{folder}"}
+        return {scenario.name, f"/{_folded(folder_name(scenario.content))}"}
 
-    def losses(self, staying: Collection[str]) -> Iterator[str]:
-        leaving = (
-            _folder_name(s.content) for key, s in self.scenarios.items() if key not in staying
+    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:  # type: ignore[override]
+        swap = self._swap_for(list(staying.values()))
+        with reading(self.paths.aside):
+            yield from about_files(swap, staying, self.paths, self._aside, self._tree)
+        yield from about_checks(
+            [
+                f"scenarios/{folder_name(staying[key].content)}/{path}"
+                for key, paths in self._outdated_checks.items()
+                for path in sorted(paths)
+                if key in staying
+            ]
         )
-        if paths := [
-            f"{name}/{path}" for name in leaving for path in self._folders[name].dot_files
-        ]:
-            yield (
-                "Dot-files are not part of a scenario, so these go with their folders and are not "
-                f"kept: {listed([f'scenarios/{path}' for path in paths])}."
-            )
-        if stray := self._only_in_index():
-            yield (
-                f"{self.paths.index_file} lists {listed(stray)}, with no folder and no record in "
-                "the ledger. The next write of the index leaves them out."
-            )
-        if fields := self._fields_only_in_index():
-            yield (
-                f"{self.paths.index_file} has {listed(fields)} where {DOCUMENT} does not. Writing "
-                f"the index leaves that out; to keep a field, put it in {DOCUMENT}."
-            )
+        yield from about_index(
+            self.paths.index_file, self._only_in_index(), self._fields_only_in_index()
+        )
 
     def is_unchanged(self) -> bool:
-        return self._snapshot() == (self._index_text, self._folders)
+        return self._snapshots.take() == self._found
 
     def render(self, scenarios: Sequence[Scenario]) -> dict[Path, File]:
-        wanted = {_folder_name(scenario.content): scenario.content for scenario in scenarios}
+        wanted = {folder_name(scenario.content): scenario.content for scenario in scenarios}
         files = {}
         if self._index:
             files[self.paths.index_file] = File(self._index.text_for(wanted).encode())
@@ -128,37 +110,74 @@ class HarnessPlace(Place):
         return files
 
     def leftovers(self) -> list[Path]:
-        return [self.paths.staging] if os.path.exists(self.paths.staging) else []
+        """Also the files that wait for a scenario which is back, as after a `git pull`."""
+        return [*self._staging(), *map(self._aside.waiting, self._aside.holding(self.scenarios))]
+
+    def tidy(self) -> list[Path]:
+        """Leaves the waiting files, which `write` puts back."""
+        for path in self._staging():
+            with suppress(OSError):
+                remove_tree(path) if path.is_dir() else path.unlink()
+        return self._staging()
 
     def write(self, scenarios: Sequence[Scenario]) -> None:
-        wanted = {_folder_name(scenario.content): scenario.content for scenario in scenarios}
-        kept = {
-            name
-            for name, on_disk in self._folders.items()
-            if name in wanted and on_disk.content.is_same_scenario(wanted[name])
-        }
-        arriving = {name: content for name, content in wanted.items() if name not in kept}
-        leaving = [name for name in self._folders if name not in kept]
-        index = self._index.text_for(wanted) if self._index else None
-        if arriving or leaving or index != self._index_text:
-            with writing(self._root):
+        swap = self._swap_for(scenarios)
+        index = self._index_after(scenarios)
+        with writing(self._root):
+            if swap.leaving or swap.arriving or index is not None:
                 try:
-                    self._swap(arriving, leaving, None if index == self._index_text else index)
+                    carry_out(swap, index, self.paths, self._aside, self.require_unchanged)
                 finally:
                     self.tidy()
+            contents = {scenario.key: scenario.content for scenario in scenarios}
+            for key in self._aside.holding(contents):
+                self._aside.give_back(key, self.paths.scenarios / folder_name(contents[key]))
+            self._aside.remove_if_empty()
+
+    def _swap_for(self, scenarios: Sequence[Scenario]) -> Swap:
+        successors = {scenario.key: scenario.content for scenario in scenarios}
+        leaving, kept = [], set()
+        for name, found in self._in_folder.items():
+            successor = successors.get(found.key)
+            if successor and successor.is_same_scenario(found.content):
+                kept.add(found.key)
+            else:
+                unrecorded = unrecorded_paths(found, successor, self._recalled)
+                leaving.append(
+                    Leaving(name, found.key, self._found.folders[name].local, unrecorded)
+                )
+        arriving = {folder_name(s.content): s for s in scenarios if s.key not in kept}
+        keys = {_folded(name): scenario.key for name, scenario in arriving.items()}
+        for name, local in self._found.remnants.items():
+            if _folded(name) in keys:
+                leaving.append(Leaving(name, keys[_folded(name)], local))
+        return Swap(leaving, {name: scenario.content for name, scenario in arriving.items()})
+
+    def _index_after(self, scenarios: Sequence[Scenario]) -> str | None:
+        """The index's new text, or None if it needs no write."""
+        if self._index is None:
+            return None
+        text = self._index.text_for({folder_name(s.content): s.content for s in scenarios})
+        return None if text == self._found.index_text else text
+
+    def _staging(self) -> list[Path]:
+        return [self.paths.staging] if os.path.exists(self.paths.staging) else []
 
     def _only_in_index(self) -> list[str]:
         recorded = {record.name for record in self._recalled.records.values()}
-        indexed = self._index.folders() if self._index else []
-        return [name for name in indexed if name not in self._folders and name not in recorded]
+        return [
+            folder
+            for folder, name in (self._index.names if self._index else {}).items()
+            if folder not in self._found.folders and recorded.isdisjoint((folder, name))
+        ]
 
     def _fields_only_in_index(self) -> list[str]:
         fields: set[str] = set()
-        for key, scenario in self.scenarios.items():
-            record = self._recalled.records.get(key)
+        for name, scenario in self._in_folder.items():
+            record = self._recalled.records.get(scenario.key)
             # An edit may have just taken the field out of the scenario.
             if self._index and (record is None or record.fingerprint == scenario.fingerprint):
-                fields |= self._index.extra_fields(_folder_name(scenario.content), scenario.content)
+                fields |= self._index.extra_fields(name, scenario.content)
         return sorted(fields)
 
     def _refuse_if_folders_vanished(self) -> None:
@@ -169,40 +188,12 @@ class HarnessPlace(Place):
                 self.paths.scenarios,
                 "the folder is gone. Put it back, or create it empty to remove every scenario.",
             )
-        if not self._folders and (stray := self._only_in_index()):
+        if not self._found.folders and (stray := self._only_in_index()):
             raise bad_input(
                 self.paths.index_file,
                 f"it lists {listed(stray)}, but there are no scenario folders. Put them back, "
                 "or empty the index.",
             )
-
-    def _swap(self, arriving: dict[str, Content], leaving: list[str], index: str | None) -> None:
-        """Build everything aside, so that the suite itself only ever sees renames."""
-        paths = self.paths
-        # Under a name of its own: an earlier write may have left another user's files there.
-        paths.staging.mkdir(exist_ok=True)
-        aside = Path(tempfile.mkdtemp(dir=paths.staging))
-        new, old = aside / "new", aside / "old"
-        new.mkdir()
-        old.mkdir()
-        for name, content in arriving.items():
-            write_folder(new / name, content)
-            if name in self._folders:
-                _copy_all(self._folders[name].dot_files, paths.scenarios / name, new / name)
-        if index is not None:
-            require_writable(paths.index_file)
-            write_new(aside / "index", [index.encode()], like=paths.index_file)
-        self.require_unchanged()
-        # The index goes first: after a kill, it is what tells the next rebuild the order.
-        if index is not None:
-            os.replace(aside / "index", paths.index_file)
-        paths.scenarios.mkdir(parents=True, exist_ok=True)
-        for name in leaving:
-            os.rename(paths.scenarios / name, old / name)
-        for name in arriving:
-            os.rename(new / name, paths.scenarios / name)
-        sync_folder(paths.scenarios)
-        sync_folder(paths.index_file.parent)
 
     def _lay_out(
         self, content: Content, document: Json, sub_goals: Mapping[str, Json]
@@ -210,46 +201,19 @@ class HarnessPlace(Place):
         if content.files is None:
             content = self.revise(document, None)
             document = json.loads(content.text)
-        elif content.placement and (entry := read_placement(content.placement).index_entry):
-            _require_object(json.loads(entry))
+        require_entry(content.placement)
         folder = Folder.model_validate_json(content.files or "")
         folder.members.setdefault(DOCUMENT, Member(text=""))
-        named = self.dialect.read(document).sub_goals
-        folder.refresh_checks({name: sub_goals[name] for name in named if name in sub_goals})
+        read = self.dialect.read(document)
+        outdated = refresh_checks(folder, read.sub_goals, sub_goals, lambda: self._usual_trailer)
+        self._outdated_checks[read.key].update(outdated)
         return content._replace(files=folder.dump()), document
 
-    def _snapshot(self) -> tuple[str | None, dict[str, FolderOnDisk]]:
-        root, index, tree = self.paths.scenarios, self.paths.index_file, self._tree
-        with reading(root):
-            folders = {
-                name: read_folder(root / name, tree)
-                for name in (tree.names(root) if tree.exists(root) else ())
-                if not name.startswith(".")
-                and name != BYTECODE
-                and (tree.is_link(root / name) or tree.is_folder(root / name))
-            }
-        return tree.text(index) if tree.exists(index) else None, folders
+    @cached_property
+    def _usual_trailer(self) -> str:
+        return trailer_among(filter(None, (folder_of(s.content) for s in self.scenarios.values())))
 
 
-def _require_object(value: Json) -> None:
-    if not isinstance(value, dict):
-        raise NotAScenario("its index entry is not a JSON object")
-
-
-def _new_folder(document: dict[str, Json]) -> Folder:
-    if not document.get("name"):
-        raise NotAScenario("it has no `name`")
-    return Folder(name=str(document["name"]), members={DOCUMENT: Member(text="")})
-
-
-def _folder_name(content: Content) -> str:
-    return str(json.loads(content.files or "")["name"])
-
-
-def _copy_all(paths: list[str], source: Path, target: Path) -> None:
-    for path in paths:
-        (target / path).parent.mkdir(parents=True, exist_ok=True)
-        if (source / path).is_dir() and not (source / path).is_symlink():
-            shutil.copytree(source / path, target / path, symlinks=True)
-        else:
-            shutil.copy2(source / path, target / path, follow_symlinks=False)
+def _folded(name: str) -> str:
+    """On some file systems, names that differ only in case or accents are one folder."""
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,126 @@
+"""Reading a scenario's folder."""
+
+import json
+import os
+import stat
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from scenario_ledger import limits
+from scenario_ledger.files.input_errors import bad_input, reading, too_large
+from scenario_ledger.files.reading import BOM
+from scenario_ledger.files.tree import DISK, Tree
+from scenario_ledger.model import Content, NotAScenario
+from scenario_ledger.suites.scenario_folder.stored import (
+    BYTECODE,
+    DOCUMENT,
+    Folder,
+    Member,
+    files_of,
+    folder_name,
+    folder_name_for,
+    is_hidden,
+    is_storable,
+)
+
+
+class FolderOnDisk(NamedTuple):
+    content: Content
+    local: list[str]  # the files and folders that the content leaves out
+
+
+def read_folder(
+    path: Path, tree: Tree = DISK, dot_files: Collection[str] = (), name: str | None = None
+) -> FolderOnDisk:
+    """Of the folder's dot-files, the content has only those in `dot_files`."""
+    refuse_link(path, tree)
+    with reading(path):
+        members, local = _read_members(path, tree, set(filter(is_storable, dot_files)))
+        mode = _own_mode(path, tree)
+    data = members.get(DOCUMENT, Member()).data()
+    if data is None:
+        raise bad_input(
+            path,
+            f"there is no {DOCUMENT}. Put it back, or delete the folder to remove the scenario.",
+        )
+    with reading(path / DOCUMENT):
+        text = data.decode()
+    members[DOCUMENT] = Member(
+        mode=members[DOCUMENT].mode, text=BOM if text.startswith(BOM) else ""
+    )
+    with reading(path):
+        files = Folder(name=name or path.name, mode=mode, members=members).dump()
+    return FolderOnDisk(Content(text.removeprefix(BOM), files), sorted(local))
+
+
+def mended_folder(path: Path, name: str, base: Content | None) -> Content:
+    """The folder at `path` as new content for the scenario `name`, whose last content is `base`.
+
+    It keeps the folder name that `base` had, unless the scenario has a new name. Of its dot-files,
+    it has only those that `base` had, since any other may be a secret.
+    """
+    dot_files: list[str] = []
+    folder = folder_name_for(name)
+    if base and base.files:
+        with suppress(NotAScenario, ValueError, AttributeError):  # mending is for those, too
+            dot_files = list(files_of(base))
+            if json.loads(base.text).get("name") == name:
+                folder = folder_name(base)
+    content = read_folder(path, DISK, dot_files, folder).content
+    return content._replace(placement=base.placement if base else None)
+
+
+def refuse_link(path: Path, tree: Tree) -> None:
+    if tree.is_link(path):
+        raise bad_input(
+            path,
+            "a symbolic link, which could lead outside the suite. Put a copy of its target there.",
+        )
+
+
+def walk(
+    tree: Tree, folder: Path, enters: Callable[[str], bool] = lambda path: True, prefix: str = ""
+) -> Iterator[tuple[str, int]]:
+    """Each path under a folder, with its st_mode. It follows no link, and skips bytecode."""
+    for name in tree.names(folder):
+        if name != BYTECODE:
+            status = tree.mode(folder / name) or 0
+            yield prefix + name, status
+            if stat.S_ISDIR(status) and enters(prefix + name):
+                yield from walk(tree, folder / name, enters, f"{prefix}{name}/")
+
+
+def _read_members(
+    path: Path, tree: Tree, dot_files: set[str]
+) -> tuple[dict[str, Member], list[str]]:
+    on_the_way = {str(parent) for file in dot_files for parent in PurePosixPath(file).parents}
+
+    def enters(folder: str) -> bool:
+        return not is_hidden(folder) or folder in on_the_way
+
+    members, local, room = {}, [], limits.SCENARIO_BYTES
+    # Dot-files come last, so that they only take the room that is left.
+    for relative, status in sorted(walk(tree, path, enters), key=lambda at: is_hidden(at[0])):
+        size = tree.size(path / relative) if stat.S_ISREG(status) else None
+        fits = size is not None and size <= room
+        if stat.S_ISDIR(status) and enters(relative):
+            members[relative] = Member(mode=stat.S_IMODE(status))
+        elif is_hidden(relative) and not (fits and relative in dot_files):
+            local.append(relative)
+        elif size is None:
+            refuse_link(path / relative, tree)
+            raise bad_input(path / relative, "neither a file nor a folder. Move it away.")
+        elif not fits:
+            raise too_large(path, limits.SCENARIO_BYTES)
+        else:
+            members[relative] = Member.of(tree.read(path / relative), stat.S_IMODE(status))
+            room -= size
+    return members, local
+
+
+def _own_mode(path: Path, tree: Tree) -> int:
+    """A folder that we may not write can leave only once it is writable, so that is its mode."""
+    mode = stat.S_IMODE(tree.mode(path) or 0)
+    return mode if mode & stat.S_IWUSR or os.access(path, os.W_OK) else mode | stat.S_IWUSR
