@@ -248,3 +248,37 @@ def test_a_link_in_place_of_the_staging_folder_is_not_followed(tmp_path_factory)
     with fails("bad_input", "symbolic link"):
         sl.rebuild(ROOT, tools=[])
     assert os.listdir(outside) == []
+
+
+@pytest.mark.parametrize(
+    ("usual", "spelled"),
+    [
+        ("string", {"percent": "integer", "tier": "string", "note": "any"}),
+        ("list[str]", {"percent": "int", "tier": "str", "note": "Any"}),
+    ],
+)
+def test_declaring_writes_parameters_where_the_contract_does(usual, spelled):
+    rebuild([{"name": "find", "parameters": {"id": usual}, "arg_values": {}}, "quote"])
+    discount = tool("discount", percent="integer", tier="string")
+    properties = discount["function"]["parameters"]["properties"]
+    properties |= {"tier": {"type": "string", "enum": ["gold"]}, "note": {}}
+    sl.declare_tool(ROOT, "discount", source=[discount])
+    assert read_json(ROOT / "contract.json")["tools"][1] == {
+        "name": "discount",
+        "parameters": spelled,
+        "arg_values": {"tier": ["gold"]},
+    }
+    assert keys(sl.rebuild(ROOT).restored) == ["small"]
+
+
+def test_a_name_that_no_folder_can_have_is_dropped_restored_and_submitted():
+    write_json(SMALL / "scenario.json", SCENARIOS[1] | {"name": "refund w/ coupon"})
+    rebuild()
+    original = snapshot(ROOT)
+    assert keys(rebuild(without("discount")).dropped) == ["refund-w-coupon"]
+    rebuild()
+    assert snapshot(ROOT) == original
+    with sl.OpenRebuild(ROOT) as building:
+        building.submit(scenario("/help or .net", "find"))
+        building.finish()
+    assert read_json(ROOT / "scenarios/help-or-net/scenario.json")["name"] == "/help or .net"

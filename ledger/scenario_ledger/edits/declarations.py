@@ -8,18 +8,7 @@ from scenario_ledger.files.reading import read_text
 from scenario_ledger.files.writing import replace_file
 from scenario_ledger.model import CapabilityKind, Json
 from scenario_ledger.suites.syntax.json_list import JsonList, find_list, render_like
-from scenario_ledger.tools.lists import tool_schema, unwrapped
-
-
-def in_dialect_of(contract: Path, definition: Json) -> Json:
-    """A tool from any list, as this kind of contract spells one."""
-    tool, schema = unwrapped(definition), tool_schema(definition)
-    described = {field: tool[field] for field in ("name", "description") if field in tool}
-    if contract.name == "tools.json":
-        return {**described, "parameters": schema} if schema and "parameters" not in tool else tool
-    if "args" in tool:
-        return tool
-    return {"name": tool["name"], "args": _argument_names(schema), **described}
+from scenario_ledger.tools.lists import unwrapped
 
 
 def declare(
@@ -46,10 +35,3 @@ def declare(
         items.insert(at, new)
     replace_file(path, entries.pieces(items))
     return True
-
-
-def _argument_names(schema: Json) -> list[str]:
-    """None, which a contract reads as unknown, unless the schema simply lists them all."""
-    if not schema or schema.keys() & {"$ref", "allOf", "anyOf", "oneOf"}:
-        return []
-    return [] if schema.get("additionalProperties") else list(schema.get("properties") or ())

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from scenario_ledger.edits.declarations import declare, in_dialect_of
+from scenario_ledger.edits.declarations import declare
+from scenario_ledger.edits.declared_tool import spelled_like
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import CapabilityKind
 from scenario_ledger.rebuilding.identity import identify
@@ -78,7 +79,8 @@ def _declare(
         )
     definition = offered[name]
     if kind == "tool" and (source is not None or unwrapped(definition) is not definition):
-        definition = in_dialect_of(target, definition)
+        others = list(declared.values()) or [past.definition for past in recorded.values()]
+        definition = spelled_like(others, target, definition)
     changed = declare(target, kind, definition, _came_after(name, recorded))
     from_version = recorded[name].version if source is None else None
     return DeclareResult(name=name, file=str(target), changed=changed, from_version=from_version)

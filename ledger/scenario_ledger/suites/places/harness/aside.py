@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from scenario_ledger.files.tree import Tree
-from scenario_ledger.files.writing import move, replace_file, sync_folder
+from scenario_ledger.files.writing import move, replace_file, sync_folder, temporary_for
 from scenario_ledger.keys import derive_key
 from scenario_ledger.model import sha256
 
@@ -21,6 +21,7 @@ _IGNORE_ALL = "# Kept by scenario-ledger for this clone alone. Some of it may be
 class Aside:
     def __init__(self, root: Path, tree: Tree) -> None:
         self._root, self._tree = root, tree
+        self._ignore_file = root / ".gitignore"
         self._waiting = root / "waiting"  # by key, until the scenario is back
         self.replaced = root / "replaced"  # for the user to look through
 
@@ -61,8 +62,10 @@ class Aside:
             for folder in (self._waiting, self.replaced):
                 with suppress(OSError):
                     folder.rmdir()
-            if set(os.listdir(self._root)) <= {".gitignore"}:
-                (self._root / ".gitignore").unlink(missing_ok=True)
+            own = (self._ignore_file, temporary_for(self._ignore_file))
+            if set(os.listdir(self._root)) <= {path.name for path in own}:
+                for path in own:
+                    path.unlink(missing_ok=True)
                 self._root.rmdir()
 
     def _merge(self, source: Path, target: Path, owner: str) -> None:
@@ -77,10 +80,9 @@ class Aside:
 
     def _prepare(self, folder: Path, mode: int = 0o777) -> None:
         """Git must ignore the folder before anything is in it."""
-        ignore_file = self._root / ".gitignore"
-        if not ignore_file.exists():
+        if not self._ignore_file.exists():
             self._root.mkdir(exist_ok=True)
-            replace_file(ignore_file, [_IGNORE_ALL])
+            replace_file(self._ignore_file, [_IGNORE_ALL])
         folder.mkdir(mode, exist_ok=True)
 
 
