@@ -98,7 +98,7 @@ CREATE TABLE entries (
     missing       TEXT,           -- events: JSON like needs
     reason        TEXT,           -- events and removals: why, in words
     agent_version TEXT,           -- events; an imported drop keeps the one it came with
-    proof         TEXT,           -- restores: 'proved' if a prover ran, otherwise 'checked'
+    proof         TEXT,           -- restores: 'proved' by a prover, else arguments 'checked' or 'unchecked'
     gate          TEXT,           -- failed restores: content, needs, name, arguments, prover, builder
     imported_from TEXT,           -- imported drops: the version that last held it, before this ledger
     state         TEXT NOT NULL AS (  -- the state it leaves the key in; an unknown kind has none
@@ -218,8 +218,8 @@ CREATE VIEW key_history AS
            e.reason, e.needs, e.missing, e.proof, e.gate, e.fingerprint,
            v.action, v.author, v.recorded_at, e.state
     FROM entries AS e
-    JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
-    JOIN versions AS v ON v.suite = e.suite AND v.version = e.version;
+    CROSS JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
+    CROSS JOIN versions AS v ON v.suite = e.suite AND v.version = e.version;
 
 CREATE VIEW events AS
     -- Every drop, restore and failed restore.

@@ -14,7 +14,7 @@ Kind = Literal[
 ]
 Action = Literal["rebuild", "restore", "discard", "import", "merge", "rename", "adopt"]
 Gate = Literal["content", "needs", "name", "arguments", "prover", "builder"]
-Proof = Literal["proved", "checked"]
+Proof = Literal["proved", "checked", "unchecked"]
 CapabilityKind = Literal["tool", "sub_goal"]
 
 # The chain is made from this spelling, so it is part of the ledger's format.

@@ -55,7 +55,7 @@ CREATE TABLE entries (
     missing       TEXT,           -- events: JSON like needs
     reason        TEXT,           -- events and removals: why, in words
     agent_version TEXT,           -- events; an imported drop keeps the one it came with
-    proof         TEXT,           -- restores: 'proved' if a prover ran, otherwise 'checked'
+    proof         TEXT,           -- restores: 'proved' by a prover, else arguments 'checked' or 'unchecked'
     gate          TEXT,           -- failed restores: content, needs, name, arguments, prover, builder
     imported_from TEXT,           -- imported drops: the version that last held it, before this ledger
     state         TEXT NOT NULL AS (  -- the state it leaves the key in; an unknown kind has none
