@@ -103,19 +103,20 @@ def _read_members(
     members, local, room = {}, [], limits.SCENARIO_BYTES
     # Dot-files come last, so that they only take the room that is left.
     for relative, status in sorted(walk(tree, path, enters), key=lambda at: is_hidden(at[0])):
-        size = tree.size(path / relative) if stat.S_ISREG(status) else None
+        file = path / relative
+        size = tree.size(file) if stat.S_ISREG(status) else None
         fits = size is not None and size <= room
         if stat.S_ISDIR(status) and enters(relative):
             members[relative] = Member(mode=stat.S_IMODE(status))
         elif is_hidden(relative) and not (fits and relative in dot_files):
             local.append(relative)
         elif size is None:
-            refuse_link(path / relative, tree)
-            raise bad_input(path / relative, "neither a file nor a folder. Move it away.")
+            refuse_link(file, tree)
+            raise bad_input(file, "neither a file nor a folder. Move it away.")
         elif not fits:
             raise too_large(path, limits.SCENARIO_BYTES)
         else:
-            members[relative] = Member.of(tree.read(path / relative), stat.S_IMODE(status))
+            members[relative] = Member.of(tree.read(file), stat.S_IMODE(status))
             room -= size
     return members, local
 

@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -94,6 +95,7 @@ def is_folder_name(name: str) -> bool:
     return is_storable(name) and "/" not in name and not is_hidden(name)
 
 
+@lru_cache(maxsize=1024)  # most folders hold the same few paths
 def is_storable(path: str) -> bool:
     """Whether writing this path stays inside the folder, and out of git's own files."""
     try:
