@@ -3,13 +3,12 @@ import io
 import json
 import re
 import shutil
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from markdown_it import MarkdownIt
 
 import scenario_ledger as sl
+from report_support import Page, as_github_would
 from support import (
     LEDGER,
     TOOLS,
@@ -38,31 +37,6 @@ HOSTILE = [
     "=1+1",
     "**bold** _it_ ~~out~~ &amp; \\",
 ]
-
-
-class Page(HTMLParser):
-    """The tags and text that a browser would find. `prose` is the text outside of code."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.text, self.prose, self.inside = [], "", "", None
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.inside = tag
-
-    def handle_endtag(self, tag):
-        self.inside = None
-
-    def handle_data(self, data):
-        if self.inside not in ("script", "style"):
-            self.text += data
-            self.prose += "" if self.inside == "code" else data
-
-
-def as_github_would(markdown):
-    return Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown))
 
 
 def rows_of(text):
@@ -317,3 +291,4 @@ def test_removals_discards_and_returns_are_told_too(project, format):
     text = sl.report(since=2).render(format)
     told = (as_github_would(text) if format == "md" else Page(text)).text
     assert re.search("Removed.*discarded while.*big.*Returned.*quote", told, re.DOTALL)
+    assert re.search(r"back after a removal\s+Checked: no prover ran\s+quote", told)

@@ -18,15 +18,18 @@ FORMATS = ("md", "html", "json", "csv")
     "--format", type=click.Choice(FORMATS), help="Default: the suffix of the -o file, else md."
 )
 @click.option("--since", metavar="VERSION", help="Only the versions after this one: 3 or v3.")
+@click.option(
+    "--base", metavar="REF", help="Only the versions that the ledger lacks at this git ref."
+)
 @click.option("-o", "--output", metavar="FILE", help="Write to FILE, not to standard output.")
 @click.option("--suite", metavar="NAME", help="One suite's name or path. Default: every suite.")
 @options.ledger
 @options.as_json
 def report(format: str | None, output: str | None, as_json: bool, **scope: str | None) -> None:
-    """Tell a reviewer what happened, and what still waits.
+    """Tell a reviewer what waits, what changed and how runs compare.
 
-    It lists drops, restores and failed restores. Markdown fits a pull request comment. HTML is
-    one file that needs no network.
+    Markdown fits a pull request comment or a job summary. HTML is one file that needs no network,
+    with every scenario and a grid of its runs.
     """
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"Choose one of --format {format} and --json.")

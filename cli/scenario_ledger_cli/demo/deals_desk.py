@@ -88,6 +88,14 @@ def write_scenario(root: Path, name: str, instruction: str, steps: list[Step]) -
     return document
 
 
+def write_results(root: Path, file: Path, failing: set[str]) -> None:
+    """What a test runner might report for the scenarios that are in the suite now."""
+    index = json.loads((root / "scenarios.json").read_bytes())
+    keys = [scenario["scenario_key"] for scenario in index]
+    rows = [f"{key},{'fail' if key in failing else 'pass'}\n" for key in keys]
+    _write(file, "".join(["key,outcome\n", *rows]))
+
+
 def _check(sub_goal: str) -> str:
     test = SUB_GOALS[sub_goal][1]
     return f'def check(world, calls):\n    return None if {test} else "it did not happen"\n'

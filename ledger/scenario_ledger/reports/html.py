@@ -3,20 +3,40 @@
 import base64
 import hashlib
 import re
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from scenario_ledger.reports.drawing import Drawing
+from scenario_ledger.reports import comparison
+from scenario_ledger.reports.changes import TITLES
+from scenario_ledger.reports.drawing import RateDrawing
 from scenario_ledger.reports.model import Findings
-from scenario_ledger.reports.outline import INTERRUPTED, outline, scope, waits_for
+from scenario_ledger.reports.present import INTERRUPTED
+from scenario_ledger.reports.suite_page import SuitePage
 from scenario_ledger.wording import count, printable
 
 _PACKAGE = "scenario_ledger.reports"
 
 
 def to_html(report: Findings) -> str:
+    style = _joined("page.css", "charts.css", "scenarios.css")
+    script = _joined("grid.js", "scenarios.js", "page.js")
+    # Only these two texts may act, even if a user's markup ever got past the escaping.
+    policy = (
+        f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    pages = [SuitePage(suite) for suite in report.suites]
+    template = _environment().get_template("report.html")
+    return template.render(
+        report=report, pages=pages, style=style, script=script, policy=Markup(policy)
+    )
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(_PACKAGE, "page"),
         autoescape=True,
@@ -27,25 +47,17 @@ def to_html(report: Findings) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        by_key=lambda items: {item.key: item for item in items},
         counted=count,
-        drawing=Drawing,
         number="{:,}".format,
-        outline=outline,
         percent=lambda position: f"{round(position, 3):g}%",
-        scope=scope,
+        printable=printable,
+        run_name=comparison.run_name,
         sentence=_sentence,
-        waits_for=waits_for,
     )
-    style, script = _asset("report.css"), _asset("filter.js")
-    # Only these two texts may act, even if a user's markup ever got past the escaping.
-    policy = (
-        f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
-        "base-uri 'none'; form-action 'none'"
+    environment.globals.update(
+        comparison=comparison, rate_drawing=RateDrawing, interrupted=INTERRUPTED, titles=TITLES
     )
-    return environment.get_template("report.html").render(
-        report=report, style=style, script=script, policy=Markup(policy), interrupted=INTERRUPTED
-    )
+    return environment
 
 
 def _visible(value: object) -> object:
@@ -53,14 +65,15 @@ def _visible(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
+@lru_cache(maxsize=1024)
 def _sentence(text: str) -> Markup:
     """Sets `backticked` names as code."""
     pieces = enumerate(re.split("`([^`]+)`", printable(text)))
     return Markup().join(Markup("<code>%s</code>") % it if at % 2 else it for at, it in pieces)
 
 
-def _asset(name: str) -> Markup:
-    return Markup((files(_PACKAGE) / "page" / name).read_text("utf-8"))
+def _joined(*names: str) -> Markup:
+    return Markup("\n".join((files(_PACKAGE) / "page" / name).read_text("utf-8") for name in names))
 
 
 def _allowed(source: str) -> str:

@@ -1,17 +1,22 @@
-"""The report as Markdown that fits a pull request comment."""
+"""The report as Markdown that fits a pull request comment or a job summary."""
 
 from collections.abc import Iterator
 from textwrap import indent
 from typing import NamedTuple
 
+from scenario_ledger.model import merge_needs
+from scenario_ledger.reports.changes import Changes, renaming
+from scenario_ledger.reports.comparison import differences, share, verdict, which_runs
+from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named, versions
 from scenario_ledger.reports.markdown_text import name, sentence
-from scenario_ledger.reports.model import Findings, SuiteReport
-from scenario_ledger.reports.outline import INTERRUPTED, Group, Outline, Section, outline, scope
-from scenario_ledger.wording import count
+from scenario_ledger.reports.model import Findings, RunHistory, SuiteReport
+from scenario_ledger.reports.present import INTERRUPTED, Present, present
+from scenario_ledger.wording import code, count
 
 MOST_BYTES = 50_000  # GitHub refuses a comment of more than 65,536 characters
 UNFOLDED_GROUPS = 5
 UNFOLDED_KEYS = 8
+FEW_NAMES = 12
 
 
 class Caps(NamedTuple):
@@ -29,55 +34,119 @@ _CAPS = (
     Caps(suites=15, groups=2, keys=3),
     Caps(suites=4, groups=2, keys=3),
     Caps(suites=1, groups=1, keys=1),
+    Caps(suites=1, groups=0, keys=1),
 )
 
 
 def to_markdown(report: Findings) -> str:
     # Suites with something to tell go first, so that a cap leaves out the quiet ones.
-    by_news = sorted(report.suites, key=lambda suite: (not suite.events, not suite.waiting))
-    suites = [(suite, outline(suite)) for suite in by_news]
+    by_news = sorted(
+        map(Changes, report.suites),
+        key=lambda it: (not it.suite.events, not it.by_kind, not it.suite.waiting),
+    )
     for caps in _CAPS:
-        text = "\n\n".join(_document(report.head, suites, caps)) + "\n"
+        text = "\n\n".join(_document(report, by_news, caps)) + "\n"
         if len(text.encode()) <= MOST_BYTES:
             break
     return text
 
 
-def _document(
-    head: str | None, suites: list[tuple[SuiteReport, Outline]], caps: Caps
-) -> Iterator[str]:
+def _document(report: Findings, suites: list[Changes], caps: Caps) -> Iterator[str]:
     if not suites:
         yield "## Scenario report"
         yield "The ledger holds no versions yet. The first `rebuild` records one."
-    for suite, sections in suites[: caps.suites]:
-        yield from _suite(suite, sections, caps)
+    for changes in suites[: caps.suites]:
+        yield from _suite(changes, caps)
     if rest := suites[caps.suites :]:
-        events = count(sum(len(suite.events) for suite, _ in rest), "event")
+        events = count(sum(len(it.suite.events) for it in rest), "event")
         yield f"**Left out: {count(len(rest), 'more suite')}, with {events}.** `--suite` shows one."
     yield "---"
-    yield f"Ledger head: {name(head) if head else 'none yet'}"
+    yield f"Ledger head: {name(report.head) if report.head else 'none yet'}"
 
 
-def _suite(suite: SuiteReport, sections: Outline, caps: Caps) -> Iterator[str]:
+def _suite(changes: Changes, caps: Caps) -> Iterator[str]:
+    suite = changes.suite
+    agent = f" (agent {name(suite.agent_version)})" if suite.agent_version else ""
     yield f"## Scenario report: {name(suite.suite)}"
-    *happened, waiting = sections
-    news = ", ".join(f"{it.scenarios:,} {it.title.lower()}" for it in happened if it.groups)
-    agent = f", with agent {name(suite.agent_version)}" if suite.agent_version else ""
-    yield (
-        f"{scope(suite)}: **{news or 'nothing was dropped or restored'}**. "
-        f"Now {suite.live:,} live and {waiting.scenarios:,} waiting{agent}."
+    totals = f"{suite.live:,} live, {len(suite.waiting):,} dropped"
+    now = present(suite)
+    yield " ".join(
+        [f"Now **{totals}**, at version {suite.version}{agent}.", *_concerns(suite, now)]
     )
     if suite.interrupted:
         yield f"> {INTERRUPTED}"
-    for section in sections:
-        if section.groups:
+    if suite.run_history:
+        yield from _runs(suite.run_history, caps)
+    yield " ".join(map(sentence, [changes.summary("History, over"), *_provenance(suite)]))
+    for kind, section in changes.by_kind.items():
+        # A suite's first version adds everything, which is no news.
+        if kind != "added" or any(it.version > 1 for it in suite.additions):
             yield from _section(section, caps)
-    if suite.advice:
-        yield f"Next: {sentence(suite.advice)}"
+    if suite.renames:
+        yield f"### Renamed tools and arguments ({len(suite.renames):,})"
+        lines = [f"- Version {it.version}: {sentence(renaming(it))}" for it in suite.renames[::-1]]
+        rest = len(lines) - caps.groups
+        yield "\n".join([*lines[: caps.groups], *[f"- Left out: {rest:,} more."] * (rest > 0)])
+    yield from _present(suite, now, caps)
+
+
+def _concerns(suite: SuiteReport, now: Present) -> Iterator[str]:
+    absent = named(merge_needs(it.waiting_for for it in suite.waiting))
+    for section in now:
+        if section.groups:
+            cause = f" for {absent}" if section is now.waiting else ""
+            yield sentence(f"{count(len(section.keys), 'scenario')} {section.title}{cause}.")
+
+
+def _runs(history: RunHistory, caps: Caps) -> Iterator[str]:
+    last, compared = history.runs[-1], history.comparison
+    if not compared:
+        yield f"{sentence(which_runs(history))} Its pass rate is {share(last.passed, last.total)}."
+        return
+    yield f"{sentence(which_runs(history))} **{verdict(compared)}**"
+    common, old = compared.common, compared.old
+    lines = [f"- Raw: {share(old.passed, old.total)} → {share(last.passed, last.total)}"]
+    if common.total:
+        rates = (share(it, common.total) for it in (common.old_passed, common.new_passed))
+        lines.insert(0, f"- On common scenarios: {' → '.join(rates)}")
+    found, most = differences(compared), min(caps.groups, UNFOLDED_GROUPS + 1)
+    for _, what, keys in found[:most]:
+        lines.append(
+            f"- {len(keys):,} {sentence(what)} ({_names(keys, min(caps.keys, FEW_NAMES))})"
+        )
+    if found[most:]:
+        lines.append(f"- Left out: {len(found) - most:,} more. `runs compare` has all.")
+    yield "\n".join(lines)
+
+
+def _provenance(suite: SuiteReport) -> Iterator[str]:
+    if merged := [it.version for it in suite.versions if it.origin or it.action == "merge"]:
+        yield f"A merge brought {count(len(merged), 'version')}: {versions(merged)}."
+    if commits := [code(it.git_commit[:SHORT_HASH]) for it in suite.versions if it.git_commit]:
+        span = " to ".join(dict.fromkeys([commits[0], commits[-1]]))
+        yield f"Adopted from git: {count(len(commits), 'commit')}, {span}."
+
+
+def _present(suite: SuiteReport, now: Present, caps: Caps) -> Iterator[str]:
+    *dropped, misfits = now
+    if suite.waiting:
+        yield f"### Still waiting ({len(suite.waiting):,})"
+    for section in dropped:
+        if section.groups:
+            yield from _groups(section, caps)
+    if misfits.groups:
+        yield from _section(misfits._replace(title="Misfits"), caps)
+    if tools := suite.unexercised:
+        names = _names(tools, min(caps.keys, FEW_NAMES))
+        yield f"No live scenario exercises {count(len(tools), 'tool')}: {names}."
 
 
 def _section(section: Section, caps: Caps) -> Iterator[str]:
-    yield f"### {section.title} ({section.scenarios:,})"
+    yield f"### {section.title} ({len(section.keys):,})"
+    yield from _groups(section, caps)
+
+
+def _groups(section: Section, caps: Caps) -> Iterator[str]:
     items = [_group(group, caps) for group in section.groups[: caps.groups]]
     if len(section.groups) > caps.groups:
         items.append(f"- Left out: {section.left_out(caps.groups)}. `--format html` has all.")
@@ -86,12 +155,12 @@ def _section(section: Section, caps: Caps) -> Iterator[str]:
         yield _folded(section.left_out(UNFOLDED_GROUPS), "\n".join(items[UNFOLDED_GROUPS:]))
     else:
         yield "\n".join(items)
+    if section.next_step:
+        yield f"Next: {section.next_step}"
 
 
 def _group(group: Group, caps: Caps) -> str:
-    keys = ", ".join(map(name, group.keys[: caps.keys]))
-    if len(group.keys) > caps.keys:
-        keys += f" and {len(group.keys) - caps.keys:,} more"
+    keys = _names(group.keys, caps.keys)
     lines = [f"- {sentence(note)}" for note in group.notes]
     if min(len(group.keys), caps.keys) > UNFOLDED_KEYS:
         lines.append(_folded(count(len(group.keys), "key"), keys))
@@ -99,6 +168,11 @@ def _group(group: Group, caps: Caps) -> str:
         lines.append(f"- {keys}")
     heading = f"**{count(len(group.keys), 'scenario')}** {group.when}: {sentence(group.reason)}"
     return f"- {heading}\n" + indent("\n".join(lines), "  ")
+
+
+def _names(names: list[str], most: int) -> str:
+    shown = ", ".join(map(name, names[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def _folded(summary: str, body: str) -> str:

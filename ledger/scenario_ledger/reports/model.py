@@ -1,8 +1,9 @@
 """What a report says. Every format is a rendering of this."""
 
 from scenario_ledger.audit.status import Blocker, DroppedKey
-from scenario_ledger.model import Action, Gate, Kind, Proof, State
+from scenario_ledger.model import Action, Gate, Kind, Needs, Proof, State
 from scenario_ledger.results import Result, StoredNeeds
+from scenario_ledger.runs.compare import Comparison
 
 
 class Version(Result):
@@ -15,6 +16,7 @@ class Version(Result):
     recorded_at: str
     added: int
     changed: int
+    amended: int
     removed: int
     drops: int
     restores: int
@@ -22,6 +24,8 @@ class Version(Result):
     live: int
     dropped: int
     hash: str
+    origin: str | None
+    git_commit: str | None
 
 
 class Event(Result):
@@ -44,7 +48,7 @@ class Event(Result):
 
 
 class Revision(Result):
-    """A removal or a return: no event, but a change to the suite that a reviewer should see."""
+    """No event, but a change to the suite that a reviewer should see."""
 
     version: int
     kind: Kind
@@ -53,15 +57,25 @@ class Revision(Result):
 
 
 class Step(Result):
+    """One entry, under the suite and key that its scenario had then.
+
+    `came_back` holds those of a restore's needs that returned in its own version.
+    """
+
+    seq: int
     version: int
     kind: Kind
     state: State
     reason: str | None
     proof: Proof | None
+    suite: str
+    key: str
+    recorded_at: str
+    came_back: Needs
 
 
 class Timeline(Result):
-    """A key's whole life, apart from its edits."""
+    """One key's entries, apart from its edits."""
 
     key: str
     name: str
@@ -70,21 +84,99 @@ class Timeline(Result):
     steps: list[Step]
 
 
+class KeyLink(Result):
+    """`key` continues `old_key`, from this `version` of `suite`."""
+
+    suite: str
+    key: str
+    old_suite: str
+    old_key: str
+    version: int
+    recorded_at: str
+
+
+class Life(Timeline):
+    """A scenario's entries under every key that it has had, edits included.
+
+    `links` lead from its first key to this one, and on to another suite if it has moved.
+    """
+
+    moved: bool
+    needs: StoredNeeds
+    links: list[KeyLink]
+
+
+class Renamed(Result):
+    """A tool, or an argument of `tool`."""
+
+    version: int
+    kind: str
+    tool: str | None
+    old: str
+    new: str
+
+
+class Misfit(Result):
+    key: str
+    why: str
+    version: int
+
+
+class RunTotals(Result):
+    """The numbers count scenarios. `common_passed` is None before the common ones all ran."""
+
+    run: str
+    label: str | None
+    version: int
+    started_at: str | None
+    imported_at: str
+    passed: int
+    total: int
+    common_passed: int | None
+
+
+class Cell(Result):
+    """An outcome, or a kind of gap with the ledger's reason for it."""
+
+    kind: str
+    why: str | None
+
+
+class RunHistory(Result):
+    """`grid` gives each key an index into `cells` for each run."""
+
+    runs: list[RunTotals]
+    common: int
+    comparison: Comparison | None
+    cells: list[Cell]
+    grid: dict[str, list[int]]
+
+
 class SuiteReport(Result):
-    """Versions, events, removals and returns are those after `since`. The rest is the present."""
+    """From `versions` to `renames`, it holds only the versions that the report covers."""
 
     suite: str
     since: int
+    base: str | None
     version: int
     agent_version: str | None
+    recorded_at: str
+    harness: bool
     live: int
     versions: list[Version]
     events: list[Event]
+    additions: list[Revision]
+    edits: list[Revision]
     removals: list[Revision]
     returns: list[Revision]
+    renames: list[Renamed]
     waiting: list[DroppedKey]
     blocking: list[Blocker]
+    misfits: list[Misfit]
+    unexercised: list[str]
     timelines: list[Timeline]
+    scenarios: list[Life]
+    run_history: RunHistory | None
     advice: str
     interrupted: bool
 

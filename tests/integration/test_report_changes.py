@@ -1,0 +1,156 @@
+"""What reports say of edits, renames, misfits, merges and git refs."""
+
+import re
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import scenario_ledger as sl
+from report_support import told
+from scenario_ledger.model import Entry
+from scenario_ledger.store.append import Draft, Heading
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.suites import suite_heads
+from support import LEDGER, TOOLS, cli, fails, keys, scenario, without
+
+both_formats = pytest.mark.parametrize("format", ["md", "html"])
+
+
+@contextmanager
+def next_version(action="rebuild", suite="suite.json", **heading):
+    """Rows that no command of today writes. Yields the draft and the suite's records."""
+    with Store.open(LEDGER.resolve()) as store, store.writing():
+        head, reader, draft = (
+            suite_heads(store)[suite],
+            SuiteReader(store, suite),
+            Draft(store, suite),
+        )
+        yield draft, reader.records()
+        draft.seal(
+            Heading.following(head, reader.ordering(head.ordering), action, "ana")._replace(
+                **heading
+            )
+        )
+
+
+def git(*words):
+    identity = ["-c", "user.name=Ana", "-c", "user.email=ana@example.invalid"]
+    subprocess.run(["git", *identity, *words], check=True, capture_output=True)
+
+
+def commit():
+    git("init", "-b", "main")
+    git("add", "--all")
+    git("commit", "-m", "Change the suite")
+
+
+@both_formats
+def test_a_suite_whose_tasks_were_all_edited_says_so(project, format):
+    project.write(*(document | {"instruction": "Hurry."} for document in project.read()))
+    project.edit("find", solution=[{"tool": "quote", "arguments": {}}])
+    project.rebuild()
+    text = told(format, since=1)
+    assert "version 2: 4 edited." in text
+    assert "new content, with the same needs small" in text
+    assert "now needs quote; no longer needs find find" in text
+
+
+@both_formats
+def test_additions_after_the_first_version_are_named(project, format):
+    project.add(scenario("fresh", "find"))
+    project.rebuild()
+    assert "new to the suite fresh" in told(format)
+
+
+@both_formats
+def test_an_amended_scenario_is_edited_and_still_waits(project, format):
+    project.rebuild(without("discount"))
+    with next_version("merge") as (draft, records):
+        draft.add_entries([Entry("amended", records["big"])])
+    text = told(format, since=2)
+    assert "1 edited while dropped." in text
+    assert "2 scenarios waiting for the tool discount" in text
+
+
+@both_formats
+def test_tools_that_no_live_scenario_needs_are_named(project, format):
+    assert "exercises" not in told(format)
+    project.rebuild([*without("quote"), "refund"])
+    project.delete("small")
+    project.rebuild([*without("quote"), "refund"])
+    assert sl.report().suites[0].unexercised == ["discount", "refund"]
+    assert re.search("No live scenario exercises 2 tools: discount,? refund", told(format))
+
+
+@both_formats
+def test_a_restore_is_credited_to_what_it_last_waited_for(project, format):
+    project.rebuild(without("discount"))
+    project.rebuild(["find"])
+    project.rebuild(without("quote"))
+    project.rebuild(TOOLS)
+    assert not re.search("(version 5|scenarios?): the agent has discount", told(format, since=4))
+
+
+@both_formats
+def test_a_wrong_credit_by_an_earlier_release_is_put_right(project, format):
+    project.rebuild(["find"])
+    with next_version() as (draft, records):
+        draft.add_capability("tool", "quote", {"name": "quote"}, 1)
+        wrong = "the agent has `discount` again"
+        draft.add_entries([Entry("restore", records["big"], sl.Needs(), wrong, proof="checked")])
+    assert "it last waited for the tool quote (recorded as: the agent" in told(format)
+    assert sl.report().suites[0].events[-1].reason == wrong
+
+
+def test_markdown_leads_with_the_present_and_gives_a_failed_restore_its_remedy(project):
+    project.rebuild(["find"])
+    project.rebuild(without("quote"), prove=lambda _: "the price is wrong")
+    text = told("md")
+    assert text.startswith(
+        "Scenario report: suite.json Now 1 live, 3 dropped, at version 3. 2 scenarios waiting for "
+        "the tool quote. 1 scenario failed to restore. History, over versions 1 to 3: 3 dropped"
+    )
+    assert "restore --from takes the mended copy" in text
+    assert "next rebuild" not in text
+
+
+class TestBase:
+    def test_it_covers_what_every_suite_gained_since_the_ref(self, project):
+        project.rebuild(without("quote"))
+        sl.rebuild(sl.MemorySuite("quiet", [scenario("a", "find")]), tools=TOOLS)
+        commit()
+        project.rebuild(["find"])
+        sl.rebuild(sl.MemorySuite("young", [scenario("b", "find")]), tools=TOOLS)
+        quiet, old, young = sl.report(base="main").suites
+        assert [[it.version for it in suite.versions] for suite in (quiet, old, young)] == [
+            [],
+            [3],
+            [1],
+        ]
+        assert keys(old.events) == ["small"]
+        assert keys(old.waiting) == ["small", "quote", "big"]
+        for format in ("md", "html"):
+            assert "version 3, new since main: 1 dropped." in told(format, base="main")
+            assert "No version since main." in told(format, base="main")
+
+    def test_it_writes_markdown_to_a_job_summary_that_exists(self, project):
+        commit()
+        project.rebuild(without("discount"))
+        summary = Path("step_summary_1f0c")
+        summary.touch()
+        cli("report", "--base", "main", "-o", summary)
+        assert summary.read_text("utf-8") == sl.report(base="main").render("md")
+
+    def test_everything_is_new_if_the_ref_had_no_ledger(self, project):
+        Path(".gitignore").write_text(f"{LEDGER}\n")
+        commit()
+        assert sl.report(base="main").suites[0].versions == sl.report().suites[0].versions != []
+
+    def test_a_bad_ref_or_a_second_starting_point_is_an_error(self, project):
+        commit()
+        assert "nowhere" in cli("report", "--base", "nowhere", expect=2).stderr
+        with fails("usage", "one of --since and --base"):
+            sl.report(base="main", since=1)
