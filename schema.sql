@@ -171,7 +171,8 @@ CREATE TABLE imported_runs (
     source      TEXT NOT NULL,         -- the format that it was read from
     identity    TEXT,                  -- what else tells it from a run with equal results
     started_at  TEXT,                  -- ISO 8601, if the file says
-    imported_at TEXT NOT NULL          -- UTC, ISO 8601
+    imported_at TEXT NOT NULL,         -- UTC, ISO 8601
+    follows     INTEGER NOT NULL DEFAULT 0  -- the last version's seq then: its place in an export
 );
 
 CREATE TABLE imported_results (
