@@ -26,7 +26,11 @@ TITLES = {
     "added": "Added",
 }
 
-_PROOFS = {"proved": "Proved: the prover passed", "checked": "Checked: no prover ran"}
+_PROOFS = {
+    "proved": "Proved: the prover passed",
+    "checked": "Checked: no prover ran",
+    "unchecked": "Unchecked: no prover ran, and its arguments could not be checked",
+}
 _UNSTATED = {
     "first": "there when the suite was first recorded",
     "added": "new to the suite",
