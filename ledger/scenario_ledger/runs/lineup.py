@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from scenario_ledger.model import State
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.lineage import Lineage, SuiteKey
+from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.store.models import Entries, Versions
 from scenario_ledger.store.runs import Outcome, RunRow, overall, read_outcomes, read_runs
 from scenario_ledger.wording import code
@@ -20,6 +20,7 @@ class Gap(NamedTuple):
 
 NOT_RUN = Gap("not_run", "it was live, but the run has no result for it")
 SKIPPED = Gap("skipped", "the run skipped it")
+_ARRIVALS = ("added", "returned")
 
 
 class LinedUpRun(NamedTuple):
@@ -94,22 +95,17 @@ class _Past:
         ]
         self.arrivals: dict[str, Gap] = {}
         for entry in self._entries:
-            if entry.kind in ("added", "returned"):
+            if entry.kind in _ARRIVALS:
                 self.arrivals.setdefault(self._present_key(entry), self._arrival(entry))
 
     def replay(self, runs: Sequence[RunRow]) -> Iterator[tuple[RunRow, dict[str, _Standing]]]:
         """Each run, oldest version first, with how its suite's scenarios stood then."""
         now: dict[str, dict[str, _Standing]] = {name: {} for name in self._linked}
-        continued = {(link.new, link.moment): link.old for link in self._lineage.links}
-        # A new key changes the fingerprint, but is no edit of the scenario.
-        unrenamed: dict[str, str] = {}
+        unrenamed = self._fingerprints_before_renames()
         upcoming = self._entries[::-1]
         for run in sorted(runs, key=self._moment):
             while upcoming and upcoming[-1].moment <= self._moment(run):
                 entry = upcoming.pop()
-                old = continued and continued.get((SuiteKey(entry.suite, entry.key), entry.moment))
-                if old and (before := now.get(old.suite, {}).get(old.key)):
-                    unrenamed[entry.fingerprint] = before.content
                 # Taken out and put back, so that the keys stay in the order of their last entries.
                 last = now[entry.suite].pop(entry.key, None)
                 now[entry.suite][entry.key] = _Standing(
@@ -129,6 +125,23 @@ class _Past:
             present = self._key_here(run.suite, key, self._moment(run))
             outcomes[present] = overall([then[key], outcomes.get(present, "skip")])
         return outcomes
+
+    def _fingerprints_before_renames(self) -> dict[str, str]:
+        """A new key changes a scenario's fingerprint, but is no edit of it."""
+        links = self._lineage.links
+        lives: dict[tuple[str, str], list[_Entry]] = {
+            end: [] for link in links for end in (link.old, link.new)
+        }
+        for entry in self._entries if links else ():
+            lives.get((entry.suite, entry.key), []).append(entry)
+        before: dict[str, str] = {}
+        for link in links:
+            # A link may be recorded some versions after the new key arrived.
+            old = [entry for entry in lives[link.old] if entry.moment <= link.moment]
+            new = [e for e in lives[link.new] if e.moment <= link.moment and e.kind in _ARRIVALS]
+            if old and new:
+                before[new[-1].fingerprint] = before.get(old[-1].fingerprint, old[-1].fingerprint)
+        return before
 
     def _moment(self, run: RunRow) -> int:
         return int(self._moments[run.suite, run.version])

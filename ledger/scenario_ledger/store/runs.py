@@ -15,7 +15,6 @@ Outcome = Literal["pass", "fail", "error", "skip"]
 
 # One trial of one scenario. A plain tuple, because a run may have millions.
 Trial = tuple[str, int, Outcome, float | None, float | None]
-TRIAL_COLUMNS = ("key", "trial", "outcome", "score", "seconds")
 
 # Of a key's trials, the outcome that comes last here is the key's.
 PRECEDENCE: tuple[Outcome, ...] = ("skip", "pass", "error", "fail")
@@ -34,6 +33,18 @@ class RunRow(NamedTuple):
     identity: str | None
     started_at: str | None
     imported_at: str
+
+
+class ResultRow(NamedTuple):
+    """Its last five columns are a `Trial`."""
+
+    seq: int
+    run_seq: int
+    key: str
+    trial: int
+    outcome: Outcome
+    score: float | None
+    seconds: float | None
 
 
 class KeyRun(NamedTuple):
@@ -66,7 +77,7 @@ def append_run(store: Store, run: RunRow, trials: Sequence[Trial]) -> RunRow:
     run = run._replace(seq=_last_seq(store, "imported_runs") + 1)
     first = _last_seq(store, "imported_results") + 1
     rows = [(seq, run.seq, *trial) for seq, trial in enumerate(trials, first)]
-    store.insert("imported_results", ("seq", "run_seq", *TRIAL_COLUMNS), rows)
+    store.insert("imported_results", ResultRow._fields, rows)
     store.insert("imported_runs", RunRow._fields, [run])
     return run
 
@@ -78,8 +89,15 @@ def read_runs(store: Store, suite: str | None = None) -> list[RunRow]:
 
 
 def read_trials(store: Store, run: RunRow) -> list[Trial]:
-    columns = ", ".join(TRIAL_COLUMNS)
-    query = f"SELECT {columns} FROM imported_results WHERE run_seq = ? ORDER BY seq"
+    return _results(store, run, ResultRow._fields[2:])
+
+
+def read_result_rows(store: Store, run: RunRow) -> list[ResultRow]:
+    return list(map(ResultRow._make, _results(store, run, ResultRow._fields)))
+
+
+def _results(store: Store, run: RunRow, columns: Sequence[str]) -> list[Any]:
+    query = f"SELECT {', '.join(columns)} FROM imported_results WHERE run_seq = ? ORDER BY seq"
     return _fetch(store, query, run.seq)
 
 

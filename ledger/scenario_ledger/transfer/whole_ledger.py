@@ -4,7 +4,8 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from scenario_ledger.store.damage import sound_chain
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.models import Versions
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.runs import ResultRow, RunRow, read_result_rows, read_runs, runs_damage
 from scenario_ledger.store.schema import FORMAT
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import head_hash, refuse_suite_as_output, suite_files, suite_heads
@@ -30,11 +32,17 @@ from scenario_ledger.transfer.drops import import_dropped
 from scenario_ledger.wording import code, listed
 
 _HEADER = re.compile(rb'(?:\xef\xbb\xbf)?\s*{\s*"scenario_ledger"\s*:\s*([1-9]\d*)\s*}\s*')
-_TABLES = {**chain.SEALED_TABLES, "versions": chain.VersionRow}
+_TABLES = {
+    **chain.SEALED_TABLES,
+    "versions": chain.VersionRow,
+    "imported_results": ResultRow,
+    "imported_runs": RunRow,
+}
+_FIRST_FORMAT_WITH_RUNS = 2
 
 
 def export_ledger(file: StrPath, *, ledger: StrPath | None = None) -> ExportResult:
-    """Write every version of every suite. The same ledger always gives the same bytes."""
+    """Write every version and run of every suite. The same ledger always gives the same bytes."""
     with read_ledger(ledger) as store:
         refuse_suite_as_output(file, suite_files(store))
         replace_file(Path(file), _lines(store))
@@ -80,6 +88,8 @@ def _import_export(source: Path, path: Path) -> ImportResult:
             with loaded.writing():
                 _load(source, loaded)
                 hashes = [version.hash for version, _ in sound_chain(loaded)]
+                if damage := runs_damage(loaded):
+                    raise loaded.damaged(damage)
         except Damaged as error:
             raise bad_input(source, f"{error.what}. Nothing was imported.") from error
         with Store.for_writing(path, create=True) as store, store.writing():
@@ -89,8 +99,8 @@ def _import_export(source: Path, path: Path) -> ImportResult:
                     f"{path} already holds versions, and two chains cannot be joined. "
                     "Import into a new file with --ledger.",
                 )
-            for version, rows in chain.read_chain(loaded):
-                chain.insert_version(store, version, rows)
+            for table, rows in _in_order(loaded, chain.read_chain(loaded)):
+                store.insert(table, _TABLES[table]._fields, rows)
     return ImportResult(
         format="jsonl",
         versions=len(hashes),
@@ -105,11 +115,30 @@ def _import_export(source: Path, path: Path) -> ImportResult:
 def _lines(store: Store) -> Iterator[str]:
     # The oldest format that can hold it, so that a ledger nobody has written to exports as it did.
     ((newest,),) = store.rows(Versions.select(fn.max(Versions.format)))
-    yield _line({"scenario_ledger": newest or store.original_format})
-    for version, rows in sound_chain(store):
-        for table in chain.SEALED_TABLES:
-            yield from (_line({"table": table, **row._asdict()}) for row in rows.of(table))
-        yield _line({"table": "versions", **version.columns()})
+    oldest = _FIRST_FORMAT_WITH_RUNS if read_runs(store) else 1
+    yield _line({"scenario_ledger": max(oldest, newest or store.original_format)})
+    if damage := runs_damage(store):
+        raise store.damaged(damage)
+    for table, rows in _in_order(store, sound_chain(store)):
+        for row in rows:
+            yield _line(
+                {"table": table, **(row.columns() if table == "versions" else row._asdict())}
+            )
+
+
+def _in_order(
+    store: Store, versions: Iterable[tuple[chain.VersionRow, chain.Rows]]
+) -> Iterator[tuple[str, list[Any]]]:
+    """Each table's name with some of its rows, in the order that they were appended."""
+    runs = deque(read_runs(store))
+    seen = set()
+    for version, rows in versions:
+        yield from ((table, rows.of(table)) for table in chain.SEALED_TABLES)
+        yield "versions", [version]
+        seen.add((version.suite, version.version))
+        while runs and (runs[0].suite, runs[0].version) in seen:
+            yield "imported_results", read_result_rows(store, runs[0])
+            yield "imported_runs", [runs.popleft()]
 
 
 def _line(fields: dict[str, Any]) -> str:
