@@ -1,10 +1,10 @@
 """Adding the results of test runs to the ledger."""
 
+import itertools
 import os
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import groupby
 from math import isfinite
 from operator import itemgetter
 from pathlib import Path
@@ -122,22 +122,24 @@ def _match(path: Path, ledger: Path, suite: str, version: int, label: str | None
 
 def _trials(rows: list[Row]) -> list[Trial]:
     """In order of key and trial. Where a key's numbers are absent or repeat, it counts from 0."""
-    trials: list[Trial] = []
-    by_key = sorted((row for row in rows if row[1] is not None), key=itemgetter(1))
-    for key, same_key in groupby(by_key, itemgetter(1)):
-        group = list(same_key)
-        numbers = set(map(itemgetter(2), group))
-        if None in numbers or len(numbers) < len(group):
-            numbered = list(enumerate(group))
-        else:
-            numbered = sorted(zip(map(itemgetter(2), group), group, strict=True))
-        trials += [(key, n, row[3], _storable(row[4]), _storable(row[5])) for n, row in numbered]
+    uses = Counter(map(itemgetter(1, 2), rows))
+    unnumbered = {key for (key, trial), times in uses.items() if trial is None or times > 1}
+    counters: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    trials = [
+        (
+            key,
+            next(counters[key]) if trial is None or key in unnumbered else trial,
+            outcome,
+            # The digest must hold for what SQLite gives back, and that is never NaN or -0.
+            score + 0.0 if score is not None and isfinite(score) else None,
+            seconds + 0.0 if seconds is not None and isfinite(seconds) else None,
+        )
+        for _, key, trial, outcome, score, seconds in rows
+        if key is not None
+    ]
+    trials.sort(key=itemgetter(1))  # two sorts by one field are faster than one by both
+    trials.sort(key=itemgetter(0))
     return trials
-
-
-def _storable(number: float | None) -> float | None:
-    """As SQLite will give it back, which the digest relies on: it keeps no NaN and no -0."""
-    return number + 0.0 if number is not None and isfinite(number) else None
 
 
 def _version_warnings(keys: SuiteKeys, ran: set[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Finding the scenario that a result is about, among all that a suite has had."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -32,18 +32,17 @@ class SuiteKeys:
         self.by_key: Callable[[str], str | None] = self._keys.get
 
     def by_name(self, name: str) -> str | None:
-        return self.only(self._names[0].get(name) or self._names[1].get(name, ()))
+        return self.sole_names.get(name) or self._likeliest_names.get(name)
 
     def by_key_or_name(self, text: str) -> str | None:
         return self.by_key(text) or self.by_name(text)
 
     def by_spelling(self, text: str) -> str | None:
         """For a name that has lost its case or its separators, as a function's name has."""
-        return self.only(self._folded.get(fold_key(text), ()))
+        return self._spellings.get(fold_key(text))
 
-    def only(self, keys: Iterable[str]) -> str | None:
+    def only(self, keys: set[str]) -> str | None:
         """The key, if all of these are one scenario's or just one is live."""
-        keys = set(keys)
         keys = keys & self.live or keys
         scenarios = {self._lineage.present(self.suite, key) for key in keys}
         return min(keys) if len(scenarios) == 1 else None
@@ -73,25 +72,38 @@ class SuiteKeys:
         return int(best) if fits[best][0] < strays or fits[best] == (0, 0) else None
 
     @cached_property
-    def _names(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
-        """Keys by name: those live under it in the version, and all that ever had it."""
-        rows = self._entries(Entries.version, Entries.key, Entries.name)
-        then = {key: name for at, key, name in rows if at <= self.version and key in self.live}
-        return _grouped((name, key) for key, name in then.items()), _grouped(
-            (name, key) for _, key, name in rows
-        )
+    def _named(self) -> list[Json]:
+        return self._entries(Entries.version, Entries.key, Entries.name)
 
     @cached_property
-    def _folded(self) -> dict[str, set[str]]:
-        return _grouped((fold_key(text), key) for text, key in self._keys.items())
+    def sole_names(self) -> dict[str, str | None]:
+        """For each name, its key, or None if more than one key has ever had the name."""
+        return _unless_shared([(name, key) for _, key, name in self._named], lambda _: None)
+
+    @cached_property
+    def _likeliest_names(self) -> dict[str, str | None]:
+        """The names that live scenarios had in the version prevail over all others."""
+        ever = [(name, key) for _, key, name in self._named]
+        then = {key: name for at, key, name in self._named if at <= self.version}
+        live = [(name, key) for key, name in then.items() if key in self.live]
+        return _unless_shared(ever, self.only) | _unless_shared(live, self.only)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str | None]:
+        return _unless_shared([(fold_key(text), key) for text, key in self._keys.items()], self.only)
 
     def _entries(self, *columns: Json) -> list[Json]:
         query = Entries.select(*columns).where(Entries.suite == self.suite)
         return self._store.rows(query.order_by(Entries.seq))
 
 
-def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
-    groups: dict[str, set[str]] = {}
+def _unless_shared(
+    pairs: list[tuple[str, str]], choose: Callable[[set[str]], str | None]
+) -> dict[str, str | None]:
+    """Each text's key. Where it has several, `choose` decides."""
+    last = dict(pairs)
+    shared: dict[str, set[str]] = {}
     for text, key in pairs:
-        groups.setdefault(text, set()).add(key)
-    return groups
+        if key != last[text]:
+            shared.setdefault(text, {last[text]}).add(key)
+    return {**last, **{text: choose(keys) for text, keys in shared.items()}}

@@ -2,7 +2,8 @@
 
 import codecs
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -53,12 +54,19 @@ def _json_or_lines(text: str) -> Json:
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise
-    rows, start = [], 0
+    lines = [line for line in text.split("\n") if line.strip()]
+    with suppress(json.JSONDecodeError):
+        if len(rows := json.loads(f"[{','.join(lines)}]")) == len(lines):
+            return rows
+    return list(_line_by_line(text))  # slower, but an error says where it is
+
+
+def _line_by_line(text: str) -> Iterator[Json]:
+    start = 0
     for line in text.split("\n"):
         try:
             if line.strip():
-                rows.append(json.loads(line))
+                yield json.loads(line)
         except json.JSONDecodeError as error:
             raise json.JSONDecodeError(error.msg, text, start + error.pos) from None
         start += len(line) + 1
-    return rows

@@ -107,23 +107,29 @@ def read(table: Table, text: str, keys: SuiteKeys) -> RunFile:
     def number(cell: str) -> float | None:
         return float(cell.replace(",", ".") if table.decimal_comma else cell) if cell else None
 
-    def key(cell: str) -> str | None:
-        return keys.by_key(cell) or keys.by_key_or_name(cell.strip())
-
-    names = _column(table, "key", "text or a number", _key_text)
+    names = table.columns["key"]
+    if set(map(type, names)) != {str} or not all(map(str.strip, names)):
+        names = _column(table, "key", "text or a number", _key_text)
     rows = zip(
         names,
-        map(key, names),
+        [keys.by_key(name) or keys.by_key_or_name(name.strip()) for name in names],
         _column(table, "trial", "a whole number from 0", _trial),
         _column(table, "outcome", "pass, fail, error or skip", _outcome),
-        _column(table, "score", "a number", lambda cell: number(cell.strip())),
-        _column(table, "seconds", "a number", lambda cell: number(cell.strip())),
+        _numbers(table, "score", number),
+        _numbers(table, "seconds", number),
         strict=True,
     )
     starts = _column(table, "started_at", "a time", lambda cell: start_time(cell.strip()))
     # It has no id, but any other column, such as the model's answer, can tell two runs apart.
     identity = sha256(text.replace("\r\n", "\n").strip())
     return RunFile("plain", list(rows), identity, min(filter(None, starts), default=None))
+
+
+def _numbers(table: Table, column: str, parse: Callable[[str], float | None]) -> list[float | None]:
+    cells = table.columns.get(column)
+    if cells and set(map(type, cells)) <= {float, type(None)}:
+        return cells
+    return _column(table, column, "a number", lambda cell: parse(cell.strip()))
 
 
 def _column(table: Table, column: str, expected: str, convert: Callable[[str], T]) -> list[T]:

@@ -41,15 +41,17 @@ class TestFinder:
             if stated is not None and (key := self._keys.by_key(str(stated))):
                 return key
         description = test.get("description") or ""
-        if description and (key := self._keys.by_name(description)):
+        if key := self._keys.sole_names.get(description) or self._by_content(description, test):
             return key
-        return self._by_content(description, test) or self._keys.by_key(description)
+        # A key that is a shared description says nothing about which of those tests this is.
+        is_shared = description in self._keys.sole_names
+        return self._keys.by_name(description) if is_shared else self._keys.by_key(description)
 
     def _by_content(self, description: str, test: Test) -> str | None:
         """Of the cases with this description, the one that states most of what the test had."""
         index = self._cases.get(description, {})
         if "vars" not in test:  # JUnit output has only the description
-            return self._keys.only(case.key for cases in index.values() for case in cases)
+            return self._keys.only({case.key for cases in index.values() for case in cases})
         given = {(name, canonical_json(value)) for name, value in (test["vars"] or {}).items()}
         asserts = set(map(canonical_json, test.get("assert") or ()))
         fits = {
@@ -59,7 +61,7 @@ class TestFinder:
             if all(values & given for values in case.variables)
         }
         best = max(fits.values(), default=None)
-        return self._keys.only(key for key, fit in fits.items() if fit == best)
+        return self._keys.only({key for key, fit in fits.items() if fit == best})
 
     @cached_property
     def _cases(self) -> dict[str, dict[_Binding | None, list[_Case]]]:

@@ -1,0 +1,276 @@
+"""Each format of results, with its traps."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import scenario_ledger as sl
+from run_files import stored, suite_of
+from support import LEDGER, fails, query, scenario, write_json
+
+EVERY_COLUMN = "key, trial, outcome, score, seconds"
+
+
+def imported(content, name="results"):
+    text = content if isinstance(content, str | bytes) else json.dumps(content)
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    result = sl.import_runs(name)
+    assert sl.verify().ok
+    return result.runs[0], " ".join(result.warnings)
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def junit(*cases):
+    """A case is its name, or its name and its children."""
+    pairs = [(case, "") if isinstance(case, str) else case for case in cases]
+    body = "".join(f'<testcase name="{n}" time="1">{inner}</testcase>' for n, inner in pairs)
+    return f'<testsuites><testsuite timestamp="2026-01-05T10:00:00+01:00">{body}</testsuite></testsuites>'  # noqa: E501
+
+
+def simulation(task, reward, trial=0, **fields):
+    info = None if reward is None else {"reward": reward}
+    return {"task_id": task, "trial": trial, "reward_info": info, "duration": 2, **fields}
+
+
+def promptfoo_row(success=True, failure=0, **test):
+    fields = {"score": 0.25, "latencyMs": 1500, "failureReason": failure, "promptIdx": 0}
+    return {"success": success, "testCase": test, "error": None if success else "no", **fields}
+
+
+class TestTau2:
+    def test_rewards_trials_and_infrastructure_errors(self):
+        suite_of("1", "2", "3")
+        simulations = [
+            simulation("1", 0.9999999, trial=1),
+            simulation("1", 0.999, messages=["a transcript"]),
+            simulation(2, None, trial=None),
+            simulation(2, 1, trial=None),
+            simulation("3", 0, termination_reason="infrastructure_error"),
+        ]
+        run, warnings = imported({"timestamp": "2026-01-05T10:00:00.5", "simulations": simulations})
+        assert stored(EVERY_COLUMN) == [
+            ("1", 0, "fail", 0.999, 2),
+            ("1", 1, "pass", 0.9999999, 2),
+            ("2", 0, "error", None, 2),
+            ("2", 1, "pass", 1, 2),
+            ("3", 0, "skip", None, 2),
+        ]
+        assert (run.source, run.started_at) == ("tau2", "2026-01-05T10:00:00")
+        assert "1 simulation ended in an infrastructure error" in warnings
+        assert b"a transcript" not in LEDGER.read_bytes()
+
+    def test_a_voice_run_is_read_from_its_folder_or_its_summary(self):
+        suite_of("a", "b")
+        write_json("voice/results.json", {"info": {}, "tasks": [], "simulation_index": []})
+        write_json("voice/simulations/x.json", simulation("a", 1))
+        write_json("voice/simulations/y.json", simulation("b", 0))
+        runs = sl.import_runs(["voice", "voice/results.json"]).runs
+        assert [run.already_imported for run in runs] == [False, True]
+        assert stored() == [("a", "pass"), ("b", "fail")]
+        Path("voice/simulations/y.json").write_text('{"task_id": "b", ')
+        with fails("bad_input", r"y\.json: not valid JSON"):
+            sl.import_runs("voice")
+
+    def test_numbers_that_sqlite_cannot_keep_leave_the_digest_sound(self):
+        suite_of("a", "b")
+        imported({"simulations": [simulation("a", float("nan")), simulation("b", -0.0)]})
+        assert stored("outcome, score") == [("fail", None), ("fail", 0)]
+
+
+class TestAdk:
+    @pytest.mark.parametrize("wrap", [lambda text: text, json.dumps], ids=["now", "older"])
+    def test_only_judging_metrics_are_scores(self, wrap):
+        suite_of("a", "b")
+        metrics = [
+            {"metric_name": "trajectory", "score": 1.0, "eval_status": 1},
+            {"metric_name": "response", "score": 0.5, "eval_status": 2},
+            {"metric_name": "tool_call_count_v1", "score": 9, "eval_status": 4},
+            {"metric_name": "invocation_duration_v1", "score": 3.5, "eval_status": 4},
+        ]
+        a = {"eval_id": "a", "final_eval_status": 2, "overall_eval_metric_results": metrics}
+        cases = [a | {"repetition_index": 1}, {"eval_id": "b", "final_eval_status": 3}]
+        run, _ = imported(wrap(json.dumps({"eval_case_results": cases, "creation_timestamp": 60.5})))
+        assert stored(EVERY_COLUMN) == [("a", 1, "fail", 0.75, 3.5), ("b", 0, "skip", None, None)]
+        assert run.started_at == "1970-01-01T00:01:00Z"
+
+    def test_camel_case_with_words_and_runs_that_differ_only_by_id(self):
+        suite_of("a")
+        cases = [{"evalId": "a", "finalEvalStatus": "passed"}]
+        for name in ("first", "second"):
+            run, _ = imported({"evalSetResultId": name, "evalCaseResults": cases})
+            assert (run.passed, run.already_imported) == (1, False)
+
+
+def test_agent_learning_kit_is_matched_by_name_before_key():
+    scenarios = [scenario("b", "find", scenario_key="a"), scenario("c", "find", scenario_key="b")]
+    sl.rebuild(write_json("suite.json", scenarios), tools=["find"])
+    results = [
+        {"scenario": "b", "passed": False, "met": 1, "of": 4, "seconds": 7, "problems": []},
+        {"scenario": "c", "passed": True, "met": 0, "of": 0, "problems": ["no world"]},
+    ]
+    write_json("runs/r1/run.json", {"run_id": "r1", "results": results})
+    sl.import_runs("runs/r1")
+    assert stored(EVERY_COLUMN) == [("a", 0, "fail", 0.25, 7), ("b", 0, "error", None, None)]
+
+
+def test_a_name_that_two_live_scenarios_share_matches_neither():
+    scenarios = [scenario("same", "find", scenario_key=key) for key in "ab"]
+    sl.rebuild(sl.MemorySuite("s", [*scenarios, scenario("c", "find")]), tools=["find"])
+    run, _ = imported({"results": [{"scenario": name, "passed": True} for name in ("same", "c")]})
+    assert (run.unmatched, stored()) == (["same"], [("c", "pass")])
+
+
+class TestPromptfoo:
+    @pytest.mark.parametrize("form", [lines, lambda rows: {"results": {"results": rows}}])
+    def test_outcomes_come_from_success_and_failure_reason(self, form):
+        suite_of("a", "b", "c")
+        rows = [
+            promptfoo_row(description="The a"),
+            promptfoo_row(False, 1, description="The a"),
+            promptfoo_row(False, 2, description="b"),
+            promptfoo_row(description="The a", metadata={"testCaseId": "c"}),
+            promptfoo_row(vars={"q": "unknown"}),
+        ]
+        run, _ = imported(form(rows))
+        assert stored(EVERY_COLUMN) == [
+            ("a", 0, "pass", 0.25, 1.5),
+            ("a", 1, "fail", 0.25, 1.5),
+            ("b", 0, "error", 0.25, 1.5),
+            ("c", 0, "pass", 0.25, 1.5),
+        ]
+        assert run.unmatched == ['vars {"q":"unknown"}']
+
+    def test_several_providers_are_trials_with_a_warning(self):
+        suite_of("a")
+        row = promptfoo_row(description="a")
+        run, warnings = imported(lines([row, row | {"promptIdx": 1}]))
+        assert run.results == 2 and "2 prompts or providers" in warnings
+
+
+class TestJUnit:
+    def test_reruns_and_teardown_errors_are_one_trial(self):
+        suite_of("flaky", "torn", "xfail", "setup", "lost")
+        run, warnings = imported(
+            junit(
+                *("t[flaky]", "t[flaky]", "t[lost]", ("t[lost]", "<failure/>")),
+                *(("t[torn]", "<failure/>"), ("t[torn]", "<error/>"), ("t[setup]", "<error/>")),
+                ("t[xfail]", '<skipped type="pytest.xfail"/>'),
+            )
+        )
+        assert stored("key, outcome, seconds") == [
+            ("flaky", "pass", 2),
+            ("lost", "fail", 2),
+            ("setup", "error", 1),
+            ("torn", "fail", 2),
+            ("xfail", "skip", 1),
+        ]
+        assert run.started_at == "2026-01-05T09:00:00Z"
+        assert warnings.endswith("needed a rerun: `t[flaky]`.")
+
+    @pytest.mark.parametrize(
+        ("keys", "names", "found"),
+        [
+            ("a a-b b", "t[a-m-1] t[a-b-m-1] t[b-m-1]", "a a-b b"),
+            ("a b", "t[m-a] t[m-b] t[other-model-a]", "a a b"),
+            ("1 4 17 18", "t[17-gpt-4-1] t[18-gpt-4-1] t[4-gpt-4-1]", "17 18 4"),
+            ("1 2 3", "t[2-1] t[3-1] t[999-1]", "2 3"),
+            ("a b", "t[a-m] t[b-m] t[a-new-m]", "a b"),
+            ("a 1 z", "t[a-1] u[z]", "z"),
+            ("café a[b]::c 日本", r"t[caf\xe9] t[a[b]::c] t[\u65e5\u672c]", "a[b]::c café 日本"),
+            ("dup 7 case", "t[dup0] t[dup1] t[7_0] t[7_1] t[case9]", "7 7 dup dup"),
+            ("a-b c-d e", "test_a_b TestAll/c_d e", "a-b c-d e"),
+        ],
+    )
+    def test_the_key_is_found_in_the_name(self, keys, names, found):
+        suite_of(*keys.split())
+        run, _ = imported(junit(*names.split()))
+        assert [key for key, _ in stored()] == found.split()
+        assert len(run.unmatched) == len(names.split()) - len(found.split())
+
+    def test_two_parameters_that_are_both_keys_get_a_warning(self):
+        suite_of("0", "1", "2")
+        _, warnings = imported(junit(*(f"t[{key}-{trial}]" for key in "012" for trial in "01")))
+        assert [key for key, _ in stored()] == list("001122")
+        assert "record_property" in warnings
+
+    def test_a_property_is_exact(self):
+        suite_of("a", "b")
+        stated = '<properties><property name="scenario_key" value="{}"/></properties>'
+        run, _ = imported(junit(("t[a]", stated.format("b")), ("t[b]", stated.format("new"))))
+        assert (stored(), run.unmatched) == ([("b", "pass")], ["new"])
+
+    @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "iso-8859-1"])
+    def test_it_is_read_in_the_encoding_that_it_declares(self, encoding):
+        suite_of("é")
+        declaration = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>'
+        imported((declaration + junit("é")).encode(encoding), "results.xml")
+        assert stored() == [("é", "pass")]
+
+    @pytest.mark.parametrize("entity", ['e "a"', 'e SYSTEM "key.txt"', '% e "a"'])
+    def test_entities_are_never_expanded(self, entity):
+        suite_of("a")
+        Path("key.txt").write_text("a")
+        with fails("bad_input", "XML entity `e`"):
+            imported(f"<!DOCTYPE testsuites [<!ENTITY {entity}>]>" + junit("&e;"))
+
+
+class TestPlain:
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "key,outcome,score\n007,pass,0.5\n8,fail,\n",
+            '\ufeffScore,Key,Outcome\r\n0.5,"007",PASS\r\n\r\n,8, Failed \r\n,,\r\n',
+            "Nightly run\n\nkey;passed;score\n007;TRUE;0,5\n8;FALSE\n",
+            "id\tnote\tstatus\tscore\n007\t\tok\t0.5\n8\t\tfailure\t",
+            '{"key": "007", "outcome": "pass", "score": 0.5}\n\n{"key": 8, "outcome": "fail"}',
+            '[{"key": "007", "passed": true, "score": "0.5"}, {"key": 8, "passed": false}]',
+        ],
+    )
+    def test_a_table_is_read_however_it_was_saved(self, text):
+        suite_of("007", "7", "8")
+        imported(text)
+        assert stored("key, outcome, score") == [("007", "pass", 0.5), ("8", "fail", None)]
+
+    def test_one_line_with_every_column(self):
+        suite_of("a")
+        row = {"key": "a", "outcome": "skip", "trial": 3, "score": 1, "seconds": 2.5}
+        run, _ = imported(lines([row | {"started_at": "2026-01-05T10:00:00Z"}]))
+        assert stored(EVERY_COLUMN) == [("a", 3, "skip", 1, 2.5)]
+        assert run.started_at == "2026-01-05T10:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (" \n", "it is empty"),
+        (b"key,outcome\n\xff,pass\n", "line 2 is not UTF-8"),
+        ("key,outcome\n", "holds no results"),
+        ("key,outcome\na,pass\nb,pa", "line 3: `outcome` is `pa`"),
+        ("key,outcome\na,pass\n,pass\n", "line 3: `key` is absent"),
+        ("key,outcome,score\na,pass,1\nb,pass", "line 3 .* cut short"),
+        ('key,outcome\na,pass\n"b', "line 3 .* cut short"),
+        ("key,outcome,trial\na,pass,-1\n", "`trial` is `-1`"),
+        ("outcome,score\npass,1\n", "no `key` and `outcome` columns"),
+        ('{"key": "a", "outcome": "pass"}\n{"key": "b", "outc', "JSON at line 2"),
+        ('{"key": "a", "outcome": "pass"}\n7\n', "result 2 should be an object"),
+        ('{"key": "a", "outcome": "pass"}\n{"key": "b"}\n', "result 2: `outcome` is absent"),
+        ('{"simulations": [{"task_id": "a"}, {"task_', "not valid JSON"),
+        ('{"simulations": [{"trial": 0}]}', r"simulations\[0\].task_id"),
+        ('{"simulations": []}', "holds no results"),
+        ('{"eval_case_results": [{"eval_id": "a", "final_eval_status": 9}]}', "should be 1"),
+        ('{"results": {"results": [{"testCase": {}}]}}', r"results\[0\].success"),
+        ("[]", "no `key` and `outcome` columns"),
+        pytest.param("[" * 100_000, "nested deeper", id="nested"),
+        (junit("a")[:-20], "not valid XML, or cut short"),
+        ("<html></html>", "holds no results"),
+    ],
+)
+def test_a_bad_file_gets_a_clear_error_and_stores_nothing(content, message):
+    suite_of("a", "b")
+    with fails("bad_input", f"^results: .*{message}"):
+        imported(content)
+    assert query("SELECT * FROM imported_results") == []
