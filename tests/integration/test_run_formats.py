@@ -72,7 +72,7 @@ class TestTau2:
         assert [run.already_imported for run in runs] == [False, True]
         assert stored() == [("a", "pass"), ("b", "fail")]
         Path("voice/simulations/y.json").write_text('{"task_id": "b", ')
-        with fails("bad_input", r"y\.json: not valid JSON"):
+        with fails("bad_input", r"y\.json: .*not valid JSON"):
             sl.import_runs("voice")
 
     def test_numbers_that_sqlite_cannot_keep_leave_the_digest_sound(self):
@@ -93,7 +93,9 @@ class TestAdk:
         ]
         a = {"eval_id": "a", "final_eval_status": 2, "overall_eval_metric_results": metrics}
         cases = [a | {"repetition_index": 1}, {"eval_id": "b", "final_eval_status": 3}]
-        run, _ = imported(wrap(json.dumps({"eval_case_results": cases, "creation_timestamp": 60.5})))
+        run, _ = imported(
+            wrap(json.dumps({"eval_case_results": cases, "creation_timestamp": 60.5}))
+        )
         assert stored(EVERY_COLUMN) == [("a", 1, "fail", 0.75, 3.5), ("b", 0, "skip", None, None)]
         assert run.started_at == "1970-01-01T00:01:00Z"
 
@@ -225,6 +227,7 @@ class TestPlain:
             "key,outcome,score\n007,pass,0.5\n8,fail,\n",
             '\ufeffScore,Key,Outcome\r\n0.5,"007",PASS\r\n\r\n,8, Failed \r\n,,\r\n',
             "Nightly run\n\nkey;passed;score\n007;TRUE;0,5\n8;FALSE\n",
+            "key,outcome,score\n 007 ,1,0.5\n8,0,NA\n",
             "id\tnote\tstatus\tscore\n007\t\tok\t0.5\n8\t\tfailure\t",
             '{"key": "007", "outcome": "pass", "score": 0.5}\n\n{"key": 8, "outcome": "fail"}',
             '[{"key": "007", "passed": true, "score": "0.5"}, {"key": 8, "passed": false}]',
@@ -234,6 +237,11 @@ class TestPlain:
         suite_of("007", "7", "8")
         imported(text)
         assert stored("key, outcome, score") == [("007", "pass", 0.5), ("8", "fail", None)]
+
+    def test_accents_and_spaces_may_be_encoded_another_way(self):
+        suite_of("café noir")
+        imported("key,outcome\ncafe\u0301\xa0noir,pass\n")
+        assert stored() == [("café noir", "pass")]
 
     def test_one_line_with_every_column(self):
         suite_of("a")

@@ -1,5 +1,6 @@
 """Finding the scenario that a result is about, among all that a suite has had."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -32,7 +33,11 @@ class SuiteKeys:
         self.by_key: Callable[[str], str | None] = self._keys.get
 
     def by_name(self, name: str) -> str | None:
-        return self.sole_names.get(name) or self._likeliest_names.get(name)
+        return (
+            self.sole_names.get(name)
+            or self._likeliest_names.get(name)
+            or self._normalised.get(_normal(name))
+        )
 
     def by_key_or_name(self, text: str) -> str | None:
         return self.by_key(text) or self.by_name(text)
@@ -89,12 +94,24 @@ class SuiteKeys:
         return _unless_shared(ever, self.only) | _unless_shared(live, self.only)
 
     @cached_property
+    def _normalised(self) -> dict[str, str | None]:
+        texts = {(text, key) for _, key, name in self._named for text in (key, name)}
+        return _unless_shared([(_normal(text), key) for text, key in texts], self.only)
+
+    @cached_property
     def _spellings(self) -> dict[str, str | None]:
-        return _unless_shared([(fold_key(text), key) for text, key in self._keys.items()], self.only)
+        return _unless_shared(
+            [(fold_key(text), key) for text, key in self._keys.items()], self.only
+        )
 
     def _entries(self, *columns: Json) -> list[Json]:
         query = Entries.select(*columns).where(Entries.suite == self.suite)
         return self._store.rows(query.order_by(Entries.seq))
+
+
+def _normal(text: str) -> str:
+    """Equal for texts that look the same, however their accents and spaces are encoded."""
+    return unicodedata.normalize("NFKC", text).strip()
 
 
 def _unless_shared(

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,6 +14,7 @@ from scenario_ledger.runs.formats import adk, junit, learning_kit, plain, prompt
 from scenario_ledger.runs.formats.base import RunFile
 from scenario_ledger.runs.matching import SuiteKeys
 
+_JSON_START = re.compile(r'\s*(\[|"?{)')
 _IN_A_RUN_FOLDER = ("run.json", "results.json")
 
 
@@ -25,10 +27,10 @@ def parse_results(path: Path) -> Callable[[SuiteKeys], RunFile]:
         return partial(junit.read, junit.parse(data))
     text = data.decode()
     del data  # transcripts make these files large
-    start = text[:1000].lstrip()
-    if not start and not text.strip():
+    if not text or text.isspace():
         raise ValueError("it is empty, so the run may not have finished")
-    if not start.startswith(("{", "[", '"{')):
+    suffix = path.suffix.lower()
+    if suffix == ".csv" or not (suffix in (".json", ".jsonl") or _JSON_START.match(text)):
         return partial(plain.read, plain.parse_csv(text), text)
     document = _json_or_lines(text)
     if isinstance(document, str):  # as older releases of ADK save it

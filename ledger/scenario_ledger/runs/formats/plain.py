@@ -31,6 +31,7 @@ _WORDS: dict[Outcome, str] = {
     "skip": "skip skipped",
 }
 _OUTCOMES = {word: outcome for outcome, words in _WORDS.items() for word in words.split()}
+_NO_NUMBER = ("", "na", "n/a", "null", "none")
 _UNKNOWN = (
     "it has no `key` and `outcome` columns, and is not the results of promptfoo, tau2, ADK or "
     "agent-learning-kit, or JUnit XML"
@@ -81,12 +82,13 @@ def _table(
 
 def table_of(document: Json) -> Table:
     rows = document.get("results", [document]) if isinstance(document, dict) else document
-    if not (isinstance(rows, list) and rows and isinstance(rows[0], dict) and _headings(rows[0])):
+    if not (isinstance(rows, list) and rows and isinstance(rows[0], dict)):
         raise ValueError(_UNKNOWN)
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise ValueError(f"result {number} should be an object")
-    headings = _headings(sorted(set().union(*rows)))
+    if not (headings := _headings(sorted(set().union(*rows)))):
+        raise ValueError(_UNKNOWN)
     columns = {column: [row.get(field) for row in rows] for column, field in headings.items()}
     return Table(columns, lambda index: f"result {index + 1}")
 
@@ -105,14 +107,16 @@ def _headings(present: Iterable[str]) -> dict[str, str]:
 
 def read(table: Table, text: str, keys: SuiteKeys) -> RunFile:
     def number(cell: str) -> float | None:
-        return float(cell.replace(",", ".") if table.decimal_comma else cell) if cell else None
+        if cell.lower() in _NO_NUMBER:
+            return None
+        return float(cell.replace(",", ".") if table.decimal_comma else cell)
 
     names = table.columns["key"]
     if set(map(type, names)) != {str} or not all(map(str.strip, names)):
         names = _column(table, "key", "text or a number", _key_text)
     rows = zip(
         names,
-        [keys.by_key(name) or keys.by_key_or_name(name.strip()) for name in names],
+        map(keys.by_key_or_name, names),
         _column(table, "trial", "a whole number from 0", _trial),
         _column(table, "outcome", "pass, fail, error or skip", _outcome),
         _numbers(table, "score", number),

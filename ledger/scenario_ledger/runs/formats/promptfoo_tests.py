@@ -44,8 +44,9 @@ class TestFinder:
         if key := self._keys.sole_names.get(description) or self._by_content(description, test):
             return key
         # A key that is a shared description says nothing about which of those tests this is.
-        is_shared = description in self._keys.sole_names
-        return self._keys.by_name(description) if is_shared else self._keys.by_key(description)
+        if description in self._keys.sole_names:
+            return self._keys.by_name(description)
+        return self._keys.by_key_or_name(description)
 
     def _by_content(self, description: str, test: Test) -> str | None:
         """Of the cases with this description, the one that states most of what the test had."""
