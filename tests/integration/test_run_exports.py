@@ -27,6 +27,7 @@ def test_runs_survive_and_the_export_only_grows_at_its_end(project):
         lambda: project.rebuild(without("discount")),
         lambda: add_run(find="fail pass"),
         lambda: project.rebuild(),
+        lambda: add_run(at=1, quote="error"),
     ):
         step()
         before, text = text, exported()
@@ -62,7 +63,7 @@ def test_a_damaged_run_is_not_exported(project):
 
 def test_the_first_run_upgrades_a_format_1_ledger_and_reading_does_not():
     with closing(sqlite3.connect(LEDGER)) as connection:
-        connection.executescript((FORMAT_1 / "ledger.sql").read_text("utf-8"))
+        connection.executescript((FORMAT_1 / "ledger.sql").read_bytes().decode())
     header, _, rows = exported().partition("\n")
     original = LEDGER.read_bytes()
     ((suite, key),) = query("SELECT suite, key FROM scenarios LIMIT 1")

@@ -118,6 +118,14 @@ def test_a_second_import_does_nothing_even_in_a_later_version(project):
     assert [run.label for run in sl.list_runs()] == ["one"]
 
 
+def test_results_equal_to_an_earlier_run_warn_that_they_are_not_the_last(project):
+    first = add_run(find="fail")
+    assert sl.import_runs(write_outcomes(find="fail")).warnings == []
+    add_run(find="pass")
+    (warning,) = sl.import_runs(write_outcomes(find="fail")).warnings
+    assert f"equal the earlier run `{first.run}`" in warning
+
+
 def test_a_run_whose_keys_fit_another_version_gets_a_warning(project):
     def warnings(note, at=None, **outcomes):
         return " ".join(sl.import_runs(write_outcomes(note=note, **outcomes), at=at).warnings)

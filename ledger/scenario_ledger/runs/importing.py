@@ -88,6 +88,13 @@ def import_runs(
             )
             notes = one.warnings if known is None else _not_changed(known, one.run, at is not None)
             warnings += [f"{one.file}: {note}" for note in notes]
+        newest = read_runs(store, head.suite)[-1].run
+    if newest not in {run.run for run in runs}:
+        # A gate on the last two runs would otherwise judge other results than these, in silence.
+        warnings.append(
+            f"These results equal the earlier run {code(runs[-1].run)}, so `runs compare` will not "
+            "take them as the last run. To compare them, name that run."
+        )
     return RunImport(runs=runs, warnings=warnings + store.warnings, ledger=str(ledger))
 
 

@@ -33,6 +33,7 @@ class RunRow(NamedTuple):
     identity: str | None
     started_at: str | None
     imported_at: str
+    follows: int = 0  # the `seq` of the last version when it was appended
 
 
 class ResultRow(NamedTuple):
@@ -70,11 +71,13 @@ def sealed(run: RunRow, trials: Sequence[Trial]) -> RunRow:
 
 
 def append_run(store: Store, run: RunRow, trials: Sequence[Trial]) -> RunRow:
-    """Append a sealed run, inside `Store.writing`. Returns it with its `seq`."""
+    """Append a sealed run, inside `Store.writing`. Returns it as it is stored."""
     if stray := _stray_result(store):
         # Appending now would give this run a result that someone else slipped in.
         raise store.damaged(stray)
-    run = run._replace(seq=_last_seq(store, "imported_runs") + 1)
+    run = run._replace(
+        seq=_last_seq(store, "imported_runs") + 1, follows=_last_seq(store, "versions")
+    )
     first = _last_seq(store, "imported_results") + 1
     rows = [(seq, run.seq, *trial) for seq, trial in enumerate(trials, first)]
     store.insert("imported_results", ResultRow._fields, rows)

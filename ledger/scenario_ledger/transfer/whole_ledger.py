@@ -1,6 +1,7 @@
 """The whole ledger as JSON Lines, and back. The text only ever grows at its end."""
 
 import json
+import math
 import os
 import re
 import sqlite3
@@ -131,14 +132,17 @@ def _in_order(
 ) -> Iterator[tuple[str, list[Any]]]:
     """Each table's name with some of its rows, in the order that they were appended."""
     runs = deque(read_runs(store))
-    seen = set()
-    for version, rows in versions:
-        yield from ((table, rows.of(table)) for table in chain.SEALED_TABLES)
-        yield "versions", [version]
-        seen.add((version.suite, version.version))
-        while runs and (runs[0].suite, runs[0].version) in seen:
+
+    def runs_before(seq: float) -> Iterator[tuple[str, list[Any]]]:
+        while runs and runs[0].follows < seq:
             yield "imported_results", read_result_rows(store, runs[0])
             yield "imported_runs", [runs.popleft()]
+
+    for version, rows in versions:
+        yield from runs_before(version.seq)
+        yield from ((table, rows.of(table)) for table in chain.SEALED_TABLES)
+        yield "versions", [version]
+    yield from runs_before(math.inf)
 
 
 def _line(fields: dict[str, Any]) -> str:

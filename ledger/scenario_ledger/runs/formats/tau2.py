@@ -70,7 +70,14 @@ def read(document: Json, keys: SuiteKeys) -> RunFile:
         else:
             outcome = "pass" if 1 - _TOLERANCE <= reward <= 1 + _TOLERANCE else "fail"
         rows.append(
-            (task, keys.by_key_or_name(task), one.get("trial"), outcome, reward, one.get("duration"))
+            (
+                task,
+                keys.by_key_or_name(task),
+                one.get("trial"),
+                outcome,
+                reward,
+                one.get("duration"),
+            )
         )
     warning = (
         f"{count(left_out, 'simulation')} ended in an infrastructure error. tau2's metrics leave "
