@@ -97,7 +97,8 @@ def round_trip(suite, order):
         expected = {key for key, needs in CASES.items() if tools.issuperset(needs)}
         assert set(keys(result.dropped)) == live - expected
         assert set(keys(result.restored)) == expected - live
-        assert not (result.changed or result.removed or result.added or result.warnings)
+        assert not (result.changed or result.removed or result.added)
+        assert not result.warnings or not expected  # a drop that empties the suite says so
         live = expected
     assert snapshot(suite.path) == original
     assert not sl.rebuild(suite, tools=TOOLS).appended

@@ -1,22 +1,26 @@
 """Naming a suite on disk, and opening any suite as a place."""
 
 import os
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
-from scenario_ledger.errors import CannotRun
+from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Layout
 from scenario_ledger.suites.places.base import Place, Recalled
-from scenario_ledger.suites.places.file import FilePlace
+from scenario_ledger.suites.places.files.members import members_of
+from scenario_ledger.suites.places.files.place import FilesPlace
+from scenario_ledger.suites.places.harness import paths
 from scenario_ledger.suites.places.harness.place import HarnessPlace
 from scenario_ledger.suites.places.memory import MemoryPlace, MemorySuite
+from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
 
 
 @dataclass(frozen=True)
 class Suite:
-    """A suite's file or folder, for when its path alone does not say enough.
+    """A suite's file, folder or glob, for when its path alone does not say enough.
 
     `name` is what the ledger calls it. `format` overrides recognition, and `cases`, `key` and
     `calls` map a format of your own. The ledger remembers all of them.
@@ -39,21 +43,65 @@ def as_suite(suite: AnySuite) -> Suite | MemorySuite:
 
 
 def open_place(suite: Suite | MemorySuite, recalled: Recalled, tree: Tree = DISK) -> Place:
-    if recalled.layout and recalled.layout.format == "harness":
+    was_harness = bool(recalled.layout and recalled.layout.format == "harness")
+    if was_harness:
         recalled = recalled._replace(layout=None)  # a folder shows what it is
     chosen = _chosen_layout(suite, recalled.layout)
     if isinstance(suite, MemorySuite):
         return MemoryPlace(suite, chosen, recalled)
-    path = Path(suite.path)
+    path, layout = Path(suite.path), chosen or recalled.layout
     with reading(path):
-        is_file, is_folder = tree.is_file(path), tree.is_folder(path)
-    if is_file:
-        return FilePlace(path, chosen, recalled, tree)
-    if not is_folder:
-        raise bad_input(path, "there is no such file or folder. Check the path.")
-    if chosen and chosen.format != "harness":
-        raise bad_input(path, "a folder can only be read in the `harness` format.")
-    return HarnessPlace(path, recalled, tree)
+        is_folder = tree.is_folder(path)
+    if is_folder and (
+        layout.format == "harness" if layout else was_harness or is_harness(path, tree)
+    ):
+        return HarnessPlace(path, recalled, tree)
+    if is_folder and not (recalled.layout or was_harness) and _has_scenario_folders(path, tree):
+        raise bad_input(path, "a harness folder can only be read in the `harness` format.")
+    return FilesPlace(path, chosen, recalled, tree)
+
+
+def is_harness(folder: str | os.PathLike[str], tree: Tree = DISK) -> bool:
+    """A folder of case files may have a tools.json or a scenarios/ too, and is no harness."""
+    root = Path(folder)
+    if not (tree.is_folder(root) and paths.is_harness(root, tree)):
+        return False
+    if _has_scenario_folders(root, tree) or tree.exists(root / "contract.json"):
+        return True
+    own = {"tools.json", "sub_goals.json", "scenarios.json", "dropped.json"}
+    return own.issuperset(os.path.basename(name) for name in members_of(root, tree).names())
+
+
+def is_gone(path: str | os.PathLike[str]) -> bool:
+    """Whether nothing is at a suite's path, which may be a glob."""
+    return not os.path.exists(path) and not members_of(Path(path), DISK).names()
+
+
+def is_part_of(
+    file: str | os.PathLike[str], path: str | os.PathLike[str], layout: Layout | None
+) -> bool:
+    """Whether writing this file would change the suite at `path`."""
+    file, path = Path(os.path.realpath(file)), Path(os.path.realpath(path))
+    members = members_of(path, DISK)
+    if file == path or (layout and layout.format == "harness" and file.is_relative_to(path)):
+        return True
+    if members.admits(members.name_of(file)) and (file.exists() or not path.is_dir()):
+        return True
+    if layout and layout.format == "promptfoo":
+        with suppress(LedgerError):
+            files = FilesPlace(path, layout, NOTHING_RECALLED, DISK).files()
+            return str(file) in map(os.path.realpath, files)
+    return False
+
+
+def _has_scenario_folders(root: Path, tree: Tree) -> bool:
+    with reading(root):
+        return any(
+            tree.is_file(folder / name / "scenario.json")
+            for folder in (root / "scenarios", root / "suite" / "scenarios")
+            if tree.is_folder(folder)
+            for name in tree.names(folder)
+        )
 
 
 def _chosen_layout(suite: Suite | MemorySuite, recorded: Layout | None) -> Layout | None:

@@ -1,57 +1,56 @@
-"""The suite formats. A new one is a file here that makes a `Dialect`, and a name in `DIALECTS`."""
-
-from contextlib import suppress
-from itertools import islice
+"""The dialects. A new one is a file here with a `Dialect`, and a name in `DIALECTS`."""
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.files.reading import parse_json
 from scenario_ledger.model import Json, Layout
 from scenario_ledger.suites.dialects.adk import ADK
 from scenario_ledger.suites.dialects.base import Dialect
+from scenario_ledger.suites.dialects.deepeval import DEEPEVAL
 from scenario_ledger.suites.dialects.hint import mapping_hint
+from scenario_ledger.suites.dialects.promptfoo import PROMPTFOO
+from scenario_ledger.suites.dialects.pydantic_evals import PYDANTIC_EVALS
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.dialects.tau2 import TAU2
-from scenario_ledger.suites.syntax.json_list import JsonList, find_list
+from scenario_ledger.suites.syntax.base import SAMPLE
+from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.wording import code, listed
 
-DIALECTS = {dialect.layout.format: dialect for dialect in (TAU2, ADK, SCENARIOS)}
-
-_SAMPLE = 200
+DIALECTS: dict[str, Dialect] = {
+    dialect.layout.format: dialect
+    for dialect in (TAU2, ADK, SCENARIOS, PROMPTFOO, PYDANTIC_EVALS, DEEPEVAL)
+}
 
 
 def dialect_of(layout: Layout) -> Dialect:
     if layout.format == "mapped":
-        from scenario_ledger.suites.dialects.mapped import mapped_dialect  # loads jmespath
+        from scenario_ledger.suites.dialects.mapped import Mapped  # loads jmespath
 
-        return mapped_dialect(layout)
+        return Mapped(layout)
     if layout.format not in DIALECTS:
         raise CannotRun(
             "unknown_format",
-            f"{code(layout.format)} is not a format for one file. Those are "
+            f"{code(layout.format)} is not a format for files. Those are "
             f"{listed([*DIALECTS, 'mapped'])}; `harness` is for a folder.",
         )
     return DIALECTS[layout.format]
 
 
-def recognise_file(text: str, where: object) -> Dialect | None:
-    """The format of a file's text, or None if it is an empty list and so could be any."""
-    for dialect in DIALECTS.values():
-        if any(path and find_list(text, path) for path in dialect.lists):
-            return dialect
-    sample = [value for _, value, _ in islice(JsonList(text).scan(), _SAMPLE)]
-    return recognise(sample, where, text)
+def recognise(root: Json) -> Dialect | None:
+    """The dialect of a file that has this value, or of a list of cases."""
+    return next((dialect for dialect in DIALECTS.values() if holds_cases(root, dialect)), None)
 
 
-def recognise(documents: list[Json], where: object, text: str = "") -> Dialect | None:
-    if not documents:
-        return None
-    for document in documents[:_SAMPLE]:
-        for dialect in DIALECTS.values():
-            if isinstance(document, dict) and dialect.recognises(document):
-                return dialect
-    root = documents
-    with suppress(ValueError):  # JSON Lines has no root of its own
-        root = parse_json(text)
-    raise CannotRun(
-        "unknown_format", f"{where} is in none of the known formats. {mapping_hint(root)}"
-    )
+def holds_cases(root: Json, dialect: Dialect) -> bool:
+    if isinstance(root, dict) and dialect.recognises_root(root):
+        return True
+    for path in dialect.lists:
+        if isinstance(cases := value_at(root, path), list):
+            if path and not cases and dialect.layout.format == "mapped":
+                return True
+            return any(isinstance(c, dict) and dialect.recognises(c) for c in cases[:SAMPLE])
+    is_one_case = isinstance(root, dict) and () in dialect.lists and not dialect.is_turn(root)
+    return is_one_case and dialect.recognises(root)
+
+
+def unknown_format(where: object, root: Json, *, one_a_file: bool = False) -> CannotRun:
+    hint = mapping_hint(root, one_a_file=one_a_file)
+    return CannotRun("unknown_format", f"{where} is in none of the known formats. {hint}")

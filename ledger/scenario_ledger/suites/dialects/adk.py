@@ -1,13 +1,29 @@
-"""Google ADK's eval sets, current and older."""
+"""Google ADK's eval sets, current and older. In the oldest form, a file is one case's turns."""
 
 from collections.abc import Iterator
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from scenario_ledger.model import Call, Json, Layout
+from scenario_ledger.model import Call, Json, Layout, NotAScenario, ValuePath
 from scenario_ledger.names import Name
-from scenario_ledger.suites.dialects.base import Dialect, Reading, key_text
+from scenario_ledger.suites.dialects.base import (
+    Dialect,
+    Mention,
+    Reading,
+    call_in,
+    field,
+    items,
+    key_text,
+    needed_tools,
+    numbered,
+)
+from scenario_ledger.suites.syntax.base import ListPath
+
+_FORMS = {
+    True: "older form, with `name` and `data`",
+    False: "form with `eval_id` and `conversation`",
+}
 
 
 class _EitherCase(BaseModel):
@@ -65,39 +81,80 @@ class OlderCase(_EitherCase):
     data: list[OlderTurn] | None = None
 
 
-def read(value: Json) -> Reading:
-    if isinstance(value, dict) and "data" in value:
-        older = OlderCase.model_validate(value)
-        key = key_text(older.name, "name")
-        turns = older.data or ()
-        found = [
-            (u.tool_name, u.tool_input) for turn in turns for u in turn.expected_tool_use or ()
+class Adk(Dialect):
+    layout = Layout("adk")
+    lists = (("eval_cases",), ("evalCases",), ())
+    provided_tools = frozenset(
+        {"transfer_to_agent", "adk_request_confirmation", "adk_request_credential"}
+    )
+    if_empty = "ADK raises an error on an eval set with no cases"
+
+    def recognises(self, case: dict[str, Json]) -> bool:
+        older = "name" in case and isinstance(case.get("data"), list)
+        return older or "eval_id" in case or "evalId" in case or self.is_turn(case)
+
+    def recognises_root(self, root: dict[str, Json]) -> bool:
+        return any(isinstance(root.get(name), list) for name in ("eval_cases", "evalCases"))
+
+    def is_turn(self, item: Json) -> bool:
+        if not isinstance(item, dict) or "query" not in item or item.keys() & {"id", "name"}:
+            return False
+        return "expected_tool_use" in item or item.keys() == {"query", "reference"}
+
+    def read(self, case: Json) -> Reading:
+        if _is_older(case):
+            key = key_text(OlderCase.model_validate(case).name, "name")
+        else:
+            key = key_text(Case.model_validate(case).eval_id, "eval_id")
+        return Reading(key, key, needed_tools(_mentions(case)))
+
+    def mentions(self, case: Json) -> Iterator[Mention]:
+        return numbered(_mentions(case))
+
+    def key_at(self, case: Json) -> ValuePath:
+        return ("name",) if _is_older(case) else field(case, (), "evalId", "eval_id")[1]
+
+    def require_form(self, case: Json, path: ListPath, others: Iterator[Json]) -> None:
+        wants_older = not path and _is_older(next(others, case))
+        if _is_older(case) != wants_older:
+            has, wants = (_FORMS[not wants_older], _FORMS[wants_older])
+            raise NotAScenario(
+                f"it is in ADK's {has}, and its file is now in the {wants}. "
+                "Convert it, and pass it to `restore --from`"
+            )
+
+
+def _is_older(case: Json) -> bool:
+    """A current case may have extra fields, `data` among them."""
+    return isinstance(case, dict) and "data" in case and not case.keys() & {"eval_id", "evalId"}
+
+
+def _mentions(case: Json) -> Iterator[Mention]:
+    if _is_older(case):
+        for turn, turn_at in items(case, (), "data"):
+            for use, at in items(turn, turn_at, "expectedToolUse", "expected_tool_use"):
+                names = (
+                    ("toolName", "toolInput") if "toolName" in use else ("tool_name", "tool_input")
+                )
+                yield Mention(call_in(0, use, at, *names))
+        return
+    for turn, turn_at in items(case, (), "conversation"):
+        data = field(turn, turn_at, "intermediateData", "intermediate_data")
+        parts = [
+            part
+            for event in items(*data, "invocationEvents", "invocation_events")
+            for part in items(*field(*event, "content"), "parts")
         ]
-    else:
-        case = Case.model_validate(value)
-        key = key_text(case.eval_id, "eval_id")
-        found = [call for turn in case.conversation or () for call in _calls(turn)]
-    return Reading(key, key, [Call(number, *call) for number, call in enumerate(found, 1)])
+        calls = (field(*part, "functionCall", "function_call") for part in parts)
+        for call, at in (*items(*data, "toolUses", "tool_uses"), *calls):
+            if call and call.get("name"):
+                yield Mention(call_in(0, call, at, "name", "args"))
+        for call, at in items(turn, turn_at, "tools"):
+            yield Mention(call_in(0, call, at, "name", "arguments"))
+        answers = (field(*part, "functionResponse", "function_response") for part in parts)
+        for answer, at in (*items(*data, "toolResponses", "tool_responses"), *answers):
+            if isinstance(answer, dict) and isinstance(answer.get("name"), str):
+                yield Mention(Call(0, answer["name"], None, (*at, "name")), needed=False)
 
 
-def _calls(invocation: Invocation) -> Iterator[tuple[str, dict[str, Json] | None]]:
-    data = invocation.intermediate_data or IntermediateData()
-    parts = [
-        part
-        for event in data.invocation_events or ()
-        if event.content
-        for part in event.content.parts or ()
-    ]
-    for call in (*(data.tool_uses or ()), *(part.function_call for part in parts)):
-        if call and call.name:
-            yield call.name, call.args
-    for tool in invocation.tools or ():
-        yield tool.name, tool.arguments
-
-
-def recognises(document: dict[str, Json]) -> bool:
-    older = "name" in document and isinstance(document.get("data"), list)
-    return older or "eval_id" in document or "evalId" in document
-
-
-ADK = Dialect(Layout("adk"), (("eval_cases",), ("evalCases",), ()), recognises, read)
+ADK = Adk()

@@ -1,28 +1,109 @@
-"""The interface of a suite format: where its scenarios are, and how to read one."""
+"""What a dialect says: where its cases are, and where one keeps its key and its calls."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
+from typing import Literal, NamedTuple, Self
 
 from scenario_ledger import limits
-from scenario_ledger.model import Call, Json, Layout, NotAScenario
-from scenario_ledger.suites.syntax.json_list import ListPath
+from scenario_ledger.model import Call, Json, Layout, NotAScenario, ValuePath
+from scenario_ledger.suites.syntax.base import ListPath
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ARGUMENT_FIELDS = (
+    "arguments", "args", "input", "parameters", "params", "kwargs", "tool_input", "toolInput",
+    "tool_args", "toolArgs", "input_parameters", "inputParameters",
+)  # fmt: skip
+_LIKE_ARGUMENTS = re.compile("(?<!t)arg|param|input", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
-    key: str
+    key: str  # empty if the case states none
     name: str
-    calls: list[Call]
+    tools: Collection[str]
     sub_goals: Sequence[str] = ()
 
 
-class Dialect(NamedTuple):
+class Mention(NamedTuple):
+    """A tool's name in a case. One that the case can pass without is renamed, but is no need."""
+
+    call: Call
+    needed: bool = True
+    shared: bool = False  # it sits in the text around the cases, and its paths start there
+
+
+class Dialect(ABC):
     layout: Layout
-    lists: tuple[ListPath, ...]  # where the scenarios may be; () is the root
-    recognises: Callable[[dict[str, Json]], bool]
-    read: Callable[[Json], Reading]
+    lists: tuple[ListPath, ...] = ((),)  # where the cases may be; () is the root
+    # "optional": a case may have no key. "loose": two may also state the same one.
+    keys: Literal["required", "optional", "loose"] = "required"
+    provided_tools: frozenset[str] = frozenset()
+    reads_around = False  # whether the text around the cases can add to their needs
+    around: Json = None
+    if_empty = ""  # what the framework does with a file that has no cases
+
+    @abstractmethod
+    def recognises(self, case: dict[str, Json]) -> bool: ...
+
+    @abstractmethod
+    def read(self, case: Json) -> Reading:
+        """Check a case and say what it needs. A rebuild asks this of every new case."""
+
+    @abstractmethod
+    def mentions(self, case: Json) -> Iterator[Mention]:
+        """Every tool that a case names, with where. The case has passed `read`."""
+
+    @abstractmethod
+    def key_at(self, case: Json) -> ValuePath | None:
+        """Where the key is, or would be written."""
+
+    def calls(self, case: Json) -> list[Call]:
+        """The calls without which the case cannot pass."""
+        return [
+            call._replace(tool_at=None, arguments_at=None) if shared else call
+            for call, needed, shared in self.mentions(case)
+            if needed
+        ]
+
+    def within(self, around: Json) -> Self:
+        """This dialect, for the cases of a file that has `around` around them."""
+        bound = copy(self)
+        bound.around = around
+        return bound
+
+    def shared_mentions(self) -> Iterator[Mention]:
+        """Every tool that the text around the cases names."""
+        return iter(())
+
+    def recognises_root(self, root: dict[str, Json]) -> bool:
+        """Whether a file is in this dialect, whatever cases it has."""
+        return False
+
+    def is_settled(self, text: str) -> bool:
+        """Whether a case with this text needs what the ledger recorded for the same text."""
+        return True
+
+    def is_turn(self, item: Json) -> bool:
+        """Whether a root list of such items is one case, named by its file."""
+        return False
+
+    def reference(self, item: Json) -> str | None:
+        """The path or glob, if this item of the list stands for the cases of other files."""
+        return None
+
+    def argument_lists(self, call: Call) -> Sequence[ValuePath]:
+        """Where a case lists the names of a call's arguments."""
+        return ()
+
+    def require_form(self, case: Json, path: ListPath, others: Iterator[Json]) -> None:
+        """Raise `NotAScenario` if the framework would fail on this case, among those others."""
+        return
+
+    def hides_needs(self, case: Json) -> bool:
+        """Whether code checks the case, so that it may need tools that it does not name."""
+        return False
 
 
 class InvalidKey(NotAScenario):
@@ -30,7 +111,9 @@ class InvalidKey(NotAScenario):
 
 
 def key_text(value: Json, field: str) -> str:
-    """A key exactly as written. A JSON number counts by its value."""
+    """A key exactly as written. A number counts by its value."""
+    if type(value) is float and value.is_integer():
+        value = int(value)
     if type(value) in (int, float):
         value = str(value)
     if value is None or (isinstance(value, str) and not value.strip()):
@@ -42,3 +125,70 @@ def key_text(value: Json, field: str) -> str:
     if _UNSTORABLE.search(value):
         raise InvalidKey("its key holds a NUL or half of a surrogate pair")
     return value
+
+
+def optional_key(value: Json, field: str) -> str:
+    is_blank = value is None or (isinstance(value, str) and not value.strip())
+    return "" if is_blank else key_text(value, field)
+
+
+def tool_name(value: Json) -> str:
+    if not isinstance(value, str) or len(value) > limits.KEY_CHARACTERS:
+        raise NotAScenario(
+            f"a tool's name should be text of at most {limits.KEY_CHARACTERS:,} characters"
+        )
+    if _UNSTORABLE.search(value):
+        raise NotAScenario("a tool's name holds a NUL or half of a surrogate pair")
+    return str(value)
+
+
+def items(holder: Json, at: ValuePath, *spellings: str) -> Iterator[tuple[Json, ValuePath]]:
+    """Each item of the list in a field, with its path."""
+    found, at = field(holder, at, *spellings)
+    for index, item in enumerate(found if isinstance(found, list) else ()):
+        yield item, (*at, index)
+
+
+def field(holder: Json, at: ValuePath, *spellings: str) -> tuple[Json, ValuePath]:
+    """The value of the first of these fields that has one, with its path."""
+    for name in spellings if isinstance(holder, dict) else ():
+        if holder.get(name) is not None:
+            return holder[name], (*at, name)
+    return None, (*at, spellings[0])
+
+
+def call_in(step: int, holder: dict[str, Json], at: ValuePath, name: str, usual: str) -> Call:
+    """The call that an object stands for. Its arguments are in `usual`, or spelled another way."""
+    tool, tool_at = tool_name(holder[name]), (*at, name)
+    held, held_at = field(holder, at, usual, *_ARGUMENT_FIELDS)
+    if held is None:
+        unread = any(
+            value and isinstance(value, dict) and _LIKE_ARGUMENTS.search(other)
+            for other, value in holder.items()
+        )
+        spelled = next((other for other in (usual, *_ARGUMENT_FIELDS) if other in holder), usual)
+        return Call(step, tool, None, tool_at, None if unread else (*at, spelled), unread=unread)
+    return with_arguments(Call(step, tool, None, tool_at), held, held_at)
+
+
+def with_arguments(call: Call, held: Json, at: ValuePath | None) -> Call:
+    """OpenAI's transcripts, among others, hold a call's arguments as JSON inside a string."""
+    try:
+        arguments = json.loads(held.strip() or "null") if isinstance(held, str) else held
+    except ValueError:
+        return call._replace(unread=True)
+    if not isinstance(arguments, dict | None):
+        return call._replace(unread=True)
+    return call._replace(arguments=arguments, arguments_at=at)
+
+
+def numbered(mentions: Iterator[Mention]) -> Iterator[Mention]:
+    """Number the needed calls from 1, for a dialect that has no steps of its own."""
+    step = 0
+    for call, needed, shared in mentions:
+        step += needed
+        yield Mention(Call(step, *call[1:]), needed, shared)
+
+
+def needed_tools(mentions: Iterator[Mention]) -> list[str]:
+    return [call.tool for call, needed, _ in mentions if needed]

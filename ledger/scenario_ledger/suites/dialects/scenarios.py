@@ -1,14 +1,23 @@
 """agent-learning-kit's scenario.json, in its own folder or as an item of a list."""
 
+from collections.abc import Iterator
 from typing import Required
 
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from scenario_ledger.keys import derive_key
-from scenario_ledger.model import Call, Json, Layout
+from scenario_ledger.model import Json, Layout, ValuePath
 from scenario_ledger.names import Name
-from scenario_ledger.suites.dialects.base import Dialect, InvalidKey, Reading, key_text
+from scenario_ledger.suites.dialects.base import (
+    Dialect,
+    InvalidKey,
+    Mention,
+    Reading,
+    call_in,
+    items,
+    key_text,
+)
 
 
 class Step(TypedDict, total=False):
@@ -26,23 +35,6 @@ class Document(TypedDict, total=False):
 _document = TypeAdapter(Document)
 
 
-def read(value: Json) -> Reading:
-    document = _document.validate_python(value)
-    name, stated = document.get("name") or "", document.get("scenario_key")
-    if stated is not None and str(stated).strip():
-        key = key_text(stated, "scenario_key")
-    elif name.strip():
-        key = derive_key(name)
-    else:
-        raise InvalidKey("it has no `scenario_key`, and no `name` to derive one from")
-    calls = [
-        Call(number, tool, step.get("arguments"))
-        for number, step in enumerate(document.get("solution") or (), 1)
-        if (tool := step["tool"])
-    ]
-    return Reading(key, name if name.strip() else key, calls, document.get("sub_goals") or ())
-
-
 def recognises(document: dict[str, Json]) -> bool:
     if document.keys() & {"scenario_key", "sub_goals"} or document.keys() == {"name"}:
         return True
@@ -52,5 +44,33 @@ def recognises(document: dict[str, Json]) -> bool:
     return document.keys() >= {"name", "instruction"} and "id" not in document
 
 
-SCENARIOS = Dialect(Layout("scenarios"), ((),), recognises, read)
-HARNESS = SCENARIOS._replace(layout=Layout("harness"))
+class Scenarios(Dialect):
+    def __init__(self, format: str) -> None:
+        self.layout = Layout(format)
+
+    def recognises(self, case: dict[str, Json]) -> bool:
+        return recognises(case)
+
+    def read(self, case: Json) -> Reading:
+        document = _document.validate_python(case)
+        name, stated = document.get("name") or "", document.get("scenario_key")
+        if stated is not None and str(stated).strip():
+            key = key_text(stated, "scenario_key")
+        elif name.strip():
+            key = derive_key(name)
+        else:
+            raise InvalidKey("it has no `scenario_key`, and no `name` to derive one from")
+        tools = [tool for step in document.get("solution") or () if (tool := step["tool"])]
+        return Reading(key, name if name.strip() else key, tools, document.get("sub_goals") or ())
+
+    def mentions(self, case: Json) -> Iterator[Mention]:
+        for number, (step, at) in enumerate(items(case, (), "solution"), 1):
+            if step["tool"]:
+                yield Mention(call_in(number, step, at, "tool", "arguments"))
+
+    def key_at(self, case: Json) -> ValuePath:
+        return ("scenario_key",)
+
+
+SCENARIOS = Scenarios("scenarios")
+HARNESS = Scenarios("harness")

@@ -1,13 +1,27 @@
 """tau2-bench's tasks.json."""
 
+from collections.abc import Iterator, Sequence
 from typing import Required
 
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from scenario_ledger.model import Call, Json, Layout
+from scenario_ledger.model import Call, Json, Layout, ValuePath
 from scenario_ledger.names import Name
-from scenario_ledger.suites.dialects.base import Dialect, Reading, key_text
+from scenario_ledger.suites.dialects.base import (
+    Dialect,
+    Mention,
+    Reading,
+    call_in,
+    items,
+    key_text,
+    needed_tools,
+)
+
+# The banking domain's agent reaches some tools only through these, by an argument.
+_UNLOCK = "unlock_discoverable_agent_tool"
+_GATEWAYS = frozenset({_UNLOCK, "call_discoverable_agent_tool"})
+_BEHIND = "agent_tool_name"
 
 
 class Action(TypedDict, total=False):
@@ -28,20 +42,44 @@ class Task(TypedDict, total=False):
 _task = TypeAdapter(Task)
 
 
-def read(value: Json) -> Reading:
-    task = _task.validate_python(value)
-    key = key_text(task.get("id"), "id")
-    criteria = task.get("evaluation_criteria") or {}
-    calls = [
-        Call(number, action["name"], action.get("arguments"))
-        for number, action in enumerate(criteria.get("actions") or (), 1)
-        if action.get("requestor") != "user"  # the simulated user's tools are not the agent's
-    ]
-    return Reading(key, key, calls)
+class Tau2(Dialect):
+    layout = Layout("tau2")
+
+    def recognises(self, case: dict[str, Json]) -> bool:
+        return "evaluation_criteria" in case or "user_scenario" in case
+
+    def read(self, case: Json) -> Reading:
+        task = _task.validate_python(case)
+        key = key_text(task.get("id"), "id")
+        actions = (task.get("evaluation_criteria") or {}).get("actions") or ()
+        tools = {action["name"] for action in actions if action.get("requestor") != "user"}
+        if not _GATEWAYS.isdisjoint(tools):
+            return Reading(key, key, needed_tools(self.mentions(case)))
+        return Reading(key, key, tools)
+
+    def mentions(self, case: Json) -> Iterator[Mention]:
+        actions = items(case.get("evaluation_criteria"), ("evaluation_criteria",), "actions")
+        for step, (action, at) in enumerate(actions, 1):
+            if action.get("requestor") != "user":  # the simulated user's tools are not the agent's
+                call = call_in(step, action, at, "name", "arguments")
+                yield Mention(call)
+                if call.tool in _GATEWAYS and call.arguments and call.arguments.get(_BEHIND):
+                    real = call_in(
+                        step, call.arguments, call.arguments_at or (), _BEHIND, "arguments"
+                    )
+                    yield Mention(
+                        real._replace(arguments_at=None) if call.tool == _UNLOCK else real
+                    )
+
+    def key_at(self, case: Json) -> ValuePath:
+        return ("id",)
+
+    def is_settled(self, text: str) -> bool:
+        return _BEHIND not in text  # format 1 did not record the tools behind a gateway
+
+    def argument_lists(self, call: Call) -> Sequence[ValuePath]:
+        at = call.tool_at
+        return [(*at[:-1], "compare_args")] if at and at[-1] == "name" else []
 
 
-def recognises(document: dict[str, Json]) -> bool:
-    return "evaluation_criteria" in document or "user_scenario" in document
-
-
-TAU2 = Dialect(Layout("tau2"), ((),), recognises, read)
+TAU2 = Tau2()

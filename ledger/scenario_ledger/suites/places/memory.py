@@ -1,12 +1,12 @@
 """A suite that the caller holds as a list of documents."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from scenario_ledger.model import Content, Json, Layout, Scenario
-from scenario_ledger.suites.dialects import dialect_of, recognise
-from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, unreadable
+from scenario_ledger.suites.dialects import dialect_of, recognise, unknown_format
+from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, document_of, unreadable
 
 
 @dataclass
@@ -29,22 +29,26 @@ class MemorySuite:
 class MemoryPlace(Place):
     def __init__(self, suite: MemorySuite, chosen: Layout | None, recalled: Recalled) -> None:
         documents, layout = list(suite.scenarios), chosen or recalled.layout
-        dialect = dialect_of(layout) if layout else recognise(documents, suite.name)
+        dialect = dialect_of(layout) if layout else recognise(documents)
+        if documents and not dialect:
+            raise unknown_format(suite.name, documents)
         super().__init__(suite.name, dialect, recalled)
         self._suite = suite
+        self._add_all(self._identified(documents), lambda index: f"scenario {index + 1}")
+
+    def _identified(self, documents: Sequence[Json]) -> Iterator[Scenario]:
         for number, document in enumerate(documents, 1):
             try:
-                text = json.dumps(document)
-                scenario = self.identify(Content(text), json.loads(text))
+                content = Content(json.dumps(document))
+                yield self.identify(content, document_of(content))
             except (*UNREADABLE, TypeError) as error:
-                raise unreadable(f"{suite.name}, scenario {number}", error) from error
-            self._add(scenario, lambda index: f"scenario {index + 1}")
+                raise unreadable(f"{self.label}, scenario {number}", error) from error
 
     def write(self, scenarios: Sequence[Scenario]) -> None:
         if list(scenarios) == list(self.scenarios.values()):
             return
         originals = dict(zip(self.scenarios.values(), self._suite.scenarios, strict=True))
-        documents = [originals.get(s) or json.loads(s.content.text) for s in scenarios]
+        documents = [originals.get(s) or document_of(s.content) for s in scenarios]
         if self._suite.save:
             self._suite.save(documents)
         self._suite.scenarios = documents

@@ -2,16 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
 from pydantic_core import from_json
 
 from scenario_ledger.files.reading import BOM, parse_json
 from scenario_ledger.model import Json
-
-ListPath = tuple[str, ...]
-Recall = Callable[[str], object]
+from scenario_ledger.suites.syntax.base import ListPath, Recall, newline_of
 
 _decode = json.JSONDecoder().raw_decode
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -41,7 +39,7 @@ class JsonList:
         self._ending: re.Pattern[str] | None = None
         self.items: list[Item] = []
         self.remainder: Json = None  # the rest of the document, with the list emptied
-        self.newline = _newline_of(text)
+        self.newline = newline_of(text)
         root = _root(text)
         self.lines = not path and (text.startswith("{", root) or root == len(text))
         if root == len(text) and not blank_is_empty:
@@ -75,9 +73,6 @@ class JsonList:
         self._tail = text[end:]
         self._check_remainder(end)
         self._text = ""
-
-    def line_at(self, offset: int) -> int:
-        return self._text.count("\n", 0, offset) + 1
 
     def pieces(self, items: Sequence[Item]) -> Iterator[str]:
         """The whole file's text, with `items` as the list."""
@@ -194,10 +189,3 @@ def _root(text: str) -> int:
 def _skip_space(text: str, position: int) -> int:
     space = _SPACE.match(text, position)
     return space.end() if space else position
-
-
-def _newline_of(text: str) -> str | None:
-    """The file's line end, unless it has none or mixes them."""
-    if "\r" not in text:
-        return "\n" if "\n" in text else None
-    return "\r\n" if 0 < text.count("\r\n") == text.count("\n") else None

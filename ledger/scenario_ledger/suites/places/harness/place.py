@@ -81,7 +81,7 @@ class HarnessPlace(Place):
     def slots(self, scenario: Scenario) -> set[str]:
         return {scenario.name, f"/{_folded(folder_name(scenario.content))}"}
 
-    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:  # type: ignore[override]
+    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
         swap = self._swap_for(list(staying.values()))
         with reading(self.paths.aside):
             yield from about_files(swap, staying, self.paths, self._aside, self._tree)

@@ -1,0 +1,73 @@
+"""DeepEval's goldens, as `EvaluationDataset.save_as` writes them."""
+
+from collections.abc import Iterator
+
+from scenario_ledger.model import Call, Json, Layout, NotAScenario, ValuePath
+from scenario_ledger.suites.dialects.base import (
+    Dialect,
+    Mention,
+    Reading,
+    call_in,
+    field,
+    items,
+    needed_tools,
+    numbered,
+    optional_key,
+    tool_name,
+)
+
+_EXPECTED = ("expected_tools", "expectedTools")
+_OWN_FIELDS = {"expected_tools", "tools_called", "actual_output", "retrieval_context"}
+
+
+class DeepEval(Dialect):
+    layout = Layout("deepeval")
+    keys = "loose"
+
+    def recognises(self, case: dict[str, Json]) -> bool:
+        # DeepEval saves no `id`, so one is a sign of some other format's key.
+        if "id" in case:
+            return False
+        if case.keys() >= {"scenario", "expected_outcome"}:
+            return True
+        return "input" in case and not _OWN_FIELDS.isdisjoint(case)
+
+    def read(self, case: Json) -> Reading:
+        key = optional_key(case.get("name"), "name")
+        return Reading(key, key, needed_tools(_mentions(case)))
+
+    def mentions(self, case: Json) -> Iterator[Mention]:
+        return numbered(_mentions(case))
+
+    def key_at(self, case: Json) -> ValuePath:
+        return ("name",)
+
+
+def _mentions(case: Json) -> Iterator[Mention]:
+    expected, at = field(case, (), *_EXPECTED)
+    if isinstance(expected, str) and not expected.lstrip().startswith(("[", "{")):
+        # A spreadsheet's cell may hold the names alone.
+        for name in filter(None, map(str.strip, expected.replace(";", ",").split(","))):
+            yield Mention(Call(0, tool_name(name), None, at))
+    elif expected and not isinstance(expected, list):
+        raise NotAScenario("`expected_tools` should be a list, or in CSV a list in JSON")
+    for tool, at in items(case, (), *_EXPECTED):
+        yield Mention(_call(tool, at))
+    # What was called is no need, but must go on agreeing with what is expected.
+    for tool, at in items(case, (), "tools_called", "toolsCalled"):
+        if isinstance(tool, dict) and isinstance(tool.get("name"), str):
+            yield Mention(_call(tool, at), needed=False)
+
+
+def _call(tool: Json, at: ValuePath) -> Call:
+    if not isinstance(tool, dict):
+        return Call(0, tool_name(tool), None, at)
+    if "name" not in tool:
+        raise NotAScenario("an item of `expected_tools` has no `name`")
+    call = call_in(0, tool, at, "name", "input_parameters")
+    # The metric compares parameters only on request, so goldens often give few or none.
+    at_hand = call.arguments_at if call.arguments is not None else None
+    return call._replace(arguments_at=at_hand, partial=True)
+
+
+DEEPEVAL = DeepEval()

@@ -1,0 +1,1 @@
+"""A suite in one file or in several."""

@@ -1,0 +1,267 @@
+"""A suite in a file, a folder of files or a glob, with the files that these refer to."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from scenario_ledger.files.input_errors import bad_input, explain
+from scenario_ledger.files.tree import DISK, PLAIN_FILE, File, Tree
+from scenario_ledger.files.writing import temporary_for
+from scenario_ledger.model import Call, Content, Json, Layout, NotAScenario, Record, Scenario
+from scenario_ledger.suites.dialects import dialect_of
+from scenario_ledger.suites.dialects.base import Dialect
+from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, document_of, unreadable
+from scenario_ledger.suites.places.files.changes import (
+    Change,
+    by_file,
+    carry_out,
+    changes_for,
+    is_as_read,
+)
+from scenario_ledger.suites.places.files.finding import Finder
+from scenario_ledger.suites.places.files.homes import home_of
+from scenario_ledger.suites.places.files.part import Part
+from scenario_ledger.suites.places.files.reading import config_of, read_parts, recall_from
+from scenario_ledger.suites.renaming import Rename, cannot_rename
+from scenario_ledger.suites.syntax.base import is_same
+from scenario_ledger.suites.syntax.placement import notes_of, noting, with_notes_of
+from scenario_ledger.suites.syntax.values import value_at
+from scenario_ledger.suites.syntax.whole import is_turns, is_whole
+from scenario_ledger.wording import code, count, listed
+
+
+class FilesPlace(Place):
+    def __init__(self, path: Path, chosen: Layout | None, recalled: Recalled, tree: Tree) -> None:
+        self._tree = tree
+        self._finder = Finder(path, chosen or recalled.layout, recalled, tree)
+        super().__init__(str(path), self._finder.dialect, recalled)
+        self._parts: dict[str, Part] = {}
+        self._holders: list[Part] = []  # the part of each case, in order
+        self._hiding: list[int] = []
+        self._add_all(self._identified(), self._place_of)
+        for part, key in zip(self._holders, self.scenarios, strict=True):
+            part.keys.append(key)
+        self._finder.require_none_lost(self.scenarios)
+        if self.layout and "" in self._parts:
+            self.layout = self.layout._replace(lines=self._parts[""].cases.lines)
+        for part in self._parts.values():
+            self._recall_first(part)
+
+    def files(self) -> list[Path]:
+        return [part.path for part in self._parts.values()]
+
+    def write(self, scenarios: Sequence[Scenario]) -> None:
+        changes = list(self._changes(scenarios))
+        if len(changes) > 1:
+            self.require_unchanged()
+        for change in changes:
+            carry_out(change, partial(self._require_as_read, change))
+
+    def is_unchanged(self) -> bool:
+        return self._tree is not DISK or (
+            self._finder.is_listed_as_before()
+            and all(is_as_read(part.path, part) for part in self._parts.values())
+        )
+
+    def render(self, scenarios: Sequence[Scenario]) -> dict[Path, File]:
+        changes = {change.path: change for change in self._changes(scenarios)}
+        as_read = {p.path: Change(p.path, p, p.cases.as_read()) for p in self._parts.values()}
+        return {
+            path: File("".join(pieces).encode(), _mode_of(part, mode))
+            for path, part, pieces, mode in (as_read | changes).values()
+            if pieces is not None
+        }
+
+    def leftovers(self) -> list[Path]:
+        """A temporary is named after its file, which may be new, or gone by now."""
+        if self._finder.is_one_file and not self._finder.referred:
+            return list(filter(os.path.exists, [temporary_for(Path(self.label))]))
+        folders = {temporary_for(part.path).parent for part in self._parts.values()}
+        folders.add(Path(os.path.realpath(self._finder.members.base)))
+        pattern = temporary_for(Path("*")).name
+        return sorted(path for folder in folders for path in folder.glob(pattern))
+
+    def revise(self, document: Json, base: Content | None) -> Content:
+        if base is None or "source" not in self._notes(base):
+            return super().revise(document, base)
+        try:
+            old = document_of(base)
+            return base if is_same(old, document) else self._edited(base, old, document, False)
+        except (ValueError, TypeError, RecursionError) as error:
+            raise NotAScenario(explain(error)) from error
+
+    def rename_key(self, content: Content, new: str) -> Content:
+        if is_turns(content) and self._finder.is_one_file:
+            raise cannot_rename(
+                f"The key is the name of {self.label}, which is the whole suite. Keep the key, or "
+                "make its folder the suite."
+            )
+        return super().rename_key(content, new)
+
+    def slots(self, scenario: Scenario) -> set[str]:
+        slots, content = super().slots(scenario), scenario.content
+        if is_whole(content):
+            slots.add(f"\0{notes_of(content.placement).get('file', '').casefold()}")
+        return slots
+
+    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
+        emptied = []
+        for part in self._parts.values():
+            leaving = {
+                i for i, key in zip(part.indexes, part.keys, strict=True) if key not in staying
+            }
+            if leaving:
+                part.cases.require_free(leaving, partial(_name_in, part))
+                if part.is_whole and self._tree.is_link(part.path):
+                    raise bad_input(part.path, "it would leave, but is a link. Put a copy there.")
+                if part.is_list and len(leaving) == len(part.keys) and not part.references:
+                    emptied.append(part)
+        yield from super().losses(staying)
+        yield from self._finder.warnings()
+        filled = by_file(staying.values()) if emptied else {}
+        # A file that is referred to may be empty, so long as the suite is not.
+        emptied = [p for p in emptied if p.name not in filled and not (p.config and staying)]
+        if emptied and self.dialect.if_empty:
+            paths = listed([str(part.path) for part in emptied])
+            yield f"This leaves {paths} with no scenarios, and {self.dialect.if_empty}."
+        keys = list(self.scenarios) if self._hiding else []
+        if hiding := [keys[number] for number in self._hiding if keys[number] in staying]:
+            yield (
+                f"Code checks {count(len(hiding), 'scenario')} in {self.label}, and may hide needs "
+                f"that no change of tools will drop them for: {listed(hiding)}."
+            )
+
+    def _identified(self) -> Iterator[Scenario]:
+        recorded, dialect = self._recalled.layout, self.dialect
+        is_same_way = recorded and recorded._replace(lines=False) == dialect.layout._replace(
+            lines=False
+        )
+        recall = recall_from(self._recalled.records.values() if is_same_way else (), dialect)
+        for part, cases in read_parts(self._finder, dialect, recall, self._parts):
+            for number, (content, value, _) in enumerate(cases):
+                self._holders.append(part)
+                if isinstance(value, Record):
+                    yield value.with_content(content)
+                    continue
+                try:
+                    scenario = self.identify(content, value)
+                except UNREADABLE as error:
+                    raise unreadable(f"{part.path}, {part.where(number)}", error) from error
+                if part.dialect.hides_needs(value):
+                    self._hiding.append(len(self._holders) - 1)
+                yield scenario
+
+    def _place_of(self, index: int) -> str:
+        part = self._holders[index]
+        where = part.where(index - self._holders.index(part))
+        return f"{part.name}, {where}" if part.name else where
+
+    def _recall_first(self, part: Part) -> None:
+        first = self.scenarios[part.keys[0]] if part.keys and part.is_list else None
+        record = first and self._recalled.records.get(first.key)
+        if first and record and record.digest == first.digest and part.indexes[0] == 0:
+            with suppress(*UNREADABLE):
+                content = part.cases.as_first(
+                    first.content, self._recalled.content(record).placement
+                )
+                self.scenarios[first.key] = first._replace(
+                    content=with_notes_of(content, first.content)
+                )
+
+    def _changes(self, scenarios: Sequence[Scenario]) -> Iterator[Change]:
+        is_one = self._finder.is_one_file and not self._finder.referred and scenarios
+        wanted = {"": list(scenarios)} if is_one else by_file(scenarios)
+        return changes_for(wanted, self.scenarios, self._parts, self._finder)
+
+    def _require_as_read(self, change: Change) -> None:
+        if not is_as_read(change.path, change.part):
+            raise self._edited_meanwhile()
+
+    def _dialect_for(self, content: Content) -> Dialect:
+        if not self.dialect.reads_around:
+            return self.dialect
+        # A file that left with its case was referred to by the first.
+        part = self._parts.get(self._notes(content).get("file", ""))
+        part = part or next((p for p in self._parts.values() if p.targets), None)
+        return part.dialect if part else self.dialect
+
+    def _lay_out(
+        self, content: Content, document: Json, sub_goals: Mapping[str, Json]
+    ) -> tuple[Content, Json]:
+        if not isinstance(document, dict):
+            raise NotAScenario("it is not a JSON object")
+        part, notes = home_of(content, document, self._parts, self._finder), self._notes(content)
+        self._require_own_list(part, notes)
+        if part.is_list:
+            neighbours = (document_of(self.scenarios[key].content) for key in part.keys)
+            self.dialect.require_form(document, part.cases.path, neighbours)
+        laid_out, place = part.cases.lay_out(content, document), part.notes()
+        if part.is_whole and part.name not in self._parts:
+            place["mode"] = notes.get("mode")
+        after = notes.get("after") if part.references else None
+        laid_out = noting(laid_out, after=after, key=notes.get("key"), **place)
+        return laid_out, document if laid_out.text == content.text else document_of(laid_out)
+
+    def _require_own_list(self, part: Part, notes: Mapping[str, Json]) -> None:
+        """A changed --cases must not move a scenario. A list that was renamed is still its own."""
+        recorded = self._recalled.layout
+        was = tuple(notes["list"].split("\n")) if "list" in notes else ()
+        if not was and recorded and recorded.cases and recorded.cases != self.dialect.layout.cases:
+            was = dialect_of(recorded).lists[0]  # format 1 noted no list
+        if was and was != part.cases.path and isinstance(value_at(part.cases.around, was), list):
+            raise NotAScenario(
+                f"it belongs to the list {code('.'.join(was))}, and --cases now names another. "
+                "Give each list a suite of its own with --suite NAME"
+            )
+
+    def _edited(self, content: Content, old: Json, new: Json, renaming: bool = True) -> Content:
+        if "source" not in self._notes(content):
+            return super()._edited(content, old, new)
+        part = home_of(content, old, self._parts, self._finder)
+        return with_notes_of(part.cases.edited(content, old, new, renaming=renaming), content)
+
+    def _rename_shared(self, rename: Rename) -> bool:
+        is_changed = False
+        for config in dict.fromkeys(map(config_of, self._parts.values())):
+            dialect = config.dialect
+            calls = [mention.call for mention in dialect.shared_mentions()]
+            around = rename(dialect.around, calls, dialect)
+            if around == dialect.around:
+                continue
+            config.edits_around.append(partial(_renamed_root, rename, calls, dialect))
+            try:
+                config.pieces([self.scenarios[key].content for key in config.keys])
+            except ValueError as error:
+                raise cannot_rename(
+                    f"The name is in the text around the cases of {config.path}, where {error}. "
+                    "Change it there by hand, then run this again."
+                ) from error
+            for part in self._parts.values():
+                if config_of(part) is config:
+                    part.dialect = dialect.within(around)
+            is_changed = True
+        return is_changed
+
+    @staticmethod
+    def _notes(content: Content) -> Mapping[str, Json]:
+        try:
+            return notes_of(content.placement)
+        except ValueError as error:
+            raise NotAScenario(explain(error)) from error
+
+
+def _renamed_root(rename: Rename, calls: Sequence[Call], dialect: Dialect, root: Json) -> Json:
+    return rename(root, calls, dialect)
+
+
+def _name_in(part: Part, index: int) -> str:
+    keys = dict(zip(part.indexes, part.keys, strict=True))
+    return f"{code(keys[index])} in {part.path}" if index in keys else "a reference"
+
+
+def _mode_of(part: Part | None, mode: int | None) -> int:
+    if part:
+        return part.mode
+    return PLAIN_FILE if mode is None else PLAIN_FILE & ~0o777 | mode

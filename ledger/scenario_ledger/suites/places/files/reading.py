@@ -1,0 +1,67 @@
+"""Reading every case of a suite's files, in order."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from scenario_ledger.files.input_errors import reading
+from scenario_ledger.model import Record, sha256
+from scenario_ledger.suites.dialects.base import Dialect
+from scenario_ledger.suites.places.files.finding import Finder
+from scenario_ledger.suites.places.files.part import Part
+from scenario_ledger.suites.places.given_keys import looks_given
+from scenario_ledger.suites.syntax.base import Found, Recall
+from scenario_ledger.suites.syntax.values import value_at
+from scenario_ledger.wording import code
+
+
+def recall_from(records: Iterable[Record], dialect: Dialect) -> Recall:
+    """The same bytes read the same way, so only what changed is parsed and checked."""
+    live = [record for record in records if record.state == "live"]
+    if dialect.keys != "required":  # only a key that the case states is sure to be its own
+        holders = Counter(record.digest for record in live)
+        live = [
+            r for r in live if holders[r.digest] == 1 and r.name == r.key and not looks_given(r.key)
+        ]
+    known = {record.digest: record for record in live}
+    if not known or dialect.reads_around:
+        return lambda text: None
+    return lambda text: known.get(sha256(text)) if dialect.is_settled(text) else None
+
+
+def read_parts(
+    finder: Finder, dialect: Dialect, recall: Recall, parts: dict[str, Part]
+) -> Iterator[tuple[Part, Iterable[Found]]]:
+    """Each file with its cases. `parts` is filled as they are opened."""
+    if not dialect.reads_around:  # so no value need be kept
+        for part in finder.listed_parts():
+            parts[part.name] = part
+            yield part, _scanned(part, recall)
+        return
+    parts |= {part.name: part for part in finder.listed_parts()}
+    queue, found = list(parts.values()), {}
+    for part in queue:
+        found[part.name] = list(_scanned(part, recall))
+        for referred in finder.referred_parts(part, parts):
+            parts[referred.name] = referred
+            queue.append(referred)
+    for part in queue:
+        part.dialect = dialect.within(config_of(part).cases.around)
+    for part in queue:
+        yield part, found.pop(part.name)
+
+
+def config_of(part: Part) -> Part:
+    """The file whose text around the cases applies to this one's."""
+    seen = {part}
+    while part.config and part.config not in seen:
+        seen.add(part := part.config)
+    return part
+
+
+def _scanned(part: Part, recall: Recall) -> Iterator[Found]:
+    with reading(part.path):
+        yield from part.scan(recall)
+        at = part.cases.path
+        for twin in part.dialect.lists if at else ():
+            if twin and twin != at and value_at(part.cases.around, twin):
+                raise ValueError(f"it has cases under both {code(at[0])} and {code(twin[0])}")

@@ -1,0 +1,164 @@
+"""CSV as a syntax: a header, then a case a row. A cell that holds JSON has that value."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+from typing import NamedTuple
+
+from scenario_ledger import limits
+from scenario_ledger.files.reading import BOM
+from scenario_ledger.model import Content, Json
+from scenario_ledger.suites.syntax.base import (
+    CaseList,
+    Found,
+    ListPath,
+    Recall,
+    Source,
+    is_same,
+    json_text,
+)
+from scenario_ledger.suites.syntax.json_edit import rewrite_json
+from scenario_ledger.suites.syntax.placement import notes_of
+from scenario_ledger.wording import listed
+
+_FIRST_LINE = re.compile(r"[^\r\n]+")
+_LINE_END = re.compile(r"\r\n|\n|\r")
+
+
+class _Row(NamedTuple):
+    cells: list[str]
+    start: int
+    end: int
+
+
+class CsvSource(Source):
+    def __init__(self, text: str, lists: Collection[ListPath] = ()) -> None:
+        super().__init__(text)
+        self._cases = CsvCases(text)
+
+    def root(self) -> Json:
+        return self._cases.values
+
+    def has_list(self, path: ListPath) -> bool:
+        return not path
+
+    def list_at(self, path: ListPath, *, blank_is_empty: bool = False) -> CaseList:
+        if path:
+            raise ValueError("a CSV file's cases are its rows, so it takes no --cases")
+        return self._cases
+
+
+class CsvCases(CaseList):
+    """Blank rows belong to the row above them."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        first = _FIRST_LINE.search(text.removeprefix(BOM))
+        self._delimiter = max(",;\t", key=(first[0] if first else "").count)
+        rows = list(self._rows(text))
+        if not rows:
+            raise ValueError("the file is empty")
+        header, *self._body = rows
+        self._columns: list[str] = []
+        for number, name in enumerate(map(str.strip, header.cells), 1):
+            self._columns.append(name if name and name not in self._columns else f"column {number}")
+        self._starts = [*(row.start for row in self._body), len(text)]
+        ending = _LINE_END.search(text, max(header.end - 2, 0), header.end)
+        self._newline = ending[0] if ending else "\n"
+        self.values = [self._value(row.cells) for row in self._body]
+
+    def scan(self, recall: Recall) -> Iterator[Found]:
+        for value, start, end in zip(self.values, self._starts, self._starts[1:], strict=False):
+            yield Found(self._content(value, self._text[start:end]), value, start)
+
+    def as_read(self) -> Iterable[str]:
+        return [self._text]
+
+    def pieces(self, cases: Sequence[Content]) -> Iterable[str]:
+        rows = [self._text[: self._starts[0]], *(notes_of(c.placement)["source"] for c in cases)]
+        ended = [row if row.endswith(("\n", "\r")) else row + self._newline for row in rows[:-1]]
+        return [*ended, rows[-1]]
+
+    def lay_out(self, content: Content, value: Json) -> Content:
+        notes = notes_of(content.placement)
+        source, cells, after = "", [], self._newline
+        if notes.get("syntax") == "csv":
+            with suppress(ValueError):
+                source = notes.get("source", "")
+                (row,) = self._rows(source)
+                cells, after = row.cells, source[len(source[: row.end].rstrip("\r\n")) :]
+        body = source.removesuffix(after) if cells else ""
+        if notes.get("newline") != self._newline:
+            after = _LINE_END.sub(self._newline, after)
+        if not (cells and is_same(self._value(cells), value)):
+            body = self._row_for(value, body, cells)
+        rows = list(self._rows(body))
+        if not rows:
+            raise ValueError("it would be a blank row")
+        return self._content(self._value(rows[0].cells), body + after)
+
+    def _row_for(self, value: Json, body: str, cells: list[str]) -> str:
+        """A row with this value, which keeps the bytes of each cell that is right already."""
+        names = self._names(len(cells))
+        if lost := [name for name in value if name not in names and value[name] not in ("", None)]:
+            raise ValueError(f"its file has no column for {listed(lost)}")
+        written = re.findall(
+            f'(?:^|{self._delimiter})("(?:[^"]|"")*"|[^{self._delimiter}]*)',
+            body if not body.startswith(self._delimiter) else self._delimiter + body,
+        )
+        row = []
+        for name, cell, raw in zip_longest(names, cells, written[: len(cells)], fillvalue=""):
+            old, new = _decoded(cell), value.get(name)
+            if not is_same(old, "" if new is None else new):
+                cell = _encoded(cell, old, new)
+                quote = raw.startswith('"') or re.search(f'[{self._delimiter}"\r\n]', cell)
+                raw = '"' + cell.replace('"', '""') + '"' if quote else cell
+            row.append(raw)
+        return self._delimiter.join(row)
+
+    def _content(self, value: Json, source: str) -> Content:
+        placement = {"syntax": "csv", "source": source, "newline": self._newline}
+        return Content(json_text(value), None, json_text(placement))
+
+    def _value(self, cells: list[str]) -> dict[str, Json]:
+        pairs = zip_longest(self._names(len(cells)), cells, fillvalue="")
+        return {name: _decoded(cell) for name, cell in pairs}
+
+    def _names(self, cells: int) -> list[str]:
+        return self._columns + [f"column {n + 1}" for n in range(len(self._columns), cells)]
+
+    def _rows(self, text: str) -> Iterator[_Row]:
+        start = end = int(text.startswith(BOM))
+
+        def lines() -> Iterator[str]:
+            nonlocal end
+            for line in io.StringIO(text[end:], newline=""):
+                end += len(line)
+                yield line
+
+        csv.field_size_limit(max(csv.field_size_limit(), limits.SCENARIO_BYTES))
+        try:
+            for cells in csv.reader(lines(), delimiter=self._delimiter, strict=True):
+                if any(map(str.strip, cells)):
+                    yield _Row(cells, start, end)
+                start = end
+        except csv.Error as error:
+            line = text.count("\n", 0, start) + 1
+            raise ValueError(f"not valid CSV in the row at line {line}: {error}") from error
+
+
+def _decoded(cell: str) -> Json:
+    if cell.lstrip().startswith(("[", "{")):
+        with suppress(ValueError):
+            return json.loads(cell)
+    return cell
+
+
+def _encoded(cell: str, old: Json, new: Json) -> str:
+    if new is None or isinstance(new, str):
+        return new or ""
+    return json_text(new) if isinstance(old, str) else rewrite_json(cell, old, new)

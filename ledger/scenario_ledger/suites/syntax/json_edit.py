@@ -1,0 +1,84 @@
+"""Giving a JSON text another value, and changing only the bytes of what differs."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scenario_ledger.model import Json
+from scenario_ledger.suites.syntax.base import Splice, is_same, json_text, paired_fields, spliced
+
+_decode = json.JSONDecoder().raw_decode
+_BETWEEN = re.compile(r"[\ufeff \t\r\n,:]*")
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+
+
+def rewrite_json(text: str, old: Json, new: Json) -> str:
+    """`old` is the value that the text has."""
+    whole = _Span(_skip(text, 0), len(text.rstrip()))
+    return spliced(text, _splices(text, whole, old, new))
+
+
+def _splices(text: str, span: _Span, old: Json, new: Json) -> Iterator[Splice]:
+    if is_same(old, new):
+        return
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for inner, before, after in zip(_spans(text, span), old, new, strict=True):
+            if before is not after:
+                yield from _splices(text, inner, before, after)
+        return
+    if old and isinstance(old, dict) and isinstance(new, dict):
+        spans, pairs = _spans(text, span), paired_fields(old, new)
+        if len(pairs) == len(old):
+            names = spans[::2]
+            # Of a field that is given twice, the last value counts.
+            values = dict(zip((_name(text, name) for name in names), spans[1::2], strict=True))
+            for name, successor in pairs.items():
+                if name != successor:
+                    yield from (_put(text, s, successor) for s in names if _name(text, s) == name)
+                if old[name] is not new[successor]:
+                    yield from _splices(text, values[name], old[name], new[successor])
+            if added := {name: new[name] for name in new if name not in pairs.values()}:
+                yield _append(text, span, spans, added)
+            return
+    yield _put(text, span, new)
+
+
+def _put(text: str, span: _Span, value: Json) -> Splice:
+    escapes = "\\u" in text[span.start : span.end]
+    return (*span, json.dumps(value) if escapes else json_text(value))
+
+
+def _append(text: str, whole: _Span, spans: list[_Span], fields: dict[str, Json]) -> Splice:
+    """More fields, spaced like the last one."""
+    name, value = spans[-2:]
+    colon = text[name.end : value.start]
+    if len(spans) > 2:
+        comma = text[spans[-3].end : name.start]
+    else:
+        comma = "," + (text[whole.start + 1 : name.start] or colon.partition(":")[2])
+    added = "".join(comma + json_text(n) + colon + json_text(v) for n, v in fields.items())
+    return value.end, value.end, added
+
+
+def _spans(text: str, container: _Span) -> list[_Span]:
+    """A list's items, or an object's names and values in turn."""
+    spans, position = [], container.start + 1
+    while (start := _skip(text, position)) < container.end - 1:
+        position = _decode(text, start)[1]
+        spans.append(_Span(start, position))
+    return spans
+
+
+def _name(text: str, span: _Span) -> str:
+    name: str = _decode(text, span.start)[0]
+    return name
+
+
+def _skip(text: str, position: int) -> int:
+    between = _BETWEEN.match(text, position)
+    return between.end() if between else position
