@@ -7,6 +7,7 @@ A kind writes a suite from plain cases. `edit` then changes its bytes as a perso
 import csv
 import io
 import json
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -116,9 +117,7 @@ def as_yaml(value, **options):
 
 def as_commented_yaml(values, head="", indent=""):
     items = "".join(f"# A case.\n{as_yaml([value])}\n" for value in values) or "[]\n"
-    return head + "".join(
-        (line.strip() and indent + line) or line for line in items.splitlines(True)
-    )
+    return head + textwrap.indent(items, indent)
 
 
 def as_csv(shape):

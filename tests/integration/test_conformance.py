@@ -1,12 +1,20 @@
-"""Every suite format, however its file was saved, through drop and restore and back."""
+"""Every syntax, dialect and place, however it was saved: drop, restore, edit, kill and rename."""
 
 import json
+import os
+import signal
+import sys
 from itertools import permutations
 from pathlib import Path
 
 import pytest
 
 import scenario_ledger as sl
+from reliability.processes import Child, die
+from scenario_ledger.files.tree import File, HeldTree
+from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
+from scenario_ledger.suites.suite import open_place
+from suite_kinds import KINDS, Case
 from support import keys, scenario, snapshot, write_harness
 
 CASES = {"café-1": ["a"], "日本語": ["b"], "x:[3]": ["c"], "=4": ["a", "c"]}
@@ -173,3 +181,140 @@ def test_calls_in_an_unexpected_place_are_reported_and_a_mapping_then_finds_them
     assert "--calls" in warning
     suite = sl.Suite("s.json", cases="eval_cases", key="eval_id", calls="conversation[].steps")
     assert keys(sl.rebuild(suite, tools=[]).dropped) == ["a"]
+
+
+PLAIN = [
+    Case("one", ["tool_a"], "Where is my order of blue lamps"),
+    Case("two", ["tool_b"], "Refund the café kettle and say tool_a in prose"),
+    Case("three", ["tool_c"], "Change the address to 5 High Street"),
+    Case("four", ["tool_a", "tool_c"], "Swap both chairs for one bench"),
+]
+ALL = ["tool_a", "tool_b", "tool_c"]
+
+every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
+
+
+def start(kind):
+    suite = kind.write(PLAIN)
+    key_of = kind.keys(PLAIN)
+    assert sorted(sl.rebuild(suite, tools=ALL).added) == sorted(key_of.values())
+    return suite, key_of
+
+
+@every_kind
+@pytest.mark.parametrize("back", [["tool_c", "tool_a", "tool_b"], ["tool_b", "tool_a", "tool_c"]])
+def test_every_kind_comes_back_byte_for_byte(kind, back):
+    suite = kind.write(PLAIN)
+    if back[0] == "tool_b":  # as an editor on Windows saves it
+        for path in (path for path in kind.files() if path.suffix != ".py"):
+            lines = path.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+            path.write_bytes(b"\xef\xbb\xbf" + lines)
+    original, key_of = kind.snapshot(), kind.keys(PLAIN)
+    sl.rebuild(suite, tools=ALL)
+    tools, live = set(ALL), set(key_of.values())
+    for tool in (*ALL, *back):
+        tools ^= {tool}
+        result = sl.rebuild(kind.path, tools=tools)
+        expected = {key_of[case.name] for case in PLAIN if tools.issuperset(case.tools)}
+        assert set(keys(result.dropped)) == live - expected
+        assert set(keys(result.restored)) == expected - live
+        assert not (result.changed or result.removed or result.added)
+        live = expected
+    assert kind.snapshot() == original
+
+
+@every_kind
+def test_an_edit_keeps_the_key_and_comes_back_after_a_drop(kind):
+    suite, key_of = start(kind)
+    kind.edit("blue lamps", "green lamps")
+    edited = kind.snapshot()
+    result = sl.rebuild(suite, tools=ALL[1:])
+    assert (result.changed, result.added, result.removed) == ([key_of["one"]], [], [])
+    assert b"green lamps" not in b"".join(kind.snapshot().values())
+    sl.rebuild(suite, tools=ALL)
+    assert kind.snapshot() == edited
+
+
+def dying_before_change(number):
+    """Of a file that is not hidden, counting from 0."""
+
+    def prepare():
+        left = iter(range(number))
+
+        def audit(event, arguments):
+            is_deletion = event == "os.remove" and os.path.basename(arguments[0])[0] != "."
+            if (is_deletion or event == "os.rename") and next(left, None) is None:
+                die()
+
+        sys.addaudithook(audit)
+
+    return prepare
+
+
+@every_kind
+def test_a_kill_between_files_loses_nothing(kind):
+    suite, _ = start(kind)
+    original = kind.snapshot()
+    Path("t.txt").write_text("tool_b")
+    for number in (0, 1):
+        sl.rebuild(suite, tools=["tool_a", "tool_c"])
+        killed = Child(
+            "rebuild", kind.path, "--tools", "t.txt", prepare=dying_before_change(number)
+        )
+        assert killed.finish().status in ((-signal.SIGKILL, 0) if number else (-signal.SIGKILL,))
+        result = sl.rebuild(suite, tools=ALL)
+        assert not (result.changed or result.removed or result.added)
+        assert kind.snapshot() == original
+
+
+def rendered(place, change):
+    scenarios = [place.fit(change(s.content), {}, s.key) for s in place.scenarios.values()]
+    return {str(path): file.data for path, file in place.render(scenarios).items()}, scenarios
+
+
+@every_kind
+def test_a_rename_changes_only_the_bytes_of_the_name(kind):
+    place = open_place(kind.write(PLAIN), NOTHING_RECALLED)
+    before, _ = rendered(place, lambda content: content)
+    assert before.items() <= kind.snapshot().items()
+
+    def replaced(old, new):
+        prose = (b"say " + new, b"say " + old)
+        return {path: data.replace(old, new).replace(*prose) for path, data in before.items()}
+
+    after, scenarios = rendered(place, lambda c: place.rename_tools(c, {"tool_a": "x.y-z"}, {}))
+    assert after == replaced(b"tool_a", b"x.y-z")
+    assert sum("x.y-z" in scenario.needs.tools for scenario in scenarios) == 2
+
+
+@pytest.mark.parametrize("kind", [k for k in KINDS if k.has_arguments], ids=lambda kind: kind.name)
+def test_arguments_are_renamed_and_added(kind):
+    cases = [case._replace(arguments={"order_no": 7}) for case in PLAIN]
+    place = open_place(kind.write(cases), NOTHING_RECALLED)
+    before, _ = rendered(place, lambda content: content)
+
+    def rename(content):
+        for tool in ALL:
+            content = place.rename_argument(content, tool, "order_no", "order")
+        return content
+
+    after, _ = rendered(place, rename)
+    assert after == {path: data.replace(b"order_no", b"order") for path, data in before.items()}
+
+    added, _ = rendered(place, lambda c: place.rename_tools(c, {"tool_b": "d"}, {"how": "no"}))
+    held = {Path(path): File(data) for path, data in (kind.snapshot() | added).items()}
+    again = open_place(kind.suite(), NOTHING_RECALLED, HeldTree(held))
+    calls = [call for s in again.scenarios.values() for call in again.calls(s.content)]
+    given = [call.arguments for call in calls if call.tool == "d" and call.arguments]
+    assert given == [{"order_no": 7, "how": "no"}]
+
+
+@every_kind
+def test_a_key_is_renamed(kind):
+    place = open_place(kind.write(PLAIN), NOTHING_RECALLED)
+    first, *others = place.scenarios.values()
+    renamed = place.fit(place.rename_key(first.content, "fresh"), {})
+    assert (renamed.key, renamed.needs) == ("fresh", first.needs)
+    place.write([renamed, *others])
+    found = open_place(kind.suite(), NOTHING_RECALLED).scenarios
+    assert set(found) == {"fresh" if kind.has_keys else first.key, *keys(others)}
