@@ -73,3 +73,21 @@ def test_retail_without_its_dropped_tasks_has_no_regression_and_each_gap_explain
     assert found["common"]["old_passed"] == found["common"]["new_passed"] == found["new"]["passed"]
     why = "dropped in version 2: the agent no longer has `cancel_pending_order`"
     assert {gap["key"]: gap["why"] for gap in found["only_old"]} == dict.fromkeys(absent, why)
+
+
+def test_the_hermes_run_matches_its_suite_by_description():
+    shutil.copyfile(SAMPLES / "promptfoo/anchors_hermes.yaml", "suite.yaml")
+    sl.rebuild("suite.yaml", tools=["read_file"])
+    rows = read_json(SAMPLES / "results/promptfoo_hermes.json")["results"]["results"]
+    passed = sum(row["success"] for row in rows)
+    assert counts("results/promptfoo_hermes.json") == (12, passed, 12 - passed)
+    assert len(set(stored("key"))) == 12
+
+
+@pytest.mark.parametrize("output", ["out.json", "out.jsonl", "out.junit.xml"])
+def test_each_of_promptfoos_outputs_finds_all_eleven_tests(output):
+    shutil.copytree(SAMPLES / "made/promptfoo-git", "evals", copy_function=shutil.copyfile)
+    sl.rebuild("evals/promptfooconfig.yaml", tools=["git_init"])
+    assert counts(f"made/promptfoo-git/{output}") == (12, 9, 3)
+    assert len(set(stored("key"))) == 11
+    assert [outcome for _, outcome in stored()].count("error") == 1

@@ -7,6 +7,8 @@ import pytest
 
 import scenario_ledger as sl
 from run_files import stored, suite_of
+from scenario_ledger.store.runs import runs_damage
+from scenario_ledger.store.snapshot import read_ledger
 from support import LEDGER, fails, query, scenario, write_json
 
 EVERY_COLUMN = "key, trial, outcome, score, seconds"
@@ -16,7 +18,8 @@ def imported(content, name="results"):
     text = content if isinstance(content, str | bytes) else json.dumps(content)
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     result = sl.import_runs(name)
-    assert sl.verify().ok
+    with read_ledger(LEDGER) as store:
+        assert runs_damage(store) is None
     return result.runs[0], " ".join(result.warnings)
 
 
@@ -145,6 +148,28 @@ class TestPromptfoo:
             ("c", 0, "pass", 0.25, 1.5),
         ]
         assert run.unmatched == ['vars {"q":"unknown"}']
+
+    def test_tests_with_a_shared_description_or_none_are_told_apart_by_content(self):
+        def case(tool, **fields):
+            return {**fields, "assert": [{"type": "tool-call-f1", "value": [tool]}]}
+
+        tests = [
+            case("kept", description="same", vars={"q": "one"}),
+            case("lost", description="same", vars={"q": "two"}),
+            case("kept", vars={"q": ["one", "three"]}),
+            case("kept", vars={"q": "one", "tone": "rude"}),
+            case("other", vars={"q": "one", "tone": "rude"}),
+        ]
+        write_json("suite.json", {"tests": tests})
+        keys = sl.rebuild("suite.json", tools=["kept", "lost", "other"]).added
+        sl.rebuild("suite.json", tools=["kept", "other"])
+        tests[2]["vars"]["q"] = "three"
+        rows = [
+            promptfoo_row(**test | {"vars": test["vars"] | {"by": "default"}}) | {"score": number}
+            for number, test in enumerate(tests)
+        ]
+        imported(lines(rows))
+        assert dict(stored("key, score")) == {key: number for number, key in enumerate(keys)}
 
     def test_several_providers_are_trials_with_a_warning(self):
         suite_of("a")
