@@ -1,10 +1,13 @@
 """The command group, and how failures become exit codes."""
 
+import functools
 import gc
 import io
+import os
 import signal
 import sys
 from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -17,14 +20,17 @@ from scenario_ledger_cli.commands import (
     demo,
     keys,
     rebuild,
+    renames,
     report,
     runs,
     tools,
     transfer,
 )
+from scenario_ledger_cli.grouped_help import GroupedByTask
 
 
 @click.group(
+    cls=GroupedByTask,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit 0: done. Exit 1: a rule or check said no. Exit 2: it could not run.",
 )
@@ -39,9 +45,27 @@ def cli(context: click.Context, ledger: str | None) -> None:
     context.default_map = {name: {"ledger": ledger} for name in cli.commands}
 
 
-for module in (rebuild, keys, declare, tools, branches, runs, audit, report, transfer, demo):
+def _guarding_output(command: click.Command) -> click.Command:
+    """No command's `-o` may replace a suite or its tool list."""
+    callback = command.callback
+    if callback and any(parameter.name == "output" for parameter in command.params):
+
+        @functools.wraps(callback)
+        def guarded(**given: Any) -> Any:
+            if given["output"] not in (None, "-"):
+                writes_tools = command.name == "tools"
+                ledger = sl.find_ledger(given.get("ledger"), given.get("suite"))
+                sl.check_output(given["output"], ledger=ledger, may_hold_tools=writes_tools)
+            return callback(**given)
+
+        command.callback = guarded
+    return command
+
+
+_MODULES = (rebuild, keys, renames, declare, tools, branches, runs, audit, report, transfer, demo)
+for module in _MODULES:
     for command in module.COMMANDS:
-        cli.add_command(command)
+        cli.add_command(_guarding_output(command))
 
 
 def run(arguments: list[str]) -> int:
@@ -71,13 +95,21 @@ def _report(error: sl.LedgerError, as_json: bool) -> int:
     return output.print_error(error)
 
 
+def _replace_closed_streams() -> None:
+    """In this order each takes the closed one's number, which a suite's file must not get."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
 def main() -> None:
     # A rebuild makes millions of objects and no cycles; searching for them doubles its time.
     gc.disable()
     # A cancelled CI job must unwind, or a prover would outlive it and its time limit.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
+    _replace_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])

@@ -8,6 +8,10 @@ import click
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+# It checks nothing, since the library's errors say more. It lets a shell complete file names.
+PATH = click.Path(readable=False)
+
+
 def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
     def apply(function: Function) -> Function:
         for option in reversed(options):
@@ -20,6 +24,7 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
 ledger = click.option(
     "--ledger",
     metavar="FILE",
+    type=PATH,
     help="The ledger. Default: $SCENARIO_LEDGER, else the nearest .scenario-ledger.db upward.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
@@ -36,12 +41,31 @@ suite_name = click.option(
 reader = together(which_suite, ledger, as_json)
 
 rebuild_inputs = together(
-    click.option("--tools", metavar="FILE", help="The agent's tool list; - reads standard input."),
-    click.option("--sub-goals", metavar="FILE", help="The environment's sub-goals."),
+    click.option(
+        "--tools",
+        metavar="FILE",
+        type=PATH,
+        multiple=True,
+        help="The agent's tool list; - reads standard input. Repeat it to join several.",
+    ),
+    click.option(
+        "--provided-tool",
+        "provided_tools",
+        metavar="NAME",
+        multiple=True,
+        help="A tool that the framework supplies, so that no list need have it. Repeatable.",
+    ),
+    click.option("--sub-goals", metavar="FILE", type=PATH, help="The environment's sub-goals."),
     click.option("--agent-version", metavar="V", help="Recorded with the version and its reasons."),
     click.option(
         "--prove", metavar="COMMAND", help="Run on each scenario to restore; exit 0 proves it."
     ),
+    click.option(
+        "--prove-batch",
+        metavar="COMMAND",
+        help="A prover that starts once, and answers one line for each scenario.",
+    ),
+    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Run N provers at once."),
     click.option(
         "--prove-timeout",
         type=click.FloatRange(0, min_open=True),
@@ -54,13 +78,21 @@ rebuild_inputs = together(
         "--max-drops", type=click.IntRange(0), metavar="N", help="Refuse to drop more than N."
     ),
     click.option(
+        "--max-removals", type=click.IntRange(0), metavar="N", help="Refuse to remove more than N."
+    ),
+    click.option(
         "--suite-format",
         "format",
         metavar="FORMAT",
-        help="harness, scenarios, tau2, adk or mapped. Default: recognised from the shape.",
+        help="harness, scenarios, tau2, adk, promptfoo, deepeval, pydantic-evals or mapped. "
+        "Default: recognised from the shape.",
     ),
     click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is."),
-    click.option("--key", metavar="JMESPATH", help="Mapped format: a case's key. Default: id."),
+    click.option(
+        "--key",
+        metavar="JMESPATH",
+        help="Mapped format: a case's key. Default: id, else one is made.",
+    ),
     click.option("--calls", metavar="JMESPATH", help="Mapped format: a case's tool calls."),
     suite_name,
     ledger,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterator
 from typing import Any, cast
 
 import click
@@ -11,17 +12,25 @@ import scenario_ledger as sl
 
 _OF_THE_SUITE = ("name", "format", "cases", "key", "calls")
 
+_SPELLINGS = {"name": "suite", "format": "suite-format", "provided_tools": "provided-tool"}
+_NOT_REPEATED = ("dry_run", "strict")
+
 
 def rebuild_options(flags: dict[str, Any]) -> sl.RebuildOptions:
     """The options that these flags set. Lay them over a configured suite's own."""
-    options = {name: value for name, value in _given(flags).items() if name not in _OF_THE_SUITE}
-    return cast("sl.RebuildOptions", options)
+    given = _given(flags)
+    options = {name: value for name, value in given.items() if name not in _OF_THE_SUITE}
+    if files := options.get("tools"):
+        options["tools"] = [sl.ToolSource(file=f) for f in files] if files[1:] else files[0]
+    if "prove" in options or "prove_batch" in options:  # either replaces the settings' prover
+        options = {"prove": None, "prove_batch": None} | options
+    return cast("sl.RebuildOptions", options | {"flags": list(_words(given))})
 
 
 def chosen_suites(path: str | None, flags: dict[str, Any]) -> list[sl.ConfiguredSuite]:
     """The suite at `path`, or all in the settings, with the flags overriding the settings."""
     of_suite = {name: value for name, value in _given(flags).items() if name in _OF_THE_SUITE}
-    configured = sl.read_settings(path)
+    configured = everything = sl.read_settings(path, of_suite.get("name"))
     if not configured:
         raise click.UsageError("Name a SUITE, or list suites in scenario-ledger.toml.")
     if path is None and "name" in of_suite:
@@ -29,11 +38,22 @@ def chosen_suites(path: str | None, flags: dict[str, Any]) -> list[sl.Configured
         if not configured:
             raise click.UsageError("No suite in the settings has that name or path.")
         del of_suite["name"]
-    options = rebuild_options(flags)
-    return [
-        sl.ConfiguredSuite(dataclasses.replace(one.suite, **of_suite), one.options | options)
-        for one in configured
-    ]
+    paths = [one.suite.path for one in everything]
+    chosen = []
+    for one in configured:
+        # A printed command names the suite by its path, which two of them may share.
+        name = one.suite.name if paths.count(one.suite.path) > 1 else of_suite.get("name")
+        options = one.options | rebuild_options(flags | {"name": name})
+        chosen.append(sl.ConfiguredSuite(dataclasses.replace(one.suite, **of_suite), options))
+    return chosen
+
+
+def _words(given: dict[str, Any]) -> Iterator[str]:
+    for name, values in given.items():
+        flag = "--" + _SPELLINGS.get(name, name.replace("_", "-"))
+        for value in values if isinstance(values, tuple) else [values]:
+            if name not in _NOT_REPEATED:
+                yield from [flag] if value is True else [flag, str(value)]
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:

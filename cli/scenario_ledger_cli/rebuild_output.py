@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import click
@@ -11,13 +11,23 @@ import click
 import scenario_ledger as sl
 from scenario_ledger_cli.output import count, nearby, print_groups, say, some
 
+_PROOFS = {
+    "proved": "proved by the prover",
+    "checked": "checked, with no prover",
+    "unchecked": "with no prover, and with arguments that could not be read",
+}
+
 
 def print_rebuild(result: sl.RebuildResult) -> None:
+    _print_changes(result)
+    print_likely_renames(result.likely_renames)
+
+
+def _print_changes(result: sl.RebuildResult) -> None:
     be = "would be " if result.dry_run else ""
     if result.restored:
         say(f"{count(len(result.restored))} {be}restored", fg="green", bold=True)
-        proofs = {"proved": "proved by the prover", "checked": "checked, with no prover"}
-        print_groups((proofs[restored.proof], restored.key) for restored in result.restored)
+        print_groups((_PROOFS[restored.proof], restored.key) for restored in result.restored)
     if result.dropped:
         say(f"{count(len(result.dropped))} {be}dropped", fg="yellow", bold=True)
         print_groups((dropped.reason, dropped.key) for dropped in result.dropped)
@@ -26,12 +36,17 @@ def print_rebuild(result: sl.RebuildResult) -> None:
         say(f"{count(len(result.restore_failed), 'restore')} {failed}", fg="red", bold=True)
         print_groups((failure.why, failure.key) for failure in result.restore_failed)
         say("  They stay dropped. Mend one with `show KEY` and `restore --from`, or `discard` it.")
+    renamed = [pair for pair in result.renamed if pair.old != pair.new]
+    linked = {key for pair in result.renamed for key in (pair.old, pair.new)}
     others = (
         (result.taken_out, f"dropped earlier {be}taken out again"),
         (result.replayed, f"{be}written for an interrupted rebuild"),
-        (result.added, f"{be}added"),
+        ([key for key in result.added if key not in linked], f"{be}added"),
         (result.changed, f"{be}changed"),
-        (result.removed, f"{be}removed"),
+        (result.amended, f"{be}changed while dropped"),
+        ([f"{pair.old} to {pair.new}" for pair in renamed], f"{be}renamed"),
+        ([f"{move.key} from {move.old} to {move.new}" for move in result.moved], f"{be}moved"),
+        ([key for key in result.removed if key not in linked], f"{be}removed"),
     )
     for keys, outcome in others:
         if keys:
@@ -67,11 +82,29 @@ def print_ledger_reminder(result: sl.RebuildResult, *, err: bool) -> None:
 def print_check(result: sl.CheckResult) -> None:
     if result.ok:
         say(f"{result.suite}: nothing to drop or restore.", fg="green")
+        print_likely_renames(result.likely_renames)
         return
-    print_rebuild(result)
-    for command in dict.fromkeys(finding.command for finding in result.findings):
-        say("To settle this, run the command below and commit the suite and the ledger.", fg="red")
+    _print_changes(result)
+    to_mend = [finding for finding in result.findings if not finding.due]
+    for finding in to_mend:
+        say(finding.message, fg="red")
+    # A rename ends with a rebuild, which alone would drop what the rename saves.
+    renaming = bool(result.likely_renames and result.dropped)
+    rebuilds = {finding.command for finding in result.findings if finding.due and renaming}
+    if commands := [f.command for f in result.findings if f.command not in rebuilds]:
+        first = "Mend what is not meant. Then" if to_mend else "To settle this,"
+        say(f"{first} run the command below and commit the suite and the ledger.", fg="red")
+    for command in dict.fromkeys(commands):
         say(f"    {command}")
+    print_likely_renames(result.likely_renames)
+    if renaming:
+        say("If a tool is really gone, a rebuild records the drops.")
+
+
+def print_likely_renames(hints: Iterable[sl.LikelyRename]) -> None:
+    for hint in hints:
+        say(f"`{hint.old}` seems to have been renamed to `{hint.new}`. If so, run:", fg="cyan")
+        say(f"    {hint.command}")
 
 
 @contextmanager

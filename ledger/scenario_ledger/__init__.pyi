@@ -4,6 +4,8 @@ from .audit.diff import Removal as Removal
 from .audit.diff import diff as diff
 from .audit.history import History as History
 from .audit.history import HistoryEntry as HistoryEntry
+from .audit.history import HistoryRun as HistoryRun
+from .audit.history import KeyInSuite as KeyInSuite
 from .audit.history import history as history
 from .audit.history import show as show
 from .audit.key_check import KeyCheck as KeyCheck
@@ -14,11 +16,15 @@ from .audit.status import Blocker as Blocker
 from .audit.status import DroppedKey as DroppedKey
 from .audit.status import Status as Status
 from .audit.status import status as status
+from .audit.status import statuses as statuses
 from .audit.verify import Verification as Verification
 from .audit.verify import verify as verify
 from .edits.declare import declare_sub_goal as declare_sub_goal
 from .edits.declare import declare_tool as declare_tool
 from .edits.discard import discard as discard
+from .edits.rename_key import rename_key as rename_key
+from .edits.renames import rename_argument as rename_argument
+from .edits.renames import rename_tool as rename_tool
 from .errors import CannotRun as CannotRun
 from .errors import LedgerError as LedgerError
 from .errors import Refused as Refused
@@ -39,8 +45,12 @@ from .results import Dropped as Dropped
 from .results import ExportResult as ExportResult
 from .results import Finding as Finding
 from .results import ImportResult as ImportResult
+from .results import LikelyRename as LikelyRename
 from .results import Lookalike as Lookalike
+from .results import Misfit as Misfit
+from .results import Moved as Moved
 from .results import RebuildResult as RebuildResult
+from .results import Renamed as Renamed
 from .results import Restored as Restored
 from .results import RestoreFailed as RestoreFailed
 from .runs.compare import Comparison as Comparison
@@ -50,6 +60,7 @@ from .runs.importing import import_runs as import_runs
 from .runs.listing import Run as Run
 from .runs.listing import list_runs as list_runs
 from .settings import ConfiguredSuite as ConfiguredSuite
+from .settings import check_output as check_output
 from .settings import read_settings as read_settings
 from .store.location import find_ledger as find_ledger
 from .suites.places.memory import MemorySuite as MemorySuite
@@ -57,7 +68,9 @@ from .suites.suite import Suite as Suite
 from .tools.listing import ToolList as ToolList
 from .tools.listing import list_tools as list_tools
 from .tools.sources import ToolSource as ToolSource
+from .tools.sources import read_tools as read_tools
 from .transfer.drops import export_dropped as export_dropped
 from .transfer.whole_ledger import export_ledger as export_ledger
 from .transfer.whole_ledger import import_file as import_file
+from .wording import parse_assignment as parse_assignment
 from .wording import printable as printable

@@ -41,6 +41,34 @@ class Lookalike(Result):
     dropped_key: str
 
 
+class Renamed(Result):
+    """A key and the one that continues it. They are equal if it only moved between suites."""
+
+    old: str
+    new: str
+
+
+class Moved(Result):
+    """`old` and `new` are suites."""
+
+    key: str
+    old: str
+    new: str
+
+
+class Misfit(Result):
+    key: str
+    why: str
+
+
+class LikelyRename(Result):
+    """An absent tool and its probable new name. Each may hold a `*`."""
+
+    old: str
+    new: str
+    command: str
+
+
 class RebuildResult(Result):
     suite: str
     version: int
@@ -63,11 +91,17 @@ class RebuildResult(Result):
     dry_run: bool
     ledger: str
     ledger_created: bool
+    amended: list[str] = []
+    renamed: list[Renamed] = []
+    moved: list[Moved] = []
+    misfits: list[Misfit] = []
+    likely_renames: list[LikelyRename] = []
 
 
 class Finding(Result):
     message: str
     command: str
+    due: bool = False  # a rebuild is due for it, and is all that it takes
 
 
 class CheckResult(RebuildResult):
@@ -98,6 +132,7 @@ class ImportResult(Result):
     head: str | None
     ledger: str
     ledger_created: bool
+    runs: int = 0
 
 
 class ExportResult(Result):
@@ -105,3 +140,4 @@ class ExportResult(Result):
     file: str
     records: int
     warnings: list[str]
+    runs: int = 0

@@ -9,16 +9,19 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from scenario_ledger.audit.outputs import refuse_as_output, refuse_part_of, refused_output
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.reading import BOM, read_text
 from scenario_ledger.model import Json
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.proving.prover import Command
-from scenario_ledger.store.location import StrPath
-from scenario_ledger.suites.suite import Suite
+from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.suites.suite import Suite, is_harness
+from scenario_ledger.tools.sources import ToolSource, source_from_setting, sources_in
 from scenario_ledger.wording import code, did_you_mean
 
-_ALSO_FOR_FOLDERS = {"prove", "prove_timeout", "max_drops"}
+_NOT_FOR_A_HARNESS = {"tools", "sub_goals", "suite_format", "cases", "key", "calls"}
+_PROVERS = {"prove", "prove_batch"}
 
 
 @dataclass(frozen=True)
@@ -34,15 +37,20 @@ class _Shared(BaseModel):
 
     model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), strict=True)
 
-    tools: str | None = None
+    tools: str | dict[str, Json] | list[Json] | None = None
+    provided_tools: list[str] | None = None
     sub_goals: str | None = None
     suite_format: str | None = None
     cases: str | None = None
     key: str | None = None
     calls: str | None = None
     prove: str | list[str] | None = None
+    prove_batch: str | list[str] | None = None
+    jobs: int | None = Field(default=None, ge=1)
     prove_timeout: float | None = Field(default=None, gt=0)
     max_drops: int | None = Field(default=None, ge=0)
+    max_removals: int | None = Field(default=None, ge=0)
+    strict: bool = False
 
 
 class _Suite(_Shared):
@@ -54,21 +62,44 @@ class _Settings(_Shared):
     suites: list[_Suite] = []
 
 
-def read_settings(suite: StrPath | None = None) -> list[ConfiguredSuite]:
+def read_settings(suite: StrPath | None = None, name: str | None = None) -> list[ConfiguredSuite]:
     """The suites of the nearest settings file, from the current folder up to the git root.
 
-    With `suite`, the one at that path. If it is not listed, the shared settings still apply.
+    With `suite`, the one at that path, or of several there the one with this `name`. If it is not
+    listed, the shared settings still apply.
     """
-    folder, settings = _nearest()
+    file, settings = _nearest()
+    folder = file.parent
     tables = settings.suites
     if suite is not None:
         path = os.path.realpath(suite)
-        tables = [table for table in tables if os.path.realpath(folder / table.path) == path][:1]
+        tables = [table for table in tables if os.path.realpath(folder / table.path) == path]
+        tables = [table for table in tables if table.name == name][:1] or tables[:1]
         tables = tables or [_Suite(path=path)]
-    found = [_resolve(folder, _with_shared(table, settings, folder)) for table in tables]
+    with reading(file):
+        found = [_resolve(folder, _with_shared(table, settings, folder)) for table in tables]
     if suite is None:
         return found
     return [replace(one, suite=replace(one.suite, path=suite)) for one in found]
+
+
+def check_output(
+    output: StrPath, *, ledger: StrPath | None = None, may_hold_tools: bool = False
+) -> None:
+    """Refuse to write over the settings, or a suite or tool list that they or the ledger know."""
+    file, _ = _nearest()
+    inputs: dict[StrPath | None, str] = {file: "the settings file"}
+    for one in (*read_settings(), *read_settings(os.devnull)):  # the last has the shared settings
+        if one.suite.path != os.devnull:
+            refuse_part_of(output, one.suite.path)
+        for given in (one.options.get("tools"), one.options.get("sub_goals")):
+            for source in sources_in(given) or () if given else ():
+                if source.is_live or not may_hold_tools:
+                    inputs[source.path] = "a list of tools, servers or sub-goals in the settings"
+    for path, what in inputs.items():
+        if path and os.path.realpath(path) == os.path.realpath(output):
+            raise refused_output(output, what)
+    refuse_as_output(output, find_ledger(ledger), may_hold_tools=may_hold_tools)
 
 
 def _nearest() -> tuple[Path, _Settings]:
@@ -76,10 +107,10 @@ def _nearest() -> tuple[Path, _Settings]:
     for folder in (here, *here.parents):
         for path in (folder / "scenario-ledger.toml", folder / "pyproject.toml"):
             if (table := _table_in(path)) is not None:
-                return folder, _validated(path, table)
+                return path, _validated(path, table)
         if (folder / ".git").exists():
             break
-    return here, _Settings()
+    return here / "scenario-ledger.toml", _Settings()
 
 
 def _table_in(path: Path) -> Json:
@@ -111,9 +142,11 @@ def _validated(path: Path, table: Json) -> _Settings:
 
 def _with_shared(table: _Suite, settings: _Settings, folder: Path) -> _Suite:
     shared = settings.model_dump(exclude_unset=True, exclude={"suites"})
-    if os.path.isdir(folder / table.path):  # a harness folder brings its own of the others
-        shared = {name: shared[name] for name in shared.keys() & _ALSO_FOR_FOLDERS}
-    return table.model_copy(update=shared | table.model_dump(exclude_unset=True))
+    own = table.model_dump(exclude_unset=True)
+    left_out = _PROVERS if own.keys() & _PROVERS else set()
+    if is_harness(folder / table.path):  # it brings its own
+        left_out = left_out | _NOT_FOR_A_HARNESS
+    return table.model_copy(update={name: shared[name] for name in shared.keys() - left_out} | own)
 
 
 def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:
@@ -130,12 +163,25 @@ def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:
         key=table.key,
         calls=table.calls,
     )
+    tools: str | list[ToolSource] | None = None
+    if isinstance(table.tools, str):
+        tools = table.tools and located(table.tools)
+    elif table.tools == []:
+        raise ValueError("`tools` lists no source")
+    elif table.tools is not None:
+        items = table.tools if isinstance(table.tools, list) else [table.tools]
+        tools = [source_from_setting(item, folder) for item in items]
     options = RebuildOptions(
-        tools=table.tools and located(table.tools),
+        tools=tools,
+        provided_tools=table.provided_tools,
         sub_goals=table.sub_goals and located(table.sub_goals),
         prove=Command(table.prove, folder) if table.prove else None,
+        prove_batch=Command(table.prove_batch, folder) if table.prove_batch else None,
+        jobs=table.jobs,
         prove_timeout=table.prove_timeout,
         max_drops=table.max_drops,
+        max_removals=table.max_removals,
+        strict=table.strict,
     )
     return ConfiguredSuite(suite, options)
 

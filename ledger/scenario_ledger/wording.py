@@ -1,13 +1,15 @@
 """Phrases that several messages share, so that each thing is said one way."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.limits import WHY_CHARACTERS
-from scenario_ledger.model import Needs
+from scenario_ledger.model import Json, Needs
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -23,15 +25,66 @@ def code(name: str) -> str:
 
 def flag(*words: str) -> str:
     """Part of a command line, safe to paste into a shell."""
-    return code(shlex.join(words))
+    return code(shell_line(words))
 
 
 def command(*words: str) -> str:
     return flag("scenario-ledger", *words)
 
 
+def shell_line(words: Iterable[str]) -> str:
+    return " ".join(map(_shell_word, words))
+
+
+def _shell_word(word: str) -> str:
+    """A control character is spelled in the `$'...'` form, which a shell reads back."""
+    if not _UNPRINTABLE.search(word):
+        return shlex.quote(word)
+    data = word.encode(errors="surrogatepass")
+    return "$'" + "".join(chr(b) if bytes([b]).isalnum() else f"\\x{b:02x}" for b in data) + "'"
+
+
+class Invocation(NamedTuple):
+    """A suite and the flags in force, which a printed command repeats so that it acts alike."""
+
+    suite: str | None  # None: it is in memory, where only a Python call reaches it
+    flags: Sequence[str] = ()
+
+    def command(self, verb: str, *arguments: str, flags: Sequence[str] = ()) -> str:
+        if self.suite is None:
+            return _python_call(verb, arguments, flags)
+        positional, flags = [self.suite, *arguments], [*flags, *self.flags]
+        if any(word.startswith("-") for word in positional):
+            return shell_line(["scenario-ledger", verb, *flags, "--", *positional])
+        return shell_line(["scenario-ledger", verb, *positional, *flags])
+
+    def quoted(self, verb: str, *arguments: str, flags: Sequence[str] = ()) -> str:
+        """The command as it stands in a sentence."""
+        return code(self.command(verb, *arguments, flags=flags))
+
+
 def key_command(verb: str, suite: str, *keys: str) -> str:
-    return command(verb, suite, *(["--"] if any(key[:1] == "-" for key in keys) else []), *keys)
+    return Invocation(suite).quoted(verb, *keys)
+
+
+def _python_call(verb: str, arguments: Sequence[str], flags: Sequence[str]) -> str:
+    values = [repr(list(arguments))] if verb == "restore" else list(map(repr, arguments))
+    if "--link" in flags:
+        values.append("link=True")
+    elif flags:
+        values.append(f"arguments={dict(map(parse_assignment, flags[1::2]))!r}")
+    return f"{verb.replace('-', '_')}({', '.join(['suite', *values])})"
+
+
+def parse_assignment(text: str) -> tuple[str, Json]:
+    """NAME=VALUE, where the value is JSON if it parses, else text."""
+    name, _, value = text.partition("=")
+    try:
+        parsed = json.loads(value)
+        json.dumps(parsed, allow_nan=False)  # Python reads NaN and Infinity, which JSON lacks
+    except ValueError:
+        return name, value
+    return name, parsed
 
 
 def listed(names: Sequence[str], most: int = 10) -> str:

@@ -3,6 +3,8 @@
 import json
 import os
 import pty
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -84,6 +86,75 @@ def test_check_prints_a_command_that_settles_it(project):
     (command,) = {finding["command"] for finding in found["findings"]}
     cli(*command.split()[1:])
     cli("check", project.path, "--tools", "fewer.json")
+
+
+def paste(command):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(["bash", "-c", command], check=True, env=os.environ | {"PATH": path})
+
+
+def test_a_refusals_command_repeats_the_options_in_force():
+    key = "-it's\na key"
+    write_json("my suite.json", {"tests": [{"id": key, "uses": ["discount"]}]})
+    write_json("more.json", ["discount"])
+    flags = ["my suite.json", "--ledger", "own.db", "--suite", "own", "--tools", "fewer.json"]
+    cli("rebuild", *flags, "--cases", "tests", "--calls", "uses", "--drop-unknown")
+    write_json("my suite.json", {"tests": [{"id": key, "uses": ["discount"], "edited": 1}]})
+    message = cli_json("rebuild", *flags, "--tools", "more.json", expect=1)["error"]["message"]
+    assert "--ledger own.db" in cli("check-key", "--ledger", "own.db", "--", key, expect=1).stdout
+    paste(re.search("`(scenario-ledger restore .*?)`", message)[1])
+    assert cli_json("status", "--ledger", "own.db")["live"] == 1
+
+
+def test_check_prints_one_command_after_a_rename(project):
+    write_json("all.json", [f"mcp__deals__{name}" for name in TOOLS])
+    told = cli("check", project.path, "--tools", "all.json", expect=1).stdout
+    (command,) = re.findall("scenario-ledger .*", told)
+    paste(command)
+    assert len(project.read()) == 4
+    cli("check", project.path, "--tools", "all.json", "--strict")
+
+
+def test_history_shows_runs_among_the_entries_of_both_keys(project):
+    Path("run.csv").write_text("key,outcome\nsmall,fail\n")
+    cli("runs", "import", "run.csv", "--label", "nightly")
+    cli("rename-key", project.path, "small", "modest")
+    told = cli("history", "modest").stdout
+    parts = ["It was `small`", "added", "run: fail", "nightly", "renamed to `modest`"]
+    assert sorted(parts, key=told.index) == parts
+
+
+@pytest.mark.parametrize(
+    ("line", "exit_code"),
+    [("status >&-", 0), ("rebuild suite.json --tools - <&-", 2), ("rebuild suite.json 2>&-", 0)],
+)
+def test_a_closed_standard_stream_gives_no_traceback(project, line, exit_code):
+    done = subprocess.run(f"{shlex.join(COMMAND)} {line}", shell=True, capture_output=True)
+    assert (done.returncode, b"Traceback" in done.stderr) == (exit_code, False)
+
+
+def test_help_lists_every_command_by_task_even_without_sighup():
+    script = (
+        "import signal, click; del signal.SIGHUP; from scenario_ledger_cli import main; "
+        "main.cli.add_command(click.Command('extra')); print(*main.cli.commands); main.main()"
+    )
+    told = subprocess.check_output([sys.executable, "-c", script, "--help"], text=True)
+    assert sorted(re.findall(r"^  ([a-z][a-z-]+)(?:  |$)", told, re.M)) == sorted(
+        told.splitlines()[0].split()
+    )
+    assert told.index("Start:") < told.index("  demo") < told.index("Other commands:")
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"), [("rename-t", "plain,rename-tool"), ("check --tools a", "file,a")]
+)
+def test_a_shell_can_complete_commands_and_files(line, offered):
+    asking = {
+        "_SCENARIO_LEDGER_COMPLETE": "bash_complete",
+        "COMP_WORDS": f"scenario-ledger {line}",
+        "COMP_CWORD": str(len(line.split())),
+    }
+    assert cli(env=os.environ | asking).stdout.strip() == offered
 
 
 def test_the_ledger_is_made_at_the_git_root_and_found_from_below(monkeypatch):
@@ -195,3 +266,33 @@ class TestSettings:
     def test_a_bad_setting_is_an_error(self, text, message):
         Path("scenario-ledger.toml").write_text(text)
         assert message in cli("check", expect=2).stderr
+
+    def test_tool_sources_are_joined_and_a_shared_one_is_asked_once(self):
+        Path("dump.sh").write_text("echo asked >> calls; echo discount")
+        sources = 'tools = ["fewer.json", {command = "sh dump.sh"}]'
+        settings = self.SUITES.format("").replace('tools = "all.json"', sources)
+        Path("scenario-ledger.toml").write_text(settings)
+        assert [s["live"] for s in cli_json("rebuild", cwd="evals")["suites"]] == [4, 1]
+        assert Path("calls").read_text() == "asked\n"
+
+    def test_a_batch_prover_flag_replaces_the_settings_prover(self, project):
+        project.rebuild(without("discount"))
+        result = cli_json("rebuild", "suite.json", "--prove-batch", "false", "--jobs", "2")
+        assert [failure["key"] for failure in result["restore_failed"]] == ["small", "big"]
+
+    def test_strict_and_provided_tools_come_from_the_settings(self, project):
+        project.add(scenario("a", "handoff"))
+        Path("scenario-ledger.toml").write_text("strict = true")
+        assert "`handoff` is not in the tool list" in cli("check", "suite.json", expect=1).stdout
+        Path("scenario-ledger.toml").write_text('strict = true\nprovided-tools = ["handoff"]')
+        cli("check", "suite.json")
+
+    def test_bare_status_history_and_renames_cover_every_suite(self):
+        cli("rebuild")
+        assert [s["suite"] for s in cli_json("status")["suites"]] == ["own", "suite.json"]
+        assert cli_json("history", "1")["suite"] == "own"
+        write_json("all.json", [*without("quote"), "price"])
+        cli("rename-tool", "qoute", "price", expect=2)
+        renamed = cli_json("rename-tool", "quote", "price", "--set", "n=1")["suites"]
+        assert [s["changed"] for s in renamed] == [["quote", "big"], []]
+        assert cli_json("show", "quote")["solution"] == [{"tool": "price", "arguments": {"n": 1}}]

@@ -156,6 +156,12 @@ class TestRestore:
         project.rebuild(agent_version="v4")
         assert sl.history("big").entries[-1].reason == "agent v4 has `discount` again"
 
+    def test_its_reason_names_what_it_last_waited_for(self, project):
+        for tools in (NO_DISCOUNT, ["find"], without("quote"), TOOLS):
+            project.rebuild(tools)
+        assert sl.history("small").entries[-1].reason == "the agent has `discount` again"
+        assert sl.history("big").entries[-1].reason == "the agent has `quote` again"
+
     def test_a_need_lost_after_the_drop_holds_it_too(self, project):
         project.rebuild(NO_DISCOUNT)
         assert keys(project.rebuild(without("quote")).restored) == ["small"]
@@ -337,8 +343,8 @@ class TestKeys:
         assert snapshot(".") == before
         assert sl.check_keys(key)[0].code == "scenario_key_retired"
 
-    def test_changing_only_the_case_of_a_live_key_is_refused(self, project):
-        project.edit("find", scenario_key="Find")
+    def test_new_content_under_another_case_of_a_live_key_is_refused(self, project):
+        project.edit("find", scenario_key="Find", instruction="Another scenario.")
         with fails("scenario_key_retired", "removed in this rebuild"):
             project.rebuild()
 

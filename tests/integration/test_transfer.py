@@ -140,6 +140,20 @@ class TestDroppedJson:
         assert Path("deals/scenarios/a/setup.py").read_text() == "# set up\n"
         assert read_json("deals/scenarios/a/scenario.json") == scenario("a", "discount")
 
+    @pytest.mark.parametrize("in_use", [False, True])
+    def test_one_waits_for_an_absent_need_that_it_does_not_list_as_missing(self, in_use):
+        if in_use:
+            write_harness("deals", [scenario("live", "email")], without("discount"))
+        needs = {"tools": ["discount", "email"]}
+        both = record("a", scenario("a", "discount", "email"), capabilities=needs)
+        sl.import_file(write_dropped(a=both), suite="deals")
+        result = self.restore_all()
+        assert (result.restored, result.dropped) == ([], [])
+        (dropped,) = sl.status().dropped
+        assert "email" in (dropped.restore_failed if in_use else dropped.waiting_for.tools)
+        write_contract("deals", [*TOOLS, "email"])
+        assert keys(sl.rebuild("deals").restored) == ["a"]
+
     def test_they_take_the_next_numbers_and_a_live_key_is_skipped(self):
         sl.rebuild("deals")
         result = sl.import_file(write_dropped(a=record("a"), live=record("live")))

@@ -21,23 +21,40 @@ from scenario_ledger_cli.output import (
 @click.argument("key")
 @options.reader
 def history(key: str, suite: str | None, ledger: str | None, as_json: bool) -> None:
-    """Show one key's number, revisions and events, in order."""
+    """Show one key's revisions, events and runs, in order.
+
+    It follows renames and moves. Without --suite, it finds the suite that has the key.
+    """
     life = sl.history(key, suite=suite, ledger=ledger)
     if as_json:
         print_json(life)
         return
     say(f"`{life.key}` is number {life.number} of {life.suite}, and is {life.state}.", bold=True)
-    print_table(
-        ["version", "agent", "when", "by", "what", "why"],
-        (
-            [
-                *(entry.version, entry.agent_version, entry.recorded_at[:10], entry.author),
-                ", ".join(filter(None, [entry.kind, "mended" * entry.mended, entry.proof])),
-                entry.reason,
-            ]
-            for entry in life.entries
-        ),
-    )
+    if life.formerly:
+        say(f"It was {', then '.join(_named(life, old) for old in life.formerly)}.")
+    if life.continued_as:
+        say(f"It goes on as {_named(life, life.continued_as)}.")
+    rows = [(index, _entry_row(life, entry)) for index, entry in enumerate(life.entries)]
+    runs = [(run.after_entries, _run_row(life, run)) for run in life.runs]
+    columns = ["key"] * bool(life.formerly) + ["version", "agent", "when", "by", "what", "why"]
+    in_order = sorted([*runs, *rows], key=lambda numbered: numbered[0])
+    print_table(columns, (row[-len(columns) :] for _, row in in_order))
+
+
+def _entry_row(life: sl.History, entry: sl.HistoryEntry) -> list[object]:
+    what = ", ".join(filter(None, [entry.kind, "mended" * entry.mended, entry.proof]))
+    when = (entry.version, entry.agent_version, entry.recorded_at[:10])
+    return [_named(life, entry), *when, entry.author, what, entry.reason]
+
+
+def _run_row(life: sl.History, run: sl.HistoryRun) -> list[object]:
+    when = (run.version, None, (run.started_at or "")[:10])
+    trials = f", {run.passed} of {run.trials} trials passed" if run.trials > 1 else ""
+    return [_named(life, run), *when, None, f"run: {run.outcome}", (run.label or run.run) + trials]
+
+
+def _named(life: sl.History, one: sl.KeyInSuite | sl.HistoryEntry | sl.HistoryRun) -> str:
+    return f"`{one.key}`" if one.suite == life.suite else f"`{one.key}` of {one.suite}"
 
 
 @click.command()

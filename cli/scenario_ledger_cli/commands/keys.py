@@ -9,16 +9,27 @@ import click
 import scenario_ledger as sl
 from scenario_ledger_cli import options
 from scenario_ledger_cli.output import count, nearby, print_groups, print_json, say, some, warn
+from scenario_ledger_cli.rebuild_output import print_likely_renames
 
 
 @click.command()
 @options.reader
 def status(suite: str | None, ledger: str | None, as_json: bool) -> None:
-    """Show what is dropped and what it waits for."""
-    now = sl.status(suite=suite, ledger=ledger)
+    """Show what is dropped and what it waits for.
+
+    Without --suite, it covers every suite of the ledger.
+    """
+    found = sl.statuses(ledger=ledger) if suite is None else [sl.status(suite=suite, ledger=ledger)]
     if as_json:
-        print_json(now)
+        print_json({"suites": [now.model_dump() for now in found]} if found[1:] else found[0])
         return
+    for index, now in enumerate(found):
+        if index:
+            say()
+        _print_status(now)
+
+
+def _print_status(now: sl.Status) -> None:
     agent = f" (agent {now.agent_version})" if now.agent_version else ""
     totals = f"{now.live:,} live, {len(now.dropped):,} dropped"
     say(f"{now.suite} is at version {now.version}{agent}: {totals}.", bold=True)
@@ -29,6 +40,7 @@ def status(suite: str | None, ledger: str | None, as_json: bool) -> None:
             for k in waiting
         )
         say(f"  {now.advice}")
+    print_likely_renames(now.likely_renames)
     if pending := [key for key in now.dropped if not key.waiting_for]:
         say(f"{count(len(pending), 'restore')} pending", fg="green", bold=True)
         print_groups(
@@ -38,6 +50,9 @@ def status(suite: str | None, ledger: str | None, as_json: bool) -> None:
             )
             for k in pending
         )
+    if now.misfits:
+        say(f"{count(len(now.misfits), 'live scenario')} to mend", fg="red", bold=True)
+        print_groups((misfit.why, misfit.key) for misfit in now.misfits)
     if now.interrupted:
         say("The last rebuild did not finish writing the suite. Run it again.", fg="red")
 
@@ -67,7 +82,7 @@ def check_key(keys: tuple[str], suite: str | None, ledger: str | None, as_json: 
 
 
 @click.command()
-@click.argument("path", metavar="SUITE")
+@click.argument("path", metavar="SUITE", type=options.PATH)
 @click.argument("keys", metavar="KEY...", nargs=-1, required=True)
 @options.suite_name
 @options.author

@@ -2,42 +2,42 @@
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 import scenario_ledger as sl
-from scenario_ledger_cli import options, output
-from scenario_ledger_cli.rebuild_flags import _given, chosen_suites
-from scenario_ledger_cli.rebuild_output import (
-    print_check,
-    print_ledger_reminder,
-    print_rebuild,
-    proof_progress,
-)
-
-_FLAG_NAMES = {"name": "--suite", "format": "--suite-format"}
+from scenario_ledger_cli import options
+from scenario_ledger_cli.each_suite import for_each_suite
+from scenario_ledger_cli.rebuild_flags import chosen_suites
 
 
 @click.command()
-@click.argument("path", metavar="[SUITE]", required=False)
+@click.argument("path", metavar="[SUITE]", required=False, type=options.PATH)
 @options.rebuild_inputs
 @options.rebuild_writes
 def rebuild(path: str | None, as_json: bool, **flags: Any) -> int:
     """Drop and restore scenarios, and record why.
 
-    SUITE is a JSON or JSON Lines file, or a harness folder. Without it, every suite in
-    scenario-ledger.toml is rebuilt.
+    SUITE is a file, a folder or a quoted glob. Without it, every suite in scenario-ledger.toml is
+    rebuilt.
     """
-    return _for_each_suite(path, flags, as_json, sl.rebuild)
+    return for_each_suite(
+        chosen_suites(path, flags), sl.rebuild, named=path is not None, as_json=as_json
+    )
 
 
 @click.command()
-@click.argument("path", metavar="SUITE")
+@click.argument("path", metavar="SUITE", type=options.PATH)
 @click.argument("keys", metavar="KEY...", nargs=-1, required=True)
-@click.option("--from", "source", metavar="FILE", help="Mended content: a file or a folder.")
+@click.option(
+    "--from",
+    "source",
+    metavar="FILE",
+    type=options.PATH,
+    help="Mended content: a file or a folder.",
+)
 @options.rebuild_inputs
 @options.rebuild_writes
 def restore(path: str, keys: tuple[str], source: str | None, as_json: bool, **flags: Any) -> int:
@@ -50,64 +50,35 @@ def restore(path: str, keys: tuple[str], source: str | None, as_json: bool, **fl
     def run(suite: sl.Suite, **chosen: Any) -> sl.RebuildResult:
         return sl.restore(suite, keys, source=source, **chosen)
 
-    return _for_each_suite(path, flags, as_json, run)
+    return for_each_suite(chosen_suites(path, flags), run, named=True, as_json=as_json)
 
 
 @click.command()
-@click.argument("path", metavar="[SUITE]", required=False)
+@click.argument("path", metavar="[SUITE]", required=False, type=options.PATH)
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Also fail on removals, misfits, unknown names, unrecorded tools or no needs at all.",
+)
+@click.option(
+    "--base", metavar="REF", help="Also fail if the ledger lost a version since this ref."
+)
 @options.rebuild_inputs
-def check(path: str | None, as_json: bool, **flags: Any) -> int:
+def check(path: str | None, base: str | None, as_json: bool, **flags: Any) -> int:
     """For CI: say whether a rebuild is due, and write nothing.
 
     Exits 1 if a rebuild would drop, restore or refuse. Without SUITE, every suite in
     scenario-ledger.toml is checked.
     """
+    compared: set[Path] = set()
 
     def run(suite: sl.Suite, **chosen: Any) -> sl.RebuildResult:
-        return sl.check(suite, rebuild_command=_rebuild_command(suite, flags), **chosen)
+        ledger = sl.find_ledger(chosen.get("ledger"), suite)
+        result = sl.check(suite, base=None if ledger in compared else base, **chosen)
+        compared.add(ledger)
+        return result
 
-    return _for_each_suite(path, flags, as_json, run)
-
-
-def _for_each_suite(
-    path: str | None, flags: dict[str, Any], as_json: bool, run: Callable[..., sl.RebuildResult]
-) -> int:
-    """One suite's failure does not stop the others; the worst exit code wins."""
-    documents, exit_code = [], 0
-    for one in chosen_suites(path, flags):
-        suite, chosen = one.suite, one.options
-        if path is None and not as_json:
-            output.say(f"== {suite.path}", dim=True)
-        try:
-            with proof_progress() as progress:
-                result = run(suite, progress=progress, **chosen)
-        except sl.LedgerError as error:
-            if path is not None:
-                raise
-            documents.append({"suite": suite.name or suite.path, **output.error_document(error)})
-            exit_code = max(exit_code, output.print_error(error))
-            continue
-        if as_json:
-            documents.append(result.model_dump())
-        elif isinstance(result, sl.CheckResult):
-            print_check(result)
-        else:
-            print_rebuild(result)
-        print_ledger_reminder(result, err=as_json)
-        output.warn(result.warnings)
-        if isinstance(result, sl.CheckResult) and not result.ok:
-            exit_code = max(exit_code, 1)
-    if as_json:
-        output.print_json({"suites": documents} if path is None else documents[0])
-    return exit_code
-
-
-def _rebuild_command(suite: sl.Suite, flags: dict[str, Any]) -> str:
-    words = ["scenario-ledger", "rebuild", str(suite.path)]
-    for name, value in _given(flags).items():
-        words.append(_FLAG_NAMES.get(name, "--" + name.replace("_", "-")))
-        words += [] if value is True else [str(value)]
-    return shlex.join(words)
+    return for_each_suite(chosen_suites(path, flags), run, named=path is not None, as_json=as_json)
 
 
 COMMANDS = (rebuild, restore, check)

@@ -24,7 +24,7 @@ def export(format: str, output: str, suite: str | None, ledger: str | None, as_j
         if suite is not None:
             raise click.UsageError("One chain spans all suites, so jsonl does not take --suite.")
         result = sl.export_ledger(output, ledger=ledger)
-        done = f"Wrote {count(result.records, 'version')} to {output}."
+        done = f"Wrote {_versions_and_runs(result.records, result.runs)} to {output}."
     else:
         result = sl.export_dropped(output, suite=suite, ledger=ledger)
         done = f"Wrote {count(result.records, 'drop')} to {output}."
@@ -52,7 +52,8 @@ def import_(file: str, as_json: bool, **where: str | None) -> None:
     if as_json:
         print_json(result)
     elif result.format == "jsonl":
-        say(f"Imported {count(result.versions, 'version')}. Head: {result.head or 'none yet'}")
+        loaded = _versions_and_runs(result.versions, result.runs)
+        say(f"Imported {loaded}. Head: {result.head or 'none yet'}")
     else:
         say(f"{count(len(result.imported), 'drop')} imported", bold=True)
         if result.imported:
@@ -61,6 +62,10 @@ def import_(file: str, as_json: bool, **where: str | None) -> None:
     if result.ledger_created:
         say(f"Created the ledger {nearby(result.ledger)}.", err=as_json)
     warn(result.warnings)
+
+
+def _versions_and_runs(versions: int, runs: int) -> str:
+    return count(versions, "version") + (f" and {count(runs, 'run')}" if runs else "")
 
 
 COMMANDS = (export, import_)

@@ -5,7 +5,7 @@ import json
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Needs, canonical_json, needs_from_json
 from scenario_ledger.results import Result
-from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.models import Entries
 from scenario_ledger.store.reader import PastEntry, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
@@ -43,7 +43,7 @@ def diff(
     ledger: StrPath | None = None,
 ) -> Diff:
     """What the live scenarios of version `new` gained, lost and changed since version `old`."""
-    with read_ledger(ledger) as store:
+    with read_ledger(find_ledger(ledger, suite)) as store:
         head = choose_suite(store, suite)
         first, last = version_number(head, old), version_number(head, new)
         if first > last:

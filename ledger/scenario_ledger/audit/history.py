@@ -1,16 +1,24 @@
 """One key's life, and its content at any point of it."""
 
+import math
+from bisect import bisect_right
+from operator import itemgetter
 from pathlib import Path
+
+from pydantic import Field
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.writing import writing
 from scenario_ledger.model import Content, Gate, Json, Kind, Proof, Record, State
 from scenario_ledger.results import Result, StoredNeeds
-from scenario_ledger.store.location import StrPath
-from scenario_ledger.store.models import KeyHistory
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.lineage import Lineage, SuiteKey
+from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.store.models import KeyHistory, Versions
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.runs import runs_of_key
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
+from scenario_ledger.store.suites import WhichSuite, suite_of_key, version_number
 from scenario_ledger.suites.scenario_folder import with_code, write_folder
 from scenario_ledger.wording import code, unknown_key
 
@@ -30,37 +38,92 @@ class HistoryEntry(Result):
     mended: bool
     author: str
     recorded_at: str
+    suite: str = ""
+    key: str = ""
+
+
+class HistoryRun(Result):
+    """How the scenario did in one run. `trials` are those that ran."""
+
+    run: str
+    label: str | None
+    suite: str
+    key: str
+    version: int
+    started_at: str | None
+    outcome: str
+    trials: int
+    passed: int
+    after_entries: int  # how many of the history's entries come before it
+
+
+class KeyInSuite(Result):
+    suite: str
+    key: str
 
 
 class History(Result):
+    """`entries` and `runs` include those under the keys that the scenario `formerly` had."""
+
     suite: str
     key: str
     number: int
     state: State
     entries: list[HistoryEntry]
+    formerly: list[KeyInSuite] = Field(default_factory=list)
+    continued_as: KeyInSuite | None = None
+    runs: list[HistoryRun] = Field(default_factory=list)
 
 
 def history(key: str, *, suite: WhichSuite | None = None, ledger: StrPath | None = None) -> History:
-    """Every revision and event of a key, in order."""
-    with read_ledger(ledger) as store:
-        return history_of(SuiteReader(store, choose_suite(store, suite).suite), key)
+    """Every revision, event and run of a key, in order. Without `suite`, in the one that has it."""
+    with read_ledger(find_ledger(ledger, suite)) as store:
+        return history_of(SuiteReader(store, suite_of_key(store, key, suite).suite), key)
 
 
 def history_of(reader: SuiteReader, key: str) -> History:
-    record = _record(reader, key)
-    of_key = (KeyHistory.suite == reader.suite) & (KeyHistory.key == key)
-    rows = reader.store.dicts(KeyHistory.select().where(of_key).order_by(KeyHistory.seq))
-    entries = [
-        HistoryEntry(
-            **row,
-            mended=row["kind"] in ("restore", "returned")
-            and row["fingerprint"] != before["fingerprint"],
-        )
-        for before, row in zip([rows[0], *rows], rows, strict=False)
-    ]
+    store, record, here = reader.store, _record(reader, key), SuiteKey(reader.suite, key)
+    lineage = Lineage.of_key(store, *here)
+    formerly, now = lineage.formerly(*here), lineage.present(*here)
+    rows = _entry_rows(store, here)
+    for old in formerly:
+        # An old key that has returned is another scenario from then on.
+        until = max(link.until or math.inf for link in lineage.links if link.old == old)
+        rows += (row for row in _entry_rows(store, old) if row["moment"] < until)
+    rows.sort(key=itemgetter("seq"))
+    moments = [row["moment"] for row in rows]
     return History(
-        suite=reader.suite, key=key, number=record.number, state=record.state, entries=entries
+        suite=reader.suite,
+        key=key,
+        number=record.number,
+        state=record.state,
+        entries=[HistoryEntry(**row) for row in rows],
+        formerly=[KeyInSuite(**old._asdict()) for old in formerly],
+        continued_as=None if now == here else KeyInSuite(**now._asdict()),
+        runs=[
+            HistoryRun(
+                **ran.run._asdict(),
+                key=ran.key,
+                outcome=ran.outcome,
+                trials=ran.trials,
+                passed=ran.passed,
+                after_entries=bisect_right(moments, ran.moment),
+            )
+            for ran in runs_of_key(store, *here)
+        ],
     )
+
+
+def _entry_rows(store: Store, of: SuiteKey) -> list[dict[str, Json]]:
+    of_key = (KeyHistory.suite == of.suite) & (KeyHistory.key == of.key)
+    rows = store.dicts(KeyHistory.select().where(of_key).order_by(KeyHistory.seq))
+    theirs = (Versions.suite == of.suite) & Versions.version.in_([row["version"] for row in rows])
+    moments = dict(store.rows(Versions.select(Versions.version, Versions.seq).where(theirs)))
+    for before, row in zip([*rows[:1], *rows], rows, strict=False):
+        differs = row["fingerprint"] != before["fingerprint"]
+        row["mended"] = row["kind"] in ("restore", "returned") and differs
+        row["moment"] = moments[row["version"]]
+    return rows
 
 
 def show(
@@ -75,8 +138,8 @@ def show(
 
     With `folder`, all the files of a folder scenario are also written to that new folder.
     """
-    with read_ledger(ledger) as store:
-        head = choose_suite(store, suite)
+    with read_ledger(find_ledger(ledger, suite)) as store:
+        head = suite_of_key(store, key, suite)
         reader = SuiteReader(store, head.suite)
         _record(reader, key)
         version = head.version if at is None else version_number(head, at)

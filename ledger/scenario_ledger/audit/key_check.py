@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from scenario_ledger import limits
 from scenario_ledger.keys import fold_key
 from scenario_ledger.model import Needs
-from scenario_ledger.rules.retired_keys import why_retired
-from scenario_ledger.store.location import StrPath
+from scenario_ledger.rules.retired_keys import why_renamed, why_retired
+from scenario_ledger.store.lineage import Lineage
+from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import SuiteHead, WhichSuite, choose_suite
+from scenario_ledger.store.suites import SuiteHead, WhichSuite, choose_suite, invocation_for
 from scenario_ledger.wording import code
 
 
@@ -28,7 +29,7 @@ def check_keys(
     keys: str | Sequence[str], *, suite: WhichSuite | None = None, ledger: StrPath | None = None
 ) -> list[KeyCheck]:
     """Answer for each key, as of the suite's latest version."""
-    with read_ledger(ledger) as store:
+    with read_ledger(find_ledger(ledger, suite)) as store:
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
         return [check_key(reader, head, key) for key in ([keys] if isinstance(keys, str) else keys)]
@@ -44,9 +45,12 @@ def check_key(reader: SuiteReader, head: SuiteHead, key: str) -> KeyCheck:
         return KeyCheck(key, False, "scenario_key_taken", message)
     if alike := reader.retirements(fold_key(key)):
         retired = next((one for one in alike if one.key == key), alike[0])
+        now = Lineage.of_key(reader.store, head.suite, retired.key).present(head.suite, retired.key)
+        if now.key != retired.key:
+            return KeyCheck(key, False, "scenario_key_retired", why_renamed(key, retired, now.key))
         waiting = reader.waiting_for(retired.key).get(retired.key, Needs())
         message = why_retired(
-            key, retired, head.label(reader.store.path), waiting, harness=head.harness
+            key, retired, invocation_for(reader.store, head), waiting, harness=head.harness
         )
         return KeyCheck(key, False, "scenario_key_retired", message)
     return KeyCheck(key, True, None, f"The key {code(key)} is available.")

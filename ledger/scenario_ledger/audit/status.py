@@ -1,13 +1,23 @@
 """What is dropped, and what it waits for."""
 
+from pydantic import Field
+
+from scenario_ledger.audit.rename_hints import rename_hints
 from scenario_ledger.model import CapabilityKind, Needs, merge_needs
-from scenario_ledger.results import Result, StoredNeeds
+from scenario_ledger.results import LikelyRename, Misfit, Result, StoredNeeds
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.models import BlockingCapabilities, DroppedKeys, Scenarios
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import SuiteHead, WhichSuite, choose_suite, head_hash
+from scenario_ledger.store.suites import (
+    SuiteHead,
+    WhichSuite,
+    choose_suite,
+    head_hash,
+    invocation_for,
+    suite_heads,
+)
 from scenario_ledger.wording import how_to_declare, not_declared
 
 
@@ -46,12 +56,21 @@ class Status(Result):
     interrupted: bool
     advice: str
     head: str | None
+    misfits: list[Misfit] = Field(default_factory=list)
+    likely_renames: list[LikelyRename] = Field(default_factory=list)
 
 
 def status(*, suite: WhichSuite | None = None, ledger: StrPath | None = None) -> Status:
     """A suite as of its latest version."""
-    with read_ledger(ledger) as store:
+    with read_ledger(find_ledger(ledger, suite)) as store:
         return status_of(store, choose_suite(store, suite))
+
+
+def statuses(*, ledger: StrPath | None = None) -> list[Status]:
+    """Every suite of the ledger, by name."""
+    with read_ledger(ledger) as store:
+        heads = list(suite_heads(store).values()) or [choose_suite(store, None)]
+        return [status_of(store, head) for head in heads]
 
 
 def status_of(store: Store, head: SuiteHead) -> Status:
@@ -72,6 +91,7 @@ def status_of(store: Store, head: SuiteHead) -> Status:
     absent = merge_needs(key.waiting_for for key in dropped)
     lack = not_declared(absent, harness=head.harness)
     advice = f"{lack}. {how_to_declare(absent, harness=head.harness)}"
+    tools = reader.capabilities().tools if absent.tools else {}
     return Status(
         suite=head.suite,
         version=head.version,
@@ -83,4 +103,6 @@ def status_of(store: Store, head: SuiteHead) -> Status:
         interrupted=reader.unwritten() is not None,
         advice=advice if absent else "",
         head=head_hash(store),
+        misfits=[Misfit(key=key, why=why) for key, why in reader.misfits().items()],
+        likely_renames=rename_hints(reader, absent.tools, tools, invocation_for(store, head)),
     )

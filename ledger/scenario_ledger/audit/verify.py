@@ -8,6 +8,7 @@ from scenario_ledger.results import Result
 from scenario_ledger.store.connection import Damaged, Store, how_to_repair
 from scenario_ledger.store.damage import sound_chain
 from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.runs import runs_damage
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.wording import code, printable
 
@@ -56,6 +57,8 @@ def _check(store: Store, hashes: list[str], head: str | None) -> None:
             f"the head {head} is not in the chain: versions were cut off or rewritten, "
             "or it is another ledger's"
         )
+    if damage := runs_damage(store):
+        raise store.damaged(damage)
     if damage := store.schema_damage():
         raise store.damaged(damage, how_to_repair(store.path))
     # On the file itself: a migrated copy has rewritten some of its tables.

@@ -28,7 +28,8 @@ def discard(
     `suite` is its name or path. The content stays in the ledger, where `restore` can reach it.
     """
     wanted = [keys] if isinstance(keys, str) else list(dict.fromkeys(keys))
-    with Store.for_writing(find_ledger(ledger)) as store, store.writing(), blaming_damage(store):
+    path = find_ledger(ledger, suite)
+    with Store.for_writing(path) as store, store.writing(), blaming_damage(store):
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
         records = reader.records()

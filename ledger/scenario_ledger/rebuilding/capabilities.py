@@ -1,14 +1,26 @@
 """Which capabilities a rebuild goes by, and how they differ from the recorded ones."""
 
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input
-from scenario_ledger.model import Capabilities, CapabilityKind, Json, Needs, canonical_json, sha256
+from scenario_ledger.model import (
+    Capabilities,
+    CapabilityKind,
+    Json,
+    Needs,
+    canonical_json,
+    merge_needs,
+    needs_of,
+    sha256,
+)
 from scenario_ledger.rebuilding.options import RebuildOptions
+from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.harness.place import HarnessPlace
-from scenario_ledger.tools.lists import read_capabilities
+from scenario_ledger.tools.lists import read_capabilities, tool_schema, unread_arguments
+from scenario_ledger.tools.sources import read_tools
 from scenario_ledger.wording import count, listed
 
 
@@ -29,7 +41,7 @@ class CapabilityChange(NamedTuple):
 def read_given(options: RebuildOptions) -> Given:
     tools, sub_goals = options.get("tools"), options.get("sub_goals")
     return Given(
-        None if tools is None else read_capabilities(tools, "tool"),
+        None if tools is None else read_tools(tools),
         None if sub_goals is None else read_capabilities(sub_goals, "sub_goal"),
     )
 
@@ -74,6 +86,14 @@ def choose_capabilities(
     return Capabilities(tools, sub_goals), warnings
 
 
+def has_unread_schema(capabilities: Capabilities, tool: str) -> bool:
+    """A bare name says nothing of arguments. This is about a definition that does, in vain."""
+    if (definition := capabilities.tools.get(tool)) is None:
+        return False
+    schema = tool_schema(definition)
+    return bool(unread_arguments(definition)) if schema is None else Signature(schema).unchecked
+
+
 def capability_changes(before: Capabilities, after: Capabilities) -> list[CapabilityChange]:
     changes = []
     kinds: tuple[CapabilityKind, ...] = ("tool", "sub_goal")
@@ -94,6 +114,18 @@ def newly_missing(listed_by_drops: Needs, already: Needs) -> list[CapabilityChan
     return [CapabilityChange("tool", name) for name in tools] + [
         CapabilityChange("sub_goal", name) for name in goals
     ]
+
+
+def awaited_by_imports(
+    imported: Iterable[Needs], capabilities: Capabilities, suite: Place, provided: Set[str]
+) -> Needs:
+    """The absent needs of imported drops, but for those whose going would drop another scenario."""
+    absent = capabilities.absent(merge_needs(imported))
+    in_use = merge_needs(scenario.needs for scenario in suite.scenarios.values())
+    return needs_of(
+        set(absent.tools) - provided - set(in_use.tools),
+        set(absent.sub_goals) - set(in_use.sub_goals),
+    )
 
 
 def capabilities_digest(capabilities: Capabilities) -> str:

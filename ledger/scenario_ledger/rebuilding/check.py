@@ -1,46 +1,62 @@
 """The CI gate: would a rebuild have anything to drop, restore or refuse?"""
 
-import shlex
 from collections.abc import Iterator
 from typing import Unpack
 
 from scenario_ledger.model import Json
 from scenario_ledger.rebuilding.capabilities import read_given
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
+from scenario_ledger.rebuilding.proving.prove import has_prover
 from scenario_ledger.rebuilding.read import Survey, read
-from scenario_ledger.rebuilding.rebuild import conclude
+from scenario_ledger.rebuilding.rebuild import decide_and_prove
+from scenario_ledger.rebuilding.summary import summarise
 from scenario_ledger.results import CheckResult, Finding, RebuildResult
+from scenario_ledger.rules import warnings
+from scenario_ledger.rules.decision import Decision
 from scenario_ledger.suites.suite import AnySuite, as_suite
-from scenario_ledger.wording import code, count, key_command, listed
+from scenario_ledger.wording import code, count, listed
 
 
 def check(
-    suite: AnySuite, *, rebuild_command: str | None = None, **options: Unpack[RebuildOptions]
+    suite: AnySuite,
+    *,
+    rebuild_command: str | None = None,
+    base: str | None = None,
+    **options: Unpack[RebuildOptions],
 ) -> CheckResult:
     """Writes nothing. Raises `Refused` where a rebuild would.
 
-    `rebuild_command` is what the findings tell people to run.
+    With `strict`, what is otherwise a warning fails too. With `base`, a git ref, it also fails if
+    the ledger has lost a version since then. `rebuild_command` is what findings tell people to run.
     """
     reject_unknown(options)
     with read(as_suite(suite), read_given(options), {**options, "dry_run": True}) as survey:
-        disproved = _failed_proofs(survey) if options.get("prove") is None else {}
-        result = conclude(survey.supposing(disproved=disproved))
-    label = survey.place.label
-    command = rebuild_command or shlex.join(["scenario-ledger", "rebuild", label])
-    findings = [Finding(message=message, command=command) for message in _findings(result)]
-    warnings = [
-        f"{code(failed.key)} has already failed its restore: {failed.why}. Mend it with "
-        f"{key_command('restore', label, failed.key)} and --from, or `discard` it."
-        for failed in result.restore_failed
-        if failed.already_failed
-    ]
-    if survey.recorded is None:
-        warnings.append(
-            f"{survey.ledger} has no record of {code(survey.name)}, so no tool can be found "
-            f"missing yet. Run {code(command)} and commit the ledger."
-        )
-    fields: dict[str, Json] = dict(result) | {"warnings": result.warnings + warnings}
+        survey = survey.supposing(disproved={} if has_prover(options) else _failed_proofs(survey))
+        decision = decide_and_prove(survey)
+        result = summarise(survey, decision, dry_run=True)
+    command = rebuild_command or survey.situation.invocation.command("rebuild")
+    findings = _lost_versions(survey, base) if base else []
+    findings += (Finding(message=text, command=command, due=True) for text in _due(result))
+    told = [*result.warnings, *_failed_before(survey, result)]
+    if options.get("strict"):
+        # Each has a finding in its place, and that one does not advise dropping a typo.
+        repeated = {*warnings.unknown_names(survey.situation, decision)}
+        repeated.update(warnings.misfit_warnings(decision.misfits))
+        told = [warning for warning in told if warning not in repeated]
+        broken = _broken(survey, decision, result)
+        findings += (Finding(message=text, command=command) for text in broken)
+    else:
+        told += _removals(decision)
+        if survey.recorded is None:
+            told.append(f"{_unrecorded(survey)} Run {code(command)} and commit the ledger.")
+    fields: dict[str, Json] = dict(result) | {"warnings": told}
     return CheckResult(**fields, ok=not findings, findings=findings)
+
+
+def _lost_versions(survey: Survey, base: str) -> list[Finding]:
+    from scenario_ledger.audit.lost_versions import lost_versions  # most checks read no commit
+
+    return lost_versions(survey.ledger, base)
 
 
 def _failed_proofs(survey: Survey) -> dict[str, str]:
@@ -53,7 +69,7 @@ def _failed_proofs(survey: Survey) -> dict[str, str]:
     }
 
 
-def _findings(result: RebuildResult) -> Iterator[str]:
+def _due(result: RebuildResult) -> Iterator[str]:
     for keys, outcome in (
         ([dropped.key for dropped in result.dropped], "would be dropped"),
         ([restored.key for restored in result.restored], "would be restored"),
@@ -63,3 +79,46 @@ def _findings(result: RebuildResult) -> Iterator[str]:
     ):
         if keys:
             yield f"{count(len(keys), 'scenario')} {outcome}: {listed(keys)}."
+
+
+def _broken(survey: Survey, decision: Decision, result: RebuildResult) -> Iterator[str]:
+    yield from _removals(decision)
+    yield from warnings.misfit_warnings(decision.misfits)
+    yield from warnings.unknown_names(survey.situation, decision, offer_drop=False)
+    if survey.recorded is None:
+        yield _unrecorded(survey)
+    elif new := [t for t in survey.situation.capabilities.tools if t not in survey.recorded.tools]:
+        yield f"No rebuild has recorded {listed(new)}, and until then a removal would go unseen."
+    if result.without_needs == result.live and not result.still_dropped:
+        yield (
+            f"No scenario in {survey.place.label} declares a need, so no change of tools would be "
+            "noticed. If their calls are there, say where with --calls."
+        )
+
+
+def _removals(decision: Decision) -> Iterator[str]:
+    if keys := decision.lost():
+        yield (
+            f"{count(len(keys), 'scenario')} would be removed for good: {listed(keys, 50)}. "
+            "If that is not meant, put back what was deleted, or commit what git is not tracking."
+        )
+    if keys := [*decision.renamed, *decision.went_to]:
+        yield (
+            f"{count(len(keys), 'key')} would be removed, and linked to a new key or suite: "
+            f"{listed(keys, 50)}. Rebuild before any further edit, or the link is not made."
+        )
+
+
+def _failed_before(survey: Survey, result: RebuildResult) -> Iterator[str]:
+    for failed in result.restore_failed:
+        if failed.already_failed:
+            restore = survey.situation.invocation.quoted("restore", failed.key)
+            yield (
+                f"{code(failed.key)} has already failed its restore: {failed.why}. Mend it with "
+                f"{restore} and --from, or `discard` it."
+            )
+
+
+def _unrecorded(survey: Survey) -> str:
+    name = code(survey.name)
+    return f"{survey.ledger} has no record of {name}, so no tool can be found missing yet."

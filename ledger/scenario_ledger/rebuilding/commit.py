@@ -1,11 +1,13 @@
 """The last step of a rebuild: append the version, write the suite, append the receipt."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scenario_ledger.model import Needs, merge_needs
+from scenario_ledger.model import Link, Needs, merge_needs
 from scenario_ledger.rebuilding.capabilities import newly_missing
 from scenario_ledger.rebuilding.read import Overtaken, Survey
 from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.misfits import why_of
 from scenario_ledger.rules.ordering import arrange, to_runs
 from scenario_ledger.store.append import (
     Draft,
@@ -26,6 +28,9 @@ def is_new(survey: Survey, decision: Decision) -> bool:
     return bool(
         decision.entries
         or survey.changes
+        or decision.renamed
+        or survey.situation.renames
+        or _misfit_changes(survey, decision)
         or head is None
         or survey.recorded is None
         or (head.path, head.layout) != (survey.path, survey.place.layout)
@@ -82,7 +87,26 @@ def _order(survey: Survey, decision: Decision, numbers: dict[str, int]) -> list[
         numbers[key] for key in survey.place.scenarios if key in numbers and key not in taken_out
     ]
     joining = sorted({numbers[key] for key in (*decision.live, *survey.situation.scenarios)})
-    return arrange(survey.ordering, present, joining)
+    return arrange(_with_new_keys(survey.ordering, decision, numbers), present, joining)
+
+
+def _with_new_keys(
+    ordering: Sequence[int], decision: Decision, numbers: dict[str, int]
+) -> Iterator[int]:
+    """A new key takes the place of the one that it continues."""
+    placed = set(ordering)
+    heirs = {numbers[old]: numbers[new] for old, new in decision.renamed.items()}
+    for number in (*ordering, *sorted(heirs.keys() - placed)):
+        yield number
+        if number in heirs and heirs[number] not in placed:
+            yield heirs[number]
+
+
+def _misfit_changes(survey: Survey, decision: Decision) -> dict[str, str | None]:
+    recorded = survey.past.misfits
+    whys: dict[str, str | None] = {key: None for key in recorded if key in decision.live}
+    whys |= {key: why_of(misfits) for key, misfits in decision.misfits.items()}
+    return {key: why for key, why in whys.items() if recorded.get(key) != why}
 
 
 def _append(
@@ -90,11 +114,19 @@ def _append(
 ) -> int:
     situation = survey.situation
     listed = merge_needs(entry.missing or Needs() for entry in decision.of_kind("drop"))
+    absent = situation.capabilities.absent(listed)
     draft = Draft(store, survey.name)
-    for change in (*survey.changes, *newly_missing(listed, situation.missing)):
+    for change in (
+        *survey.changes,
+        *newly_missing(absent, situation.missing),
+    ):
         draft.add_capability(*change)
     draft.add_keys(new_numbers)
     draft.add_entries(decision.entries)
+    draft.add_links(Link(new, survey.name, old) for old, new in decision.renamed.items())
+    draft.add_links(Link(key, suite, key) for key, suite in decision.came_from.items())
+    draft.add_renames(situation.renames)
+    draft.add_misfits(_misfit_changes(survey, decision))
     fingerprints = {key: scenario.fingerprint for key, scenario in decision.live.items()}
     draft.seal(
         Heading(
@@ -116,4 +148,15 @@ def _append(
         if decision.live.get(key) != scenario and (key in situation.records or key in new_numbers)
     }
     append_write_plan(store, survey.name, draft.version, replaces)
+    _link_moves(store, survey, decision)
     return draft.version
+
+
+def _link_moves(store: Store, survey: Survey, decision: Decision) -> None:
+    """A link belongs to the suite that gained the case, so each of those gets a version too."""
+    for suite in dict.fromkeys(decision.went_to.values()):
+        head, draft = suite_heads(store)[suite], Draft(store, suite)
+        moved = (key for key, target in decision.went_to.items() if target == suite)
+        draft.add_links(Link(key, survey.name, key) for key in moved)
+        ordering = SuiteReader(store, suite).ordering(head.ordering)
+        draft.seal(Heading.following(head, ordering, "rename", survey.options.get("author")))

@@ -11,8 +11,8 @@ from scenario_ledger.store.location import path_from_ledger
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.suites import SuiteHead, suite_at, suite_heads
 from scenario_ledger.suites.places.memory import MemorySuite
-from scenario_ledger.suites.suite import Suite
-from scenario_ledger.wording import code, command, count, flag
+from scenario_ledger.suites.suite import Suite, is_gone
+from scenario_ledger.wording import Invocation, code, count, flag
 
 
 class Identity(NamedTuple):
@@ -42,7 +42,7 @@ def identify(store: Store, suite: Suite | MemorySuite) -> Identity:
 
 
 def check_identity(
-    store: Store, suite: Suite, identity: Identity, keys: Collection[str]
+    store: Store, suite: Suite, identity: Identity, keys: Collection[str], invocation: Invocation
 ) -> Iterator[str]:
     """Refuse a likely mix-up of two suites, and warn of a possible one."""
     name, path, head = identity
@@ -61,11 +61,17 @@ def check_identity(
                 f"stay under that name. To keep them, go back to {flag('--suite', other.suite)}."
             )
         elif not suite.name and _is_gone(store, other):
-            _refuse_if_moved(suite, other, SuiteReader(store, other.suite).records(), keys)
+            _refuse_if_moved(
+                suite, other, SuiteReader(store, other.suite).records(), keys, invocation
+            )
 
 
 def _refuse_if_moved(
-    suite: Suite, gone: SuiteHead, records: dict[str, Record], keys: Collection[str]
+    suite: Suite,
+    gone: SuiteHead,
+    records: dict[str, Record],
+    keys: Collection[str],
+    invocation: Invocation,
 ) -> None:
     """A moved suite taken for a new one would leave its drops and numbers behind."""
     shared = sum(key in keys for key in records)
@@ -76,10 +82,11 @@ def _refuse_if_moved(
         raise Refused(
             "suite_moved",
             f"{path} {likeness} the suite at {gone.path}, which is gone. If it was moved, run "
-            f"{command('rebuild', path, '--suite', gone.suite)} once to keep its history. "
+            f"{invocation.quoted('rebuild', flags=['--suite', gone.suite])} once to keep its "
+            "history. "
             f"If it is another suite, name it with {flag('--suite', path)}.",
         )
 
 
 def _is_gone(store: Store, head: SuiteHead) -> bool:
-    return head.path is not None and not os.path.exists(store.path.parent / head.path)
+    return head.path is not None and is_gone(store.path.parent / head.path)

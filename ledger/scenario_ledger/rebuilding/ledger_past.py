@@ -1,40 +1,103 @@
 """The ledger's answers to the rules' questions about history."""
 
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, partial
 
-from scenario_ledger.model import Content, Record, Retirement
+from scenario_ledger.model import (
+    CapabilityKind,
+    Content,
+    NotAScenario,
+    Record,
+    Rename,
+    Scenario,
+)
 from scenario_ledger.rules.arguments import Signature
+from scenario_ledger.rules.situation import Life
+from scenario_ledger.store import past
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.suites.places.base import UNREADABLE, meaning_of
 from scenario_ledger.tools.lists import tool_schema
 
 
 class LedgerPast:
     def __init__(self, reader: SuiteReader, capabilities_digest: str) -> None:
-        self._reader = reader
+        self.reader = reader
         self._capabilities_digest = capabilities_digest
-        self._signature = cache(self._find_signature)
+        self._signatures = cache(self._read_signatures)
         self.versions = reader.versions()
+        self.misfits = past.recorded_misfits(reader)
+        self.has_judged_misfits = past.has_judged_misfits(reader)
+        self.renames: Sequence[Rename] = past.recorded_renames(reader)
+        links = past.links_within(reader)
+        self.successors = {link.old_key: link.key for link in links}
+        self._predecessors = {link.key: link.old_key for link in links}
 
     def content(self, record: Record) -> Content:
-        return self._reader.content(record)
+        return self.reader.content(record)
 
     def has_revision(self, key: str, fingerprint: str) -> bool:
-        return self._reader.has_revision(key, fingerprint)
+        return self.reader.has_revision(key, fingerprint)
 
     def had_these_capabilities(self, version: int) -> bool:
         return self.versions[version].capabilities_digest == self._capabilities_digest
 
-    def signature_when_live(self, tool: str, retired: Retirement) -> Signature:
-        version = retired.version
-        if self.versions[version].action == "discard":  # it had been away since its drop
-            version = self._reader.entries_at(version - 1, only=retired.key)[retired.key].version
-        return self._signature(tool, version)
+    def is_imported(self, version: int) -> bool:
+        return version in self.versions and self.versions[version].action == "import"
 
-    def _find_signature(self, tool: str, retired_in: int) -> Signature:
-        # An imported drop was live under definitions that this ledger never saw.
-        if self.versions[retired_in].action == "import":
-            return Signature(None)
-        known = [d for d in self._reader.definitions("tool", tool) if d.version <= retired_in]
-        # A change in the very version of the drop came too late for the scenario to live with.
-        earlier = [past for past in known if past.version < retired_in] or known
-        return Signature(tool_schema(earlier[-1].definition) if earlier else None)
+    def back_since(self, kind: CapabilityKind, name: str) -> int:
+        known = self._presence.get((kind, name))
+        if known is None or not known.was_missing:
+            return 0
+        return known.since if known.present else len(self.versions) + 1
+
+    def signatures(self, tool: str) -> list[tuple[int, Signature]]:
+        return self._signatures(tool)
+
+    def last_life(self, key: str) -> Life | None:
+        left = past.departure(self.reader, key)
+        # A scenario that got its key while it was dropped lived under the one before.
+        seen = {key}
+        while left.is_new and (key := self._predecessors.get(key, key)) not in seen:
+            seen.add(key)
+            left = past.departure(self.reader, key)
+        if self.is_imported(left.version):
+            return None
+        content_of = self.reader.content_of
+        unedited = partial(content_of, left.unedited) if left.unedited else None
+        return Life(left.version - 1, left.fingerprint, partial(content_of, left.digests), unedited)
+
+    def came_from(self, arrived: Iterable[Scenario]) -> dict[str, str]:
+        contents = {scenario.key: scenario.content for scenario in arrived}
+        return {
+            there.key: there.suite
+            for there, content in self._readable(past.removed_elsewhere(self.reader, contents))
+            if _mean_the_same(content, contents[there.key])
+        }
+
+    def went_to(self, deleted: Iterable[Record]) -> dict[str, str]:
+        records, found = {record.key: record for record in deleted}, {}
+        for there, content in self._readable(past.arrived_elsewhere(self.reader, records)):
+            with suppress(NotAScenario):
+                if _mean_the_same(content, self.content(records[there.key])):
+                    found[there.key] = there.suite
+        return found
+
+    @cached_property
+    def _presence(self) -> dict[tuple[CapabilityKind, str], past.Presence]:
+        return past.presence(self.reader)
+
+    def _read_signatures(self, tool: str) -> list[tuple[int, Signature]]:
+        known = self.reader.definitions("tool", tool) if self.versions else []
+        return [(one.version, Signature(tool_schema(one.definition))) for one in known]
+
+    def _readable(self, found: list[past.Namesake]) -> Iterator[tuple[past.Namesake, Content]]:
+        for there in found:
+            with suppress(NotAScenario):
+                yield there, self.reader.content_of(there.digests)
+
+
+def _mean_the_same(one: Content, other: Content) -> bool:
+    with suppress(*UNREADABLE):
+        return one.is_same_scenario(other) or meaning_of(one) == meaning_of(other)
+    return False

@@ -8,13 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from scenario_ledger.errors import Refused
-from scenario_ledger.files.input_errors import bad_input, reading
-from scenario_ledger.files.reading import BOM, read_text
+from scenario_ledger.files.input_errors import bad_input
+from scenario_ledger.files.reading import read_saved_text
 from scenario_ledger.model import Content, Json, NotAScenario
 from scenario_ledger.rebuilding.read import Survey
 from scenario_ledger.suites.places.base import UNREADABLE, Place, unreadable
-from scenario_ledger.suites.scenario_folder import read_folder, renamed
-from scenario_ledger.suites.syntax.json_list import JsonList, find_list
+from scenario_ledger.suites.scenario_folder import mended_folder, read_folder
 from scenario_ledger.wording import code, listed, unknown_key
 
 Source = str | os.PathLike[str] | dict[str, Json] | Sequence[dict[str, Json]]
@@ -28,29 +27,26 @@ class MendedSource:
         self.folder: Content | None = None
         self.label = "the mended content"
         self._text = ""
+        self._file: Path | None = None
         if isinstance(source, str | os.PathLike):
             self.label = str(source)
             if os.path.isdir(source):
                 self.folder = read_folder(Path(source).resolve()).content
-            self._text = self.folder.text if self.folder else read_text(Path(source))
+                self._text = self.folder.text
+            else:
+                self._text, self._file = read_saved_text(Path(source)), Path(source)
         elif source is not None:
             self._text = json.dumps(source if isinstance(source, dict) else list(source))
 
-    def documents(self, suite: Place) -> dict[str, Json]:
-        text = self._text.removeprefix(BOM)
-        with reading(self.label):
-            at = next((path for path in suite.dialect.lists if find_list(text, path)), ())
-            documents = [document for _, document, _ in JsonList(text, at).scan()]
-        try:
-            return {suite.dialect.read(document).key: document for document in documents}
-        except UNREADABLE as error:
-            raise unreadable(self.label, error) from error
+    def documents(self, suite: Place, keys: Sequence[str] = ()) -> dict[str, Json]:
+        """By key. Cases that have no key of their own are matched to `keys`."""
+        return suite.offered(self._text, self._file, keys)
 
 
 def take_by_hand(survey: Survey, keys: Sequence[str], mends: MendedSource) -> Survey:
     situation, warnings = survey.situation, list(survey.warnings)
     wanted: dict[str, Content | None] = {}
-    documents = mends.documents(survey.place) if mends.given else {}
+    documents = mends.documents(survey.place, keys) if mends.given else {}
     for key in keys:
         if key not in situation.records:
             raise unknown_key(key, survey.name, situation.records)
@@ -77,8 +73,7 @@ def _mended(survey: Survey, key: str, document: Json, mends: MendedSource) -> Co
         base = survey.past.content(survey.situation.records[key])
     try:
         if mends.folder and survey.situation.harness:
-            name = str(document.get("name"))
-            return renamed(mends.folder, name)._replace(placement=base.placement if base else None)
+            return mended_folder(Path(mends.label).resolve(), str(document.get("name")), base)
         return survey.place.revise(document, base)
     except UNREADABLE as error:
         raise unreadable(mends.label, error) from error

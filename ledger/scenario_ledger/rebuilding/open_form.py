@@ -12,10 +12,9 @@ from scenario_ledger.rebuilding.read import Survey, read
 from scenario_ledger.rebuilding.rebuild import conclude
 from scenario_ledger.rebuilding.summary import summarise
 from scenario_ledger.results import RebuildResult
-from scenario_ledger.rules.decide import REMOVAL_REASON, decide
+from scenario_ledger.rules.decide import REMOVAL_REASON, complete, decide
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.refusals import refuse_key, retired_by, retiring
-from scenario_ledger.rules.restore import settle
 from scenario_ledger.suites.places.base import UNREADABLE, unreadable
 from scenario_ledger.suites.suite import AnySuite, as_suite
 from scenario_ledger.wording import code, unknown_key
@@ -134,10 +133,15 @@ class OpenRebuild:
 
     def _decide(self) -> Decision:
         situation = self._edited().situation
-        return settle(situation, decide(situation), {})
+        return complete(situation, decide(situation), {})
 
     def _edited(self) -> Survey:
-        return self._survey.supposing(scenarios=dict(self._scenarios), mended=dict(self._mended))
+        found = self._situation.scenarios
+        return self._survey.supposing(
+            scenarios=dict(self._scenarios),
+            mended=dict(self._mended),
+            withdrawn={key: found[key] for key in found.keys() - self._scenarios.keys()},
+        )
 
     def _find(self, key: str) -> Scenario:
         self._require_open()

@@ -1,15 +1,18 @@
 """The keyword arguments that every kind of rebuild takes."""
 
+from collections.abc import Collection, Sequence
+
 from scenario_ledger.rebuilding.proving.prove import ProofOptions
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.tools.lists import CapabilityList
+from scenario_ledger.tools.sources import Tools
 
 
 class RebuildOptions(ProofOptions, total=False):
-    """Each is the flag of the same name."""
+    """Each but `flags` is the flag of the same name."""
 
     ledger: StrPath | None
-    tools: CapabilityList | None
+    tools: Tools | None
     sub_goals: CapabilityList | None
     agent_version: str | None
     author: str | None
@@ -17,6 +20,10 @@ class RebuildOptions(ProofOptions, total=False):
     no_restore: bool
     drop_unknown: bool
     max_drops: int | None
+    max_removals: int | None
+    provided_tools: Collection[str] | None
+    strict: bool  # only `check` heeds it
+    flags: Sequence[str] | None  # what printed commands repeat; by default, these options
 
 
 def reject_unknown(options: RebuildOptions) -> None:

@@ -1,23 +1,29 @@
 """The first step of a rebuild: reading it all. No lock outlasts it, so proofs may be slow."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.model import Action, Capabilities, NotAScenario
+from scenario_ledger.model import Action, Capabilities, Needs, NotAScenario, Record
 from scenario_ledger.rebuilding.capabilities import (
     CapabilityChange,
     Given,
+    awaited_by_imports,
     capabilities_digest,
     capability_changes,
     choose_capabilities,
+    has_unread_schema,
+    newly_missing,
 )
 from scenario_ledger.rebuilding.identity import check_identity, identify
+from scenario_ledger.rebuilding.invocation import invocation_of
 from scenario_ledger.rebuilding.ledger_past import LedgerPast
+from scenario_ledger.rebuilding.likeness import likenesses
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.replay import replay
 from scenario_ledger.rules.arguments import Signature
@@ -76,7 +82,7 @@ class Survey:
 @contextmanager
 def read(suite: Suite | MemorySuite, given: Given, options: RebuildOptions) -> Iterator[Survey]:
     """The ledger stays open, but unlocked, for the rules' questions about the past."""
-    ledger = find_ledger(options.get("ledger"))
+    ledger = find_ledger(options.get("ledger"), suite)
     existed = ledger.exists()
     with Store.for_planning(ledger, scratch=options.get("dry_run", False)) as store:
         # Whoever writes a suite holds this lock, so it is never read half written.
@@ -102,37 +108,57 @@ def _survey(
     reader = SuiteReader(store, name)
     recalled = recalled_by(reader, head)
     place = open_place(suite, recalled)
+    invocation = invocation_of(suite, options)
     warnings: list[str] = []
     if isinstance(suite, Suite):
-        warnings += check_identity(store, suite, identity, place.scenarios)
+        warnings += check_identity(store, suite, identity, place.scenarios, invocation)
     recorded = reader.capabilities() if reader.was_rebuilt() else None
     capabilities, about_capabilities = choose_capabilities(given, place, recorded)
     digest = capabilities_digest(capabilities)
     changes = capability_changes(recorded or Capabilities({}, {}), capabilities)
     past, unwritten = LedgerPast(reader, digest), reader.unwritten()
+    retirements = {retired.key: retired for retired in reader.retirements()}
+    declared = frozenset(options.get("provided_tools") or ())
+    provided = declared | place.provided_tools
+    imported = [
+        recalled.records[key].needs
+        for key, retired in retirements.items()
+        if retired.state == "dropped" and past.is_imported(retired.version)
+    ]
+    if imported:
+        awaited = awaited_by_imports(imported, capabilities, place, provided)
+        staged = {(change.kind, change.name) for change in changes}
+        changes += [c for c in newly_missing(awaited, reader.missing()) if c[:2] not in staged]
 
     # With the incoming capabilities staged, the views say what is missing and what is due.
     draft = Draft(store, name)
     for change in changes:
         draft.add_capability(*change)
     draft.stage()
+    missing, pending = _sparing(declared, reader, recalled.records)
     as_found = Situation(
         label=place.label,
+        invocation=invocation,
         harness=isinstance(place, HarnessPlace),
         place=place,
+        likenesses=likenesses(place),
         scenarios=place.scenarios,
         version=draft.version,
         past=past,
         records=recalled.records,
-        retirements={retired.key: retired for retired in reader.retirements()},
-        pending=reader.pending_restores(),
+        retirements=retirements,
+        pending=pending,
         capabilities=capabilities,
         signatures={tool: Signature(tool_schema(d)) for tool, d in capabilities.tools.items()},
-        missing=reader.missing(),
+        has_unread_schema=cache(partial(has_unread_schema, capabilities)),
+        redefined=frozenset(c.name for c in changes if c.kind == "tool" and c.definition),
+        provided=provided,
+        missing=missing,
         agent_version=options.get("agent_version") or None,
         drop_unknown=options.get("drop_unknown", False),
         no_restore=options.get("no_restore", False),
         max_drops=options.get("max_drops"),
+        max_removals=options.get("max_removals"),
     )
     try:
         situation, replayed = replay(unwritten, as_found)
@@ -155,3 +181,15 @@ def _survey(
         replayed=replayed,
         warnings=[*warnings, *about_capabilities],
     )
+
+
+def _sparing(
+    provided: frozenset[str], reader: SuiteReader, records: Mapping[str, Record]
+) -> tuple[Needs, list[str]]:
+    """What is missing and what is due to be restored, given tools that the framework supplies."""
+    missing = reader.missing()
+    if provided.isdisjoint(missing.tools):
+        return missing, reader.pending_restores()
+    missing = Needs(tuple(t for t in missing.tools if t not in provided), missing.sub_goals)
+    dropped = (record for record in records.values() if record.state == "dropped")
+    return missing, [record.key for record in dropped if not record.needs & missing]

@@ -12,8 +12,9 @@ from scenario_ledger.rebuilding.proving.prove import prove
 from scenario_ledger.rebuilding.read import Overtaken, Survey, read
 from scenario_ledger.rebuilding.summary import summarise
 from scenario_ledger.results import RebuildResult
-from scenario_ledger.rules.decide import decide
-from scenario_ledger.rules.restore import settle, to_prove
+from scenario_ledger.rules.decide import complete, decide
+from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.restore import to_prove
 from scenario_ledger.suites.suite import AnySuite, as_suite
 
 _ATTEMPTS = 4
@@ -58,11 +59,14 @@ def rebuild_with(
     return attempt()
 
 
+def decide_and_prove(survey: Survey) -> Decision:
+    decision = decide(survey.situation)
+    return complete(survey.situation, decision, prove(to_prove(decision), survey.options))
+
+
 def conclude(survey: Survey) -> RebuildResult:
     """The steps after reading."""
-    decision = decide(survey.situation)
-    verdicts = prove(to_prove(decision), survey.options)
-    decision = settle(survey.situation, decision, verdicts)
+    decision = decide_and_prove(survey)
     dry_run = survey.options.get("dry_run", False)
     result = summarise(survey, decision, dry_run=dry_run)
     if dry_run:

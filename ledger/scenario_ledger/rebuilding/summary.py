@@ -2,37 +2,43 @@
 
 from collections.abc import Iterator
 
-from scenario_ledger.model import Kind, Needs
+from scenario_ledger.audit.rename_hints import rename_hints
+from scenario_ledger.model import Kind, Needs, merge_needs
 from scenario_ledger.rebuilding.commit import is_new
 from scenario_ledger.rebuilding.read import Survey
-from scenario_ledger.results import Dropped, Lookalike, RebuildResult, Restored, RestoreFailed
-from scenario_ledger.rules import warnings
-from scenario_ledger.rules.arguments import Signature
+from scenario_ledger.results import (
+    Dropped,
+    Lookalike,
+    Misfit,
+    Moved,
+    RebuildResult,
+    Renamed,
+    Restored,
+    RestoreFailed,
+)
+from scenario_ledger.rules import old_names, warnings
 from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.misfits import why_of
 from scenario_ledger.rules.note import write_note
+from scenario_ledger.store.location import location_warnings
 from scenario_ledger.suites.dialects.hint import mapping_hint
-from scenario_ledger.tools.lists import tool_schema
 from scenario_ledger.wording import count
 
 
 def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildResult:
     situation = survey.situation
-    recorded = survey.recorded.tools if survey.recorded else {}
-    before = {
-        name: Signature(tool_schema(recorded[name]))
-        for kind, name, definition, _ in survey.changes
-        if kind == "tool" and definition and name in recorded
-    }
-    misfits = warnings.live_misfits(situation, decision, before)
     rewrites = warnings.rewrites(situation, decision)
-    drops = decision.of_kind("drop")
     restored = {entry.subject.key for entry in decision.restored}
+    renamed_to = set(situation.new_keys.values())  # their drops are only carried over
+    drops = [entry for entry in decision.of_kind("drop") if entry.subject.key not in renamed_to]
     without_needs = sum(not scenario.needs for scenario in decision.live.values())
-    dropped_before = (key for key, r in situation.retirements.items() if r.state == "dropped")
+    dropped = decision.left_dropped(situation.records)
+    needs = merge_needs(one.needs for one in (*decision.live.values(), *dropped.values()))
+    absent = [t for t in situation.capabilities.absent(needs).tools if t not in situation.provided]
     new = is_new(survey, decision)
 
     def keys(*kinds: Kind) -> list[str]:
-        return [e.subject.key for e in decision.of_kind(*kinds) if e.subject.key not in restored]
+        return [key for key in decision.keys(*kinds) if key not in restored]
 
     return RebuildResult(
         suite=survey.name,
@@ -40,7 +46,7 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
         agent_version=situation.agent_version,
         added=keys("added", "returned"),
         changed=keys("changed"),
-        removed=keys("removed"),
+        removed=decision.keys("removed"),
         dropped=[
             Dropped(key=s.key, reason=reason or "", needs=s.needs, missing=missing or Needs())
             for _, s, missing, reason, *_ in drops
@@ -56,21 +62,40 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
         warnings=[
             *survey.warnings,
             *_about_the_files(survey, decision, without_needs),
+            *warnings.emptied(situation, decision),
             *warnings.unknown_names(situation, decision),
-            *warnings.misfit_warnings(misfits),
+            *warnings.unchecked(situation, decision),
+            *warnings.misfit_warnings(decision.misfits),
+            *old_names.old_arguments(situation, decision),
+            *old_names.likely_arguments(situation, decision),
+            *old_names.old_keys(situation, decision),
             *(warnings.rewrite_warning(situation, *pair) for pair in rewrites.items()),
+            *_about_the_ledger(survey, dropping=bool(drops or decision.taken_out)),
         ],
-        note=write_note(situation, decision, misfits),
+        note=write_note(situation, decision),
         taken_out=list(decision.taken_out),
         replayed=list(survey.replayed),
         lookalikes=[Lookalike(key=key, dropped_key=old) for key, old in rewrites.items()],
         live=len(decision.live),
-        still_dropped=len(drops) + sum(key not in restored for key in dropped_before),
+        still_dropped=len(dropped),
         without_needs=without_needs,
         appended=new and not dry_run,
         dry_run=dry_run,
         ledger=str(survey.ledger),
         ledger_created=False,
+        amended=keys("amended"),
+        renamed=[
+            *(Renamed(old=old, new=key) for old, key in decision.renamed.items()),
+            *(Renamed(old=key, new=key) for key in (*decision.came_from, *decision.went_to)),
+        ],
+        moved=[
+            *(Moved(key=k, old=old, new=survey.name) for k, old in decision.came_from.items()),
+            *(Moved(key=k, old=survey.name, new=to) for k, to in decision.went_to.items()),
+        ],
+        misfits=[Misfit(key=key, why=why_of(found)) for key, found in decision.misfits.items()],
+        likely_renames=rename_hints(
+            survey.past.reader, absent, situation.capabilities.tools, situation.invocation
+        ),
     )
 
 
@@ -83,3 +108,8 @@ def _about_the_files(survey: Survey, decision: Decision, without_needs: int) -> 
             f"declare no needs, so no change of tools will drop them.{hint}"
         )
     yield from suite.losses(decision.live)
+
+
+def _about_the_ledger(survey: Survey, *, dropping: bool) -> Iterator[str]:
+    given, suite = survey.options.get("ledger"), survey.situation.invocation.suite
+    return location_warnings(survey.ledger, given, suite, dropping=dropping)

@@ -1,19 +1,15 @@
 """The note for whoever edits the suite next, person or model."""
 
-from collections.abc import Mapping
-
 from scenario_ledger.model import merge_needs
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.gates import Misfit
+from scenario_ledger.rules.misfits import why_of
 from scenario_ledger.rules.situation import Situation
 from scenario_ledger.wording import code, listed, not_declared
 
 _MOST = 25
 
 
-def write_note(
-    situation: Situation, decision: Decision, live_misfits: Mapping[str, list[Misfit]]
-) -> str:
+def write_note(situation: Situation, decision: Decision) -> str:
     lines = []
     if restored := [entry.subject.key for entry in decision.restored]:
         lines.append(
@@ -22,17 +18,15 @@ def write_note(
     to_mend = [
         f"- {code(key)} (stays dropped until mended): {stopped.why}"
         for key, stopped, _ in decision.failures
-    ] + [f"- {code(key)}: {'; '.join(map(str, found))}" for key, found in live_misfits.items()]
+    ] + [f"- {code(key)}: {why_of(found)}" for key, found in decision.misfits.items()]
     if to_mend:
         lines += ["Mend these, and keep their keys:", *to_mend[:_MOST]]
         if len(to_mend) > _MOST:
             lines.append(f"- and {len(to_mend) - _MOST:,} more")
-    dropped = {key: r.needs for key, r in situation.records.items() if r.state == "dropped"}
-    dropped |= {entry.subject.key: entry.subject.needs for entry in decision.of_kind("drop")}
     waiting = {
         key: missing
-        for key, needs in dropped.items()
-        if key not in decision.live and (missing := situation.missing_of(needs))
+        for key, dropped in decision.left_dropped(situation.records).items()
+        if (missing := situation.missing_of(dropped.needs))
     }
     if waiting:
         because = not_declared(merge_needs(waiting.values()), harness=situation.harness)

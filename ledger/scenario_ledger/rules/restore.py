@@ -4,7 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from scenario_ledger.errors import Refused
-from scenario_ledger.model import Content, Entry, Needs, Record, Scenario
+from scenario_ledger.model import (
+    Content,
+    Entry,
+    Needs,
+    Proof,
+    Record,
+    Scenario,
+    merge_needs,
+    needs_of,
+)
 from scenario_ledger.rules.decision import Attempt, Decision, Failure
 from scenario_ledger.rules.gates import Stopped, examine, name_taken
 from scenario_ledger.rules.situation import Situation
@@ -75,20 +84,51 @@ def _candidates(situation: Situation, decision: Decision) -> dict[str, Content |
             situation.no_restore or situation.missing_of(scenario.needs)
         ):
             candidates[key] = scenario.content
-    return {**candidates, **situation.mended}
+    for key, scenario in situation.amended.items():
+        candidates[key] = scenario.content
+        if situation.no_restore or situation.missing_of(scenario.needs):
+            del candidates[key]
+    candidates |= situation.mended
+    return {key: content for key, content in candidates.items() if key not in decision.renamed}
 
 
 def _taken_back(situation: Situation, record: Record, scenario: Scenario, *, proved: bool) -> Entry:
-    entry = Entry("returned", scenario, proof="proved" if proved else "checked")
+    entry = Entry("returned", scenario, proof="proved" if proved else _checked(situation, scenario))
     if record.state != "dropped":
         return entry
-    missed = situation.retirements[record.key].missing
+    missed = _last_waited_for(situation, record, scenario)
     reason = restore_reason(missed, situation.capabilities.absent(missed), situation.agent_version)
     return entry._replace(
         kind="restore",
         missing=Needs(),
         reason=f"restored by hand: {reason}" if record.key in situation.by_hand else reason,
         agent_version=situation.agent_version,
+    )
+
+
+def _checked(situation: Situation, scenario: Scenario) -> Proof:
+    unread = any(map(situation.has_unread_schema, scenario.needs.tools)) or any(
+        call.unread for call in situation.place.calls(scenario.content)
+    )
+    return "unchecked" if unread else "checked"
+
+
+def _last_waited_for(situation: Situation, record: Record, scenario: Scenario) -> Needs:
+    """The needs that came back last, and those that it does without from now on."""
+    retired = situation.retirements[record.key]
+    shed = Needs()
+    if record.needs != scenario.needs:
+        awaited = record.needs & merge_needs([situation.missing, retired.missing])
+        shed = situation.capabilities.absent(awaited)
+    back_since, present = situation.past.back_since, situation.capabilities
+    tools = {t: back_since("tool", t) for t in record.needs.tools if t in present.tools}
+    goals = {g: back_since("sub_goal", g) for g in record.needs.sub_goals if g in present.sub_goals}
+    last = situation.version if shed else max((*tools.values(), *goals.values()), default=0)
+    if last <= retired.version:
+        return retired.missing
+    return needs_of(
+        [*shed.tools, *(tool for tool, since in tools.items() if since == last)],
+        [*shed.sub_goals, *(goal for goal, since in goals.items() if since == last)],
     )
 
 
@@ -104,6 +144,7 @@ def _refuse_if_asked_for(situation: Situation, key: str, stopped: Stopped) -> No
 
 def _failure(situation: Situation, record: Record, stopped: Stopped) -> Failure:
     known = record.gate is not None and situation.past.had_these_capabilities(record.version)
+    known = known and record.key not in situation.amended
     return Failure(record.key, stopped._replace(why=capped(stopped.why)), known)
 
 
@@ -112,4 +153,5 @@ def _failure_entries(situation: Situation, record: Record, failure: Failure) -> 
     gate, why, _, missing = failure.stopped
     if failure.already_failed and record.reason == why:
         return []
-    return [Entry("restore_failed", record, missing, why, situation.agent_version, gate=gate)]
+    subject = situation.amended.get(record.key, record)
+    return [Entry("restore_failed", subject, missing, why, situation.agent_version, gate=gate)]

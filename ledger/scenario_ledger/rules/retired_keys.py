@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from scenario_ledger.errors import Refused
 from scenario_ledger.model import Needs, Retirement
 from scenario_ledger.wording import (
+    Invocation,
     code,
     how_to_declare,
-    key_command,
     listed,
     not_declared,
     printable,
@@ -19,7 +19,7 @@ _MOST_KEYS = 50
 def why_retired(
     key: str,
     retired: Retirement,
-    suite: str,
+    invocation: Invocation,
     waiting: Needs,
     *,
     harness: bool,
@@ -27,7 +27,7 @@ def why_retired(
 ) -> str:
     same = "" if key == retired.key else f"counts as {code(retired.key)}, which "
     under = "" if key == retired.key else f"give it the key {code(retired.key)} and "
-    restore = key_command("restore", suite, retired.key, *also[:_MOST_KEYS])
+    restore = invocation.quoted("restore", retired.key, *also[:_MOST_KEYS])
     message = (
         f"The key {code(key)} is retired: it {same}was {retired.state} in version "
         f"{retired.version} ({printable(retired.reason)}). A different scenario needs a new name. "
@@ -37,6 +37,15 @@ def why_retired(
         message += f" It cannot return yet: {not_declared(waiting, harness=harness)}. "
         message += how_to_declare(waiting, harness=harness)
     return message
+
+
+def why_renamed(key: str, retired: Retirement, successor: str) -> str:
+    same = "" if key == retired.key else f"counts as {code(retired.key)}, which "
+    return (
+        f"The key {code(key)} is retired: it {same}was renamed in version {retired.version}, and "
+        f"is now {code(successor)}. A different scenario needs a new name. If it is the same "
+        f"scenario, make your edits under {code(successor)}."
+    )
 
 
 def why_retiring(key: str, retired: Retirement) -> str:

@@ -1,21 +1,19 @@
 """What a rebuild lets pass but wants a person to look at."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from scenario_ledger.model import NotAScenario, Record, Scenario, merge_needs
-from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.gates import Misfit, except_known, find_misfits
 from scenario_ledger.rules.lookalikes import Specimen, find_rewrites
+from scenario_ledger.rules.misfits import Misfit
 from scenario_ledger.rules.situation import Situation
 from scenario_ledger.wording import (
     code,
     count,
+    did_you_mean,
     how_to_declare,
-    key_command,
     listed,
     not_declared,
 )
@@ -23,34 +21,52 @@ from scenario_ledger.wording import (
 _BACKGROUND = 500
 
 
-def unknown_names(situation: Situation, decision: Decision) -> Iterator[str]:
-    sharing = Counter(scenario.needs for scenario in decision.live.values())
-    absent = situation.capabilities.absent
-    if unknown := absent(merge_needs(sharing)):
-        affected = sum(number for needs, number in sharing.items() if absent(needs))
-        lack = not_declared(unknown, harness=situation.harness)
+def emptied(situation: Situation, decision: Decision) -> Iterator[str]:
+    drops = decision.of_kind("drop")
+    if drops and not situation.capabilities.tools:
         yield (
-            f"{lack}, and no earlier version had such a name, so nothing was "
-            f"dropped for it: {count(affected, 'scenario')} kept. "
-            f"{how_to_declare(unknown, harness=situation.harness)} If it is really gone, "
-            "--drop-unknown drops them."
+            "THE TOOL LIST IS EMPTY, so every scenario that needs a tool is dropped. "
+            "A server that fails to connect can look like this. If the list is wrong, a rebuild "
+            "with the right one restores them."
+        )
+    elif drops and not decision.live:
+        yield (
+            f"The drops leave no scenario in {situation.label}, so a test run would pass with "
+            "nothing tested, or refuse the suite."
         )
 
 
-def live_misfits(
-    situation: Situation, decision: Decision, before: Mapping[str, Signature]
-) -> dict[str, list[Misfit]]:
-    """Live scenarios that the tools' new definitions no longer fit. `before` has the old ones."""
-    now = {tool: situation.signatures[tool] for tool in before}
-    now = {tool: signature for tool, signature in now.items() if signature != before[tool]}
-    restored = {entry.subject.key for entry in decision.restored}
-    found = {}
-    for key, scenario in decision.live.items() if now else ():
-        if key not in restored and not now.keys().isdisjoint(scenario.needs.tools):
-            calls = situation.place.calls(scenario.content)
-            if misfits := find_misfits(calls, now):
-                found[key] = except_known(misfits, find_misfits(calls, dict(before)))
-    return {key: misfits for key, misfits in found.items() if misfits}
+def unknown_names(
+    situation: Situation, decision: Decision, *, offer_drop: bool = True
+) -> Iterator[str]:
+    unknown = situation.undeclared(merge_needs(s.needs for s in decision.live.values()))
+    if not unknown:
+        return
+    affected = {needs for needs in {s.needs for s in decision.live.values()} if needs & unknown}
+    keys = [key for key, scenario in decision.live.items() if scenario.needs in affected]
+    is_one_tool = len(unknown.tools) == 1 and not unknown.sub_goals
+    typo = did_you_mean(unknown.tools[0], situation.capabilities.tools) if is_one_tool else ""
+    yield (
+        f"{not_declared(unknown, harness=situation.harness)}, and no earlier version had such a "
+        f"name, so nothing was dropped for it: {count(len(keys), 'scenario')} kept "
+        f"({listed(keys)}).{typo} {how_to_declare(unknown, harness=situation.harness)}"
+        + " If the framework supplies it, list it in `provided-tools`." * bool(unknown.tools)
+        + " If it is really gone, --drop-unknown drops them." * offer_drop
+    )
+
+
+def unchecked(situation: Situation, decision: Decision) -> Iterator[str]:
+    if keys := [entry.subject.key for entry in decision.restored if entry.proof == "unchecked"]:
+        yield (
+            f"The arguments of {listed(keys)} are unchecked: their calls or their tools hold them "
+            "in a form that is not read. A prover can vouch for such scenarios."
+        )
+    needed = merge_needs(scenario.needs for scenario in decision.live.values()).tools
+    if tools := [t for t in needed if t in situation.redefined and situation.has_unread_schema(t)]:
+        yield (
+            f"The arguments of {listed(tools)} are defined in a form that is not read, or in "
+            "another document, so calls to them are unchecked."
+        )
 
 
 def misfit_warnings(misfits: Mapping[str, list[Misfit]]) -> Iterator[str]:
@@ -67,7 +83,8 @@ def misfit_warnings(misfits: Mapping[str, list[Misfit]]) -> Iterator[str]:
 
 def rewrites(situation: Situation, decision: Decision) -> dict[str, str]:
     """New keys that look like dropped scenarios rewritten, each with the old key."""
-    added = {entry.subject.key: entry.subject for entry in decision.of_kind("added")}
+    linked = {*decision.renamed, *decision.renamed.values(), *decision.came_from}
+    added = {e.subject.key: e.subject for e in decision.of_kind("added")}
     # One that has just been restored counts too: its rewrite is now a twin.
     gone: dict[str, Scenario | Record] = {
         key: record for key, record in situation.records.items() if record.state == "dropped"
@@ -75,6 +92,9 @@ def rewrites(situation: Situation, decision: Decision) -> dict[str, str]:
     gone |= {
         e.subject.key: e.subject for e in decision.of_kind("drop") if e.subject.key not in added
     }
+    if linked:
+        added = {key: subject for key, subject in added.items() if key not in linked}
+        gone = {key: subject for key, subject in gone.items() if key not in linked}
     if not added or not gone:
         return {}
     others = [s for key, s in decision.live.items() if key not in added and key not in gone]
@@ -87,8 +107,9 @@ def rewrites(situation: Situation, decision: Decision) -> dict[str, str]:
 def rewrite_warning(situation: Situation, new: str, old: str) -> str:
     return (
         f"{code(new)} looks like the dropped scenario {code(old)} rewritten under a new key. "
-        f"To keep its run history, give it the key {code(old)} again and run "
-        f"{key_command('restore', situation.label, old)}."
+        "To keep its run history, link the two with "
+        f"{situation.invocation.quoted('rename-key', old, new, flags=['--link'])}, or give it "
+        f"the key {code(old)} again and run {situation.invocation.quoted('restore', old)}."
     )
 
 

@@ -1,24 +1,40 @@
 """Where the ledger is, and how a suite's path is spelled inside it."""
 
 import os
-from contextlib import suppress
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Protocol
 
 from scenario_ledger.errors import CannotRun
+from scenario_ledger.repository import git
 
 FILE_NAME = ".scenario-ledger.db"
 
 StrPath = str | os.PathLike[str]
 
 
-def find_ledger(ledger: StrPath | None = None) -> Path:
+class _Named(Protocol):
+    """A `Suite` or `MemorySuite`, whose modules are too slow for `check-key` to import."""
+
+    @property
+    def name(self) -> str | None: ...
+
+
+WhichSuite = StrPath | _Named
+
+
+def find_ledger(ledger: StrPath | None = None, suite: WhichSuite | None = None) -> Path:
     """The ledger's path, whether or not it exists yet.
 
-    It is `ledger`, else $SCENARIO_LEDGER, else the nearest .scenario-ledger.db from the current
-    folder upward, else where the first write puts one: at the git root, or in the current folder.
+    It is `ledger`, else $SCENARIO_LEDGER, else the nearest .scenario-ledger.db upward from the
+    current folder or from `suite`, else where the first write puts one: at the git root, or in
+    the current folder. One beyond a git root counts only if it already knows the suite.
     """
     try:
-        path = _chosen_or_nearest(ledger)
+        chosen = _chosen(ledger)
+        path = Path(os.path.abspath(chosen)) if chosen else _nearest(suite)
         with suppress(FileNotFoundError):
             path.stat()  # a ledger behind a closed folder must not pass for an absent one
     except OSError as error:
@@ -30,17 +46,81 @@ def find_ledger(ledger: StrPath | None = None) -> Path:
     return path
 
 
-def _chosen_or_nearest(ledger: StrPath | None) -> Path:
-    if chosen := ledger or os.environ.get("SCENARIO_LEDGER"):
-        return Path(os.path.abspath(chosen))
-    here = Path.cwd()
-    for marker in (FILE_NAME, ".git"):
-        for folder in (here, *here.parents):
-            if os.path.exists(folder / marker):
-                return folder / FILE_NAME
-    return here / FILE_NAME
-
-
 def path_from_ledger(path: StrPath, ledger: Path) -> str:
     """The same spelling on every machine, from every working folder and through any link."""
     return Path(os.path.relpath(os.path.realpath(path), os.path.realpath(ledger.parent))).as_posix()
+
+
+def git_root(path: StrPath) -> Path | None:
+    """The top of the repository or worktree that holds `path`."""
+    path = Path(os.path.realpath(path))
+    return next((up for up in (path, *path.parents) if os.path.exists(up / ".git")), None)
+
+
+def location_warnings(
+    ledger: Path, given: StrPath | None, suite: StrPath | None, *, dropping: bool
+) -> Iterator[str]:
+    """Why committing the suite might leave the ledger behind. `given` is the `--ledger` option."""
+    root, real = git_root(suite or ledger), Path(os.path.realpath(ledger))
+    if root is None:
+        return
+    if git_root(real) != root:
+        if dropping or not _chosen(given):
+            yield (
+                f"The ledger {ledger} is outside the repository {root}, so no commit there will "
+                "have it, and it holds the only copy of what is dropped."
+            )
+    elif dropping and git(real.parent, "check-ignore", "--", f"./{real.name}"):
+        yield (
+            f"git ignores the ledger {ledger}, which holds the only copy of what is dropped. "
+            f"End .gitignore with the line `!{real.name}`, and commit the ledger."
+        )
+
+
+def _chosen(ledger: StrPath | None) -> StrPath | None:
+    return ledger or os.environ.get("SCENARIO_LEDGER")
+
+
+def _nearest(suite: WhichSuite | None) -> Path:
+    here = Path.cwd()
+    name, path = _name_and_path(suite)
+    inside: dict[Path, None] = {}
+    beyond: dict[Path, None] = {}
+    for start in (here, path) if path else (here,):
+        root = git_root(start)
+        for folder in (start, *start.parents):
+            if os.path.exists(folder / FILE_NAME):
+                crossed = root is not None and not folder.is_relative_to(root)
+                (beyond if crossed else inside)[folder / FILE_NAME] = None
+                break
+    home = git_root(here) or here
+    if beyond or len(inside) > 1:
+        for ledger in inside | beyond:
+            if _knows(ledger, name, path, home):
+                return ledger
+    return next(iter(inside), home / FILE_NAME)
+
+
+def _name_and_path(suite: WhichSuite | None) -> tuple[str | None, Path | None]:
+    """A plain string may be either."""
+    if isinstance(suite, str | os.PathLike):
+        return os.fspath(suite), Path(os.path.realpath(suite))
+    path = getattr(suite, "path", None)
+    return suite.name if suite else None, Path(os.path.realpath(path)) if path else None
+
+
+def _knows(ledger: Path, name: str | None, path: Path | None, home: Path) -> bool:
+    """Whether it has this suite or, if none is named, any suite under `home`."""
+    try:
+        with closing(sqlite3.connect(f"{ledger.as_uri()}?mode=rw", uri=True)) as connection:
+            suites = connection.execute("SELECT DISTINCT suite, path FROM versions").fetchall()
+    except sqlite3.Error:
+        return True  # opening it will say what is wrong, where passing it by would begin a second
+    for known_name, known_path in suites:
+        at = known_path and Path(os.path.realpath(ledger.parent / known_path))
+        if at and at == path:
+            return True
+        is_ours = at.is_relative_to(home) if at else name is not None
+        if is_ours and (known_name == name or (name, path) == (None, None)):
+            return True
+    return False

@@ -4,26 +4,18 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from peewee import fn
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Layout, layout_from_json
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.location import StrPath, path_from_ledger
-from scenario_ledger.store.models import Versions
-from scenario_ledger.wording import code, listed
-
-
-class _Named(Protocol):
-    """A `Suite` or `MemorySuite`, whose modules are too slow for `check-key` to import."""
-
-    @property
-    def name(self) -> str | None: ...
-
-
-WhichSuite = StrPath | _Named
+from scenario_ledger.store.lineage import Lineage
+from scenario_ledger.store.location import StrPath, find_ledger, path_from_ledger
+from scenario_ledger.store.location import WhichSuite as WhichSuite
+from scenario_ledger.store.models import ScenarioKeys, Versions
+from scenario_ledger.wording import Invocation, code, did_you_mean, listed
 
 
 class SuiteHead(NamedTuple):
@@ -46,6 +38,18 @@ class SuiteHead(NamedTuple):
     def label(self, ledger: Path) -> str:
         """The suite as a command run from the current folder would name it."""
         return os.path.relpath(ledger.parent / self.path) if self.path else self.suite
+
+
+def invocation_for(store: Store, head: SuiteHead) -> Invocation:
+    """How a command run from the current folder reaches this suite in this ledger."""
+    if head.path is None:
+        return Invocation(None)
+    label, flags = head.label(store.path), []
+    if sum(other.path == head.path for other in suite_heads(store).values()) > 1:
+        flags += ["--suite", head.suite]
+    if find_ledger(None, label) != store.path:
+        flags += ["--ledger", os.path.relpath(store.path)]
+    return Invocation(label, flags)
 
 
 def suite_heads(store: Store) -> dict[str, SuiteHead]:
@@ -87,6 +91,26 @@ def choose_suite(store: Store, wanted: WhichSuite | None) -> SuiteHead:
     if head := heads.get(wanted) or suite_at(heads, path_from_ledger(wanted, store.path)):
         return head
     raise CannotRun("suite_not_found", f"{store.path} has no suite {code(wanted)}, only {names}.")
+
+
+def suite_of_key(store: Store, key: str, wanted: WhichSuite | None) -> SuiteHead:
+    """The suite that is wanted, else the only one that has the key, or that it was moved to."""
+    heads = suite_heads(store)
+    if wanted is not None or len(heads) < 2:
+        return choose_suite(store, wanted)
+    holders = store.rows(ScenarioKeys.select(ScenarioKeys.suite).where(ScenarioKeys.key == key))
+    names = [name for (name,) in holders]
+    if not names:
+        known = (other for (other,) in store.rows(ScenarioKeys.select(ScenarioKeys.key)))
+        message = f"No suite has ever had the key {code(key)}.{did_you_mean(key, known)}"
+        raise CannotRun("scenario_not_found", message)
+    moved_on = {n: Lineage.of_key(store, n, key).present(n, key).suite for n in names}
+    names = [name for name in names if moved_on[name] == name or moved_on[name] not in names]
+    if len(names) > 1:
+        raise CannotRun(
+            "suite_required", f"{code(key)} is in {listed(names)}. Choose one with --suite NAME."
+        )
+    return heads[names[0]]
 
 
 def suite_at(heads: dict[str, SuiteHead], path: str) -> SuiteHead | None:

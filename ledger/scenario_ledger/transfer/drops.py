@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+from scenario_ledger.audit.outputs import refuse_as_output
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.writing import replace_file, writing
 from scenario_ledger.keys import derive_key, fold_key
@@ -47,7 +48,7 @@ def import_dropped(
     author: str | None = None,
 ) -> ImportResult:
     """Append one version that holds the drops of a dropped.json."""
-    records, path = read_dropped(Path(file)), find_ledger(ledger)
+    records, path = read_dropped(Path(file)), find_ledger(ledger, suite)
     if not path.exists():
         # A rehearsal, so that an import that fails or brings nothing creates no ledger.
         with Store.in_memory(path) as store, store.writing():
@@ -67,7 +68,7 @@ def export_dropped(
 ) -> ExportResult:
     """Write a suite's drops as the harness's dropped.json. With none, the file is removed."""
     target, records, partial = Path(file), {}, []
-    with read_ledger(ledger) as store:
+    with read_ledger(find_ledger(ledger, suite)) as store:
         require_truthful(store)
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
@@ -96,6 +97,7 @@ def export_dropped(
     with writing(target):
         if target.is_file() and target.stat().st_size:
             read_dropped(target)  # never replace or delete a file that is something else
+        refuse_as_output(target, store.path)
         if records:
             replace_file(target, [dump_dropped(records)])
         elif target.is_file():
