@@ -1,13 +1,17 @@
+import json
 from pathlib import Path
 
 import pytest
 
-from scenario_ledger.tools.lists import read_capabilities, tool_schema
+from scenario_ledger.rules.arguments import Signature
+from scenario_ledger.tools.definitions import tool_schema, unread_arguments
+from scenario_ledger.tools.lists import read_capabilities
 from support import fails, write_json
 
 SCHEMA = {"properties": {"id": {}}}
 MCP = {"name": "find", "inputSchema": SCHEMA}
 CHAT = {"type": "function", "function": {"name": "find", "parameters": SCHEMA}}
+BEDROCK = {"toolSpec": {"name": "find", "inputSchema": {"json": SCHEMA}}}
 BARE = {"name": "find", "parameters": SCHEMA}
 
 
@@ -28,6 +32,18 @@ def schemas(path):
         MCP,
         [{"functionDeclarations": [BARE]}, {"googleSearch": {}}],
         {"tools": [{"function_declarations": [BARE]}, {"code_execution": {}}]},
+        [{"functionDeclarations": [BARE]}, {"mcpServers": [{"name": "crm"}]}],
+        [{"type": "namespace", "name": "crm", "tools": [{"type": "function", **BARE}]}],
+        [CHAT, {"type": "tool_search", "parameters": SCHEMA}],
+        [BARE, {"type": "mcp_toolset", "mcp_server_name": "crm"}],
+        {"model": "any", "functions": [BARE]},
+        {"tools": [BEDROCK, {"cachePoint": {"type": "default"}}]},
+        {"modelId": "any", "toolConfig": {"tools": [BEDROCK]}},
+        {"tools": [{"functionDeclarations": [BARE]}], "toolConfig": {"mode": "ANY"}},
+        [{"name": "find", "parameters": json.dumps(SCHEMA)}],
+        [{"name": "find", "params_json_schema": SCHEMA}],
+        [{"name": "find", "arguments": [{"name": "id"}]}],
+        [{"name": "find", "args": [], "parameters": {"id": "an order's id"}}],
     ],
 )
 def test_every_vendors_list_gives_the_same_tool(document):
@@ -39,6 +55,8 @@ def test_every_vendors_list_gives_the_same_tool(document):
     [
         '["find", "é"]',
         "\ufefffind\r\n\r\n  é  ",
+        "\ufefffind\r\n\ufeffé\r\n",
+        "\ufefffind\ufeffé",
         "# the agent's tools\nfind\né\n",
         '[{"name": "find", "args": []}, {"name": "é", "parameters": null}]',
     ],
@@ -62,6 +80,8 @@ def test_names_alone_leave_the_arguments_unknown(text):
         ('[{"type": "tool", "tool_name": "a"}]', "entry 1 has no `name`"),
         ("null\n", "neither JSON nor one name"),
         ('"a"\n"b"\n', "neither JSON nor one name"),
+        ('{"mcpServers": {"git": {}}}', "give it as `mcp-config`"),
+        ('[{"type": "namespace", "name": "crm", "tools": [{}]}]', "entry 1 has no `name`"),
         ("", "it is empty"),
         ("Error: the server did not start", "line 1 is neither JSON nor one name"),
     ],
@@ -70,3 +90,70 @@ def test_a_list_that_would_make_tools_look_removed_is_refused(text, cause):
     Path("tools").write_text(text)
     with fails("bad_input", f"^tools: .*{cause}"):
         read_capabilities("tools", "tool")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("text", ['["find", "é"]', "find\r\né\r\n"])
+def test_a_list_is_read_as_powershell_saves_it(text, encoding):
+    Path("tools").write_bytes(text.encode(encoding))
+    assert list(schemas("tools")) == ["find", "é"]
+
+
+@pytest.mark.parametrize(
+    ("text", "quoted", "has_advice"),
+    [
+        ('[\n  // billing\n  "pay"\n]', "// billing", True),
+        ('["pay" /* new */]', '["pay" /* new */]', True),
+        ('{"tools": ["pay",]}', '{"tools": ["pay",]}', True),
+        ('[\n  {"name": "pay", },\r\n  "find"]', '{"name": "pay", },', True),
+        ('["a", "pay" "find"]', '["a", "pay" "find"]', False),
+        (
+            "[" + '"a", ' * 99 + "oops" + ', "b"' * 99 + "]",
+            "…" + '"a", ' * 8 + "oops" + ', "b"' * 7 + ",…",
+            False,
+        ),
+    ],
+)
+def test_a_syntax_error_quotes_its_line(text, quoted, has_advice):
+    Path("tools.json").write_bytes(text.encode())
+    with fails("bad_input", "not valid JSON at line") as raised:
+        read_capabilities("tools.json", "tool")
+    assert f"`{quoted}`" in raised.value.message
+    assert ("no comments or trailing commas" in raised.value.message) == has_advice
+
+
+def misfits(definition, **arguments):
+    return Signature(tool_schema({"name": "order", **definition})).misfits(arguments)
+
+
+def test_a_contract_may_map_arguments_to_types():
+    tool = {"parameters": {"type": "str", "count": "int", "items": "list[str]", "at": "a date"}}
+    assert misfits(tool, type="gift", count=None, items=[], at=1) == []
+    assert misfits(tool, count="1", old=1) == [
+        "no longer takes `old`",
+        "now takes integer for `count`",
+    ]
+
+
+def test_a_contract_may_list_an_arguments_values():
+    tool = {"args": ["size", "note"], "arg_values": {"size": ["s", "m"], "note": "any text"}}
+    assert misfits(tool, size="s", note="x") == misfits(tool, size=["s", "m"]) == []
+    assert misfits(tool, size="xl") == ['no longer accepts "xl" for `size`']
+
+
+def test_arguments_may_each_say_that_they_are_required():
+    tool = {"parameter_definitions": {"id": {"type": "str", "required": True}, "note": {}}}
+    assert misfits(tool, note="x") == ["now requires `id`"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "unread"),
+    [
+        ({"inputs": {"id": "str"}}, "inputs"),
+        ({"parameters": "id, reason"}, "parameters"),
+        ({"outputSchema": SCHEMA, "parameters": {}}, None),
+        ({"inputs": {"id": "str"}, "parameters": SCHEMA}, None),
+    ],
+)
+def test_arguments_that_are_not_read_are_pointed_out(fields, unread):
+    assert unread_arguments({"name": "find", **fields}) == unread

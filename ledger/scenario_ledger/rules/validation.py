@@ -57,7 +57,8 @@ class Judge:
         self._references_left = _MOST_REFERENCES
         with suppress(RecursionError, *_BROKEN_REFERENCE):
             for error in _misfits(self._validator.iter_errors(arguments), partial):
-                problems += _describe(error, partial)
+                if error.validator != "unevaluatedProperties" or error.path or not problems:
+                    problems += _describe(error, partial)
         return problems
 
     def _guarded(self, keyword: str) -> Any:
@@ -131,7 +132,8 @@ def _is_misfit(error: ValidationError, partial: bool) -> bool:
     if error.validator in BOUNDS:
         return False
     # The arguments that a partial call leaves out could decide any of these.
-    if partial and (error.validator in _ABSENCES or {"then", "else"} & set(error.schema_path)):
+    depends_on_the_rest = error.validator in (*_ABSENCES, "unevaluatedProperties")
+    if partial and (depends_on_the_rest or {"then", "else"} & set(error.schema_path)):
         return False
     if error.context:
         return all(_misfits(errors, partial) for errors in _by_choice(error))

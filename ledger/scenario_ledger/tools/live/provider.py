@@ -16,7 +16,7 @@ from scenario_ledger.wording import capped, code
 Kind = Literal["command", "stdio", "http", "sse"]
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
-_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?", re.I)
+_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)", re.I)
 _TAIL_BYTES = 64 * 1024
 
 
@@ -50,7 +50,7 @@ class Provider:
             return f"the MCP server {code(self.name)} in {self.config}"
         # A URL may hold a key in its user part, its path or its query.
         url = _URL.match(self.url)
-        shown = code(self.mask.message(url[1] + url[2] if url else shlex.join(self.words)))
+        shown = code(url[1] + url[2] if url else self.mask.message(shlex.join(self.words)))
         return f"the {'command' if self.kind == 'command' else 'MCP server'} {shown}"
 
     @property

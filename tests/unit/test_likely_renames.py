@@ -1,0 +1,110 @@
+import pytest
+
+from rename_labels import (
+    GITHUB_18_TO_20,
+    GITHUB_20_TO_33,
+    made_changes,
+    parse_change,
+    published_change,
+    tally,
+)
+from scenario_ledger.rules.likely_renames import RenameHint, Tool, likely_renames
+from support import SAMPLES, needs_samples
+
+
+def hints(text):
+    missing, present, _ = parse_change(text)
+    return [hint[:3] for hint in likely_renames(missing, present)]
+
+
+def names(*many, version=2):
+    return [Tool(name, "", None, version) for name in many]
+
+
+@pytest.mark.parametrize("labels", ["tuned.txt", "held_out.txt"])
+def test_four_in_five_renames_are_found_and_one_hint_in_ten_at_most_is_wrong(labels):
+    result = tally(made_changes(labels))
+    assert result.recall >= 0.8, result.missed
+    assert result.precision >= 0.9, result.wrong
+
+
+@needs_samples
+def test_the_tools_that_github_merged_are_followed_with_their_methods():
+    v18, v20, v33 = (SAMPLES / f"tool-lists/github_mcp_v0.{n}.0.json" for n in (18, 20, 33))
+    result = tally(
+        [published_change(v18, v20, GITHUB_18_TO_20), published_change(v20, v33, GITHUB_20_TO_33)]
+    )
+    assert (len(result.found), result.missed, result.wrong) == (20, [], [])
+
+
+@pytest.mark.parametrize(
+    "new", ["getOrderDetails", "get-order-details", "get_order", "shop.get_order_details"]
+)
+def test_a_name_alone_can_be_enough(new):
+    assert hints(f"- get_order_details\n+ {new}") == [("get_order_details", new, {})]
+
+
+@pytest.mark.parametrize("new", ["get_user_details", "delete_order_details", "send_email"])
+def test_a_tool_with_another_job_is_no_rename(new):
+    assert hints(f"- get_order_details\n+ {new}") == []
+
+
+def test_a_tool_that_was_there_before_the_other_went_is_no_rename():
+    gone = names("get_order_details", version=3)
+    assert likely_renames(gone, names("get_order", version=2) + names("pay", version=3)) == []
+    assert len(likely_renames(gone, names("get_order", version=4))) == 1
+
+
+def test_of_two_equally_likely_tools_neither_is_hinted():
+    assert hints("- search\n+ web_search\n+ news_search") == []
+
+
+@pytest.mark.parametrize(("old", "new"), [("", "mcp__gh__"), ("gh_", "mcp__gh__"), ("gh_", "")])
+def test_a_prefix_on_every_tool_is_one_hint(old, new):
+    tools = ("get_issue", "close_issue", "get_user", "search")
+    missing = names(*(old + tool for tool in tools), old + "retired")
+    assert likely_renames(missing, names(*(new + tool for tool in tools))) == [
+        RenameHint(f"{old}*", f"{new}*", {}, tuple(old + tool for tool in tools))
+    ]
+
+
+def test_each_servers_prefix_has_a_hint_and_other_renames_keep_theirs():
+    missing = names("status", "log", "send", "archive", "get_order_details")
+    present = names("git__status", "git__log", "mail__send", "mail__archive", "get_order")
+    assert [hint[:2] for hint in likely_renames(missing, present)] == [
+        ("*", "git__*"),
+        ("*", "mail__*"),
+        ("get_order_details", "get_order"),
+    ]
+
+
+def test_another_verb_is_no_prefix():
+    assert hints("- get_user\n- get_order\n+ delete_user\n+ delete_order") == []
+
+
+def test_a_merged_tool_is_given_the_argument_that_picks_the_job():
+    assert hints(
+        """
+        - get_note(note_id): Get a note.
+        - get_note_tags(note_id): Get the tags of a note.
+        + note_read(method=get|get_tags, note_id): Read a note or a part of it.
+        """
+    ) == [
+        ("get_note", "note_read", {"method": "get"}),
+        ("get_note_tags", "note_read", {"method": "get_tags"}),
+    ]
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        [],
+        {"properties": []},
+        {"properties": {"method": 7}},
+        {"properties": {"method": {"enum": [1, None, "_"]}}, "required": 1},
+    ],
+)
+def test_an_odd_schema_or_name_is_no_error(schema):
+    missing = [Tool("获取_订单", "", schema, 2), Tool("*", "", schema, 2)]
+    present = [Tool("获取订单", "", schema, 2), Tool("_", "", schema, 2)]
+    assert [hint[:2] for hint in likely_renames(missing, present)] == [("获取_订单", "获取订单")]
