@@ -89,7 +89,8 @@ def _case(key: str, content: dict[str, Json]) -> _Case | None:
     if variables is None and asserts is None:
         if not all(isinstance(cell, str) for cell in content.values()):
             return None
-        variables = {name: cell for name, cell in content.items() if name[:2] != "__"}  # a CSV row
+        # A CSV row, whose own columns start with `__`.
+        variables = {name: cell for name, cell in content.items() if cell and name[:2] != "__"}
     return _Case(
         key,
         [
