@@ -32,7 +32,7 @@ def test_runs_survive_and_the_export_only_grows_at_its_end(project):
         step()
         before, text = text, exported()
         assert text.startswith(before) and text != before
-    sl.import_file(EXPORT, ledger="copy.db")
+    assert sl.export_ledger(EXPORT).runs == sl.import_file(EXPORT, ledger="copy.db").runs == 3
     assert exported("copy.db") == text
     for view in ("runs", "run_results"):
         assert query(f"SELECT * FROM {view}", ledger="copy.db") == query(f"SELECT * FROM {view}")

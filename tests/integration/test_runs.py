@@ -8,42 +8,25 @@ import pytest
 
 import scenario_ledger as sl
 from run_files import add_run, stored, suite_of, write_outcomes
-from scenario_ledger.model import Entry, Link
 from scenario_ledger.runs.lineup import line_up
-from scenario_ledger.store.append import Draft, Heading
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.lineage import Lineage
-from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import copy_runs, runs_damage, runs_of_key
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import choose_suite
-from support import LEDGER, cli, cli_json, fails, query, scenario, tamper, without
+from support import LEDGER, cli, cli_json, fails, query, scenario, tamper, without, write_json
 
 SUITE = "suite.json"
 ALL_PASS = {"find": "pass", "small": "pass", "quote": "pass", "big": "pass"}
 
 
-def relink(old, new, old_suite=SUITE, suite=SUITE):
-    """Record that `new` continues `old`, with no suite file involved."""
-    with Store.open(LEDGER.resolve()) as store, store.writing():
-        reader = SuiteReader(store, old_suite)
-        record = reader.records()[old]
-        records = SuiteReader(store, suite).records()
-        drafts = [Draft(store, old_suite)]
-        drafts[0].add_entries([Entry("removed", record, reason="it has a new key")])
-        if suite != old_suite:
-            seal(store, drafts[0], old_suite)
-            drafts.append(Draft(store, suite))
-        if new not in records:
-            drafts[-1].add_keys({new: len(records) + 1})
-        renamed = record._replace(key=new, fingerprint=f"of {new}")
-        drafts[-1].add_entries([Entry("returned" if new in records else "added", renamed)])
-        drafts[-1].add_links([Link(new, old_suite, old)])
-        seal(store, drafts[-1], suite)
+def rename(old, new):
+    sl.rename_key(SUITE, old, new, tools=["find"])
 
 
-def seal(store, draft, suite):
-    draft.seal(Heading.following(choose_suite(store, suite), [], "rename", None))
+def rewrite(path=SUITE, **names):
+    """Edit a suite by hand so that it has these keys and names, and rebuild it."""
+    write_json(path, [scenario(name, "find", scenario_key=key) for key, name in names.items()])
+    sl.rebuild(path, tools=["find"])
 
 
 def runs_of(key, suite=SUITE):
@@ -209,8 +192,8 @@ def test_the_ledger_option_reaches_the_subcommands(project):
 def test_results_follow_a_renamed_key_and_a_rename_is_no_edit():
     suite_of("a", "other")
     add_run("one", a="pass", other="pass")
-    relink("a", "b")
-    relink("b", "c")
+    rename("a", "b")
+    rename("b", "c")
     add_run("two", c="fail", other="pass")
     add_run("late", a="error", other="pass")
     found = sl.compare_runs("one", "two")
@@ -226,48 +209,73 @@ def test_results_follow_a_renamed_key_and_a_rename_is_no_edit():
 def test_a_key_renamed_and_renamed_back_has_one_line_of_runs():
     suite_of("a")
     add_run("one", a="pass")
-    relink("a", "b")
+    rewrite(b="The a")
     add_run("two", b="fail")
-    relink("b", "a")
+    rewrite(a="The a")
     assert runs_of("a") == [("one", "a", "pass"), ("two", "b", "fail")]
     assert sl.compare_runs().regressed == ["a"]
 
 
-def test_a_renamed_key_that_is_used_again_starts_a_line_of_its_own():
-    suite_of("a", "z")
-    add_run("one", a="pass", z="fail")
-    relink("a", "b")
-    relink("z", "a")
+def test_a_renamed_key_that_returns_starts_a_line_of_its_own():
+    suite_of("a")
+    add_run("one", a="pass")
+    rename("a", "b")
+    rewrite(b="The a", a="The a")
     add_run("two", a="fail", b="pass")
     assert runs_of("b") == [("one", "a", "pass"), ("two", "b", "pass")]
     found = sl.compare_runs()
-    assert (found.common.total, found.regressed, found.fixed) == (2, [], [])
+    assert (found.common.total, found.regressed, list(whys(found.only_new))) == (1, [], ["a"])
 
 
-def test_results_follow_a_move_between_suites():
-    suite_of("moves", "stays", path="old.json")
-    suite_of("stays")
+def test_a_rewritten_scenario_that_is_linked_later_lines_up_as_edited():
+    suite_of("a")
+    add_run("one", a="pass")
+    rewrite(b="Quite another thing")
+    add_run("two", b="fail")
+    assert sl.compare_runs().common.total == 0
+    sl.rename_key(SUITE, "a", "b", link=True, tools=["find"])
+    found = sl.compare_runs()
+    assert found.regressed == found.changed == ["b"]
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["source first", "target first"])
+def test_results_follow_a_move_between_suites(order):
+    rewrite("old.json", moves="Moves", stays="Stays there")
+    rewrite(stays="Stays here")
     add_run("there", suite="old.json", moves="pass", stays="pass")
-    relink("moves", "moved", old_suite="old.json")
+    edits = [
+        ("old.json", {"stays": "Stays there"}),
+        (SUITE, {"stays": "Stays here", "moves": "Moves"}),
+    ]
+    for path, names in edits[::order]:
+        rewrite(path, **names)
     add_run("here", suite=SUITE, moves="fail", stays="fail")
-    assert runs_of("moved") == [("there", "moves", "pass"), ("here", "moved", "fail")]
+    assert runs_of("moves") == [("there", "moves", "pass"), ("here", "moves", "fail")]
     found = sl.compare_runs("there", "here")
-    assert (found.regressed, found.changed) == (["moved"], [])
+    assert (found.regressed, found.changed) == (["moves"], [])
     assert whys(found.only_old) == {"old.json:stays": "it was in `old.json`"}
+
+
+def test_a_scenario_renamed_while_dropped_keeps_the_reason_for_its_gap(project):
+    add_run("one", **ALL_PASS)
+    project.rebuild(without("discount"))
+    sl.rename_key(SUITE, "big", "large", tools=without("discount"))
+    add_run("two", find="pass", quote="pass")
+    assert "no longer has `discount`" in whys(sl.compare_runs().only_old)["large"]
 
 
 def test_a_run_matched_by_name_is_still_known_after_a_rename():
     suite_of("a")
     file = write_outcomes(**{"The a": "pass"})
     sl.import_runs(file)
-    relink("a", "b")
+    rename("a", "b")
     assert sl.import_runs(file).runs[0].already_imported
 
 
 def test_the_runs_of_a_key_scan_no_table():
     suite_of("a")
     add_run(a="pass")
-    relink("a", "b")
+    rename("a", "b")
     statements = []
     with read_ledger(LEDGER) as store:
         store.connection.set_trace_callback(statements.append)

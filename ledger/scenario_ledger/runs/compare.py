@@ -6,7 +6,7 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.results import Result
 from scenario_ledger.runs.lineup import LinedUpRun, line_up
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import RunRow, read_runs
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite
@@ -73,7 +73,7 @@ def compare_runs(
     """
     if max_regressions is not None and max_regressions < 0:
         raise CannotRun("usage", "The most regressions to allow cannot be negative.")
-    with read_ledger(ledger) as store:
+    with read_ledger(find_ledger(ledger, suite)) as store:
         runs = read_runs(store, None if suite is None else choose_suite(store, suite).suite)
         return comparison_of(store, *_choose(runs, old, new), max_regressions)
 

@@ -66,7 +66,7 @@ def import_runs(
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
     if not paths:
         raise CannotRun("usage", "Name at least one file of results.")
-    ledger = find_ledger(ledger)
+    ledger = find_ledger(ledger, suite)
     with read_ledger(ledger) as store:
         head = choose_suite(store, suite)
     version = head.version if at is None else version_number(head, at)

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from scenario_ledger.model import State
+from scenario_ledger.files.reading import parse_json
+from scenario_ledger.model import Json, State
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.store.models import Entries, Versions
+from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import Outcome, RunRow, overall, read_outcomes, read_runs
 from scenario_ledger.wording import code
 
@@ -46,6 +48,8 @@ class _Entry(NamedTuple):
     state: State
     reason: str | None
     fingerprint: str
+    name: str
+    content: str  # its digest
 
 
 class _Standing(NamedTuple):
@@ -83,6 +87,7 @@ class _Past:
 
     def __init__(self, store: Store, suite: str, suites: set[str]) -> None:
         self._suite = suite
+        self._reader = SuiteReader(store, suite)
         self._lineage = Lineage.of_ledger(store)
         self._linked = {name: self._lineage.linked_keys(name) for name in suites}
         versions = Versions.select(Versions.suite, Versions.version, Versions.seq)
@@ -139,9 +144,17 @@ class _Past:
             # A link may be recorded some versions after the new key arrived.
             old = [entry for entry in lives[link.old] if entry.moment <= link.moment]
             new = [e for e in lives[link.new] if e.moment <= link.moment and e.kind in _ARRIVALS]
-            if old and new:
+            if old and new and self._differ_only_by_key(old[-1], new[-1]):
                 before[new[-1].fingerprint] = before.get(old[-1].fingerprint, old[-1].fingerprint)
         return before
+
+    def _differ_only_by_key(self, old: _Entry, new: _Entry) -> bool:
+        """A key may also be linked to a scenario that was rewritten."""
+        names = {old.key, old.name, new.key, new.name}
+        with self._reader.trusting_content(new.key):
+            texts = [self._reader.content_of([one.content, None, None]).text for one in (old, new)]
+            before, after = (_without(names, parse_json(text)) for text in texts)
+        return bool(before == after)
 
     def _moment(self, run: RunRow) -> int:
         return int(self._moments[run.suite, run.version])
@@ -161,6 +174,14 @@ class _Past:
         if entry.suite != self._suite:
             return Gap("not_added", f"it was in {code(entry.suite)}")
         return Gap("not_added", f"not added until version {entry.version}")
+
+
+def _without(names: set[str], value: Json) -> Json:
+    """A case without the fields that hold one of `names`, wherever its dialect keeps them."""
+    if not isinstance(value, dict):
+        return value
+    fields = {field: _without(names, inner) for field, inner in value.items()}
+    return {field: kept for field, kept in fields.items() if kept != {} and str(kept) not in names}
 
 
 def _gap(entry: _Entry) -> Gap:

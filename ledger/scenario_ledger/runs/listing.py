@@ -2,7 +2,7 @@
 
 from scenario_ledger.results import Result
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import RunRow, count_outcomes, read_runs
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite
@@ -26,7 +26,7 @@ class Run(Result):
 
 def list_runs(*, suite: WhichSuite | None = None, ledger: StrPath | None = None) -> list[Run]:
     """The runs of every suite, or of one, in the order they were imported."""
-    with read_ledger(ledger) as store:
+    with read_ledger(find_ledger(ledger, suite)) as store:
         name = None if suite is None else choose_suite(store, suite).suite
         return [described(store, run) for run in read_runs(store, name)]
 

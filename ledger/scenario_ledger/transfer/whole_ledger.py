@@ -14,6 +14,7 @@ from typing import Any
 from peewee import fn
 from pydantic import TypeAdapter
 
+from scenario_ledger.audit.outputs import refuse_as_output
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.writing import replace_file
@@ -27,7 +28,7 @@ from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import ResultRow, RunRow, read_result_rows, read_runs, runs_damage
 from scenario_ledger.store.schema import FORMAT
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import head_hash, refuse_suite_as_output, suite_files, suite_heads
+from scenario_ledger.store.suites import head_hash, suite_heads
 from scenario_ledger.suites.suite import AnySuite
 from scenario_ledger.transfer.drops import import_dropped
 from scenario_ledger.wording import code, listed
@@ -44,10 +45,10 @@ _FIRST_FORMAT_WITH_RUNS = 2
 
 def export_ledger(file: StrPath, *, ledger: StrPath | None = None) -> ExportResult:
     """Write every version and run of every suite. The same ledger always gives the same bytes."""
+    refuse_as_output(file, find_ledger(ledger))
     with read_ledger(ledger) as store:
-        refuse_suite_as_output(file, suite_files(store))
         replace_file(Path(file), _lines(store))
-        heads = suite_heads(store)
+        heads, runs = suite_heads(store), len(read_runs(store))
         warnings = [
             f"The last rebuild of {code(suite)} did not finish writing "
             f"{listed(list(plan.replaces))}, and an export cannot carry that. Rebuild and export "
@@ -56,7 +57,9 @@ def export_ledger(file: StrPath, *, ledger: StrPath | None = None) -> ExportResu
             if (plan := SuiteReader(store, suite).unwritten()) and plan.replaces
         ]
     versions = sum(head.version for head in heads.values())
-    return ExportResult(format="jsonl", file=str(file), records=versions, warnings=warnings)
+    return ExportResult(
+        format="jsonl", file=str(file), records=versions, runs=runs, warnings=warnings
+    )
 
 
 def import_file(
@@ -91,6 +94,7 @@ def _import_export(source: Path, path: Path) -> ImportResult:
                 hashes = [version.hash for version, _ in sound_chain(loaded)]
                 if damage := runs_damage(loaded):
                     raise loaded.damaged(damage)
+                runs = len(read_runs(loaded))
         except Damaged as error:
             raise bad_input(source, f"{error.what}. Nothing was imported.") from error
         with Store.for_writing(path, create=True) as store, store.writing():
@@ -105,6 +109,7 @@ def _import_export(source: Path, path: Path) -> ImportResult:
     return ImportResult(
         format="jsonl",
         versions=len(hashes),
+        runs=runs,
         imported=[],
         warnings=[],
         head=hashes[-1] if hashes else None,
