@@ -42,7 +42,7 @@ def batch_proving():
 
 def parallel_proving():
     one, four = (restore_seconds(40, "--prove", "sleep 0.5", "--jobs", n) for n in (1, 4))
-    figure("--jobs 4, 40 proofs of 0.5 s: time against one job", four / one, round(1 / 3.5, 3))
+    figure("--jobs 4, 40 proofs of 0.5 s: time against one job", four / one, 0.285)
 
 
 BENCHMARKS = (batch_proving, parallel_proving)

@@ -303,3 +303,17 @@ def test_a_binary_file_costs_less_than_twice_its_size(filling):
     assert (SMALL / "setup.py").read_bytes() == data
     assert LEDGER.stat().st_size - before < 1.6 * len(data)
     assert sl.show("small").get("setup_code", "").encode() == (b"" if filling == b"\xff" else data)
+
+
+def test_a_mended_folder_keeps_its_name_and_stored_dot_files_and_brings_no_others():
+    add_dot_files()
+    folder = SMALL.rename(SMALL.with_name("elsewhere"))
+    git("add", folder / ".config" / "shared.ini")
+    drop()
+    sl.show("small", folder="mend")
+    write_json("mend/scenario.json", scenario("small", "find"))
+    put(Path("mend/.config/shared.ini"), "mended")
+    put(Path("mend/.token"), "hunter2")
+    sl.restore(ROOT, "small", source="mend")
+    assert (folder / ".config" / "shared.ini").read_text() == "mended"
+    assert b"hunter2" not in LEDGER.read_bytes()

@@ -5,7 +5,6 @@ from scenario_ledger.suites.scenario_folder.stored import (
     CODE_FIELDS,
     authored_files,
     files_of,
-    renamed,
     with_code,
 )
 from scenario_ledger.suites.scenario_folder.writing import write_folder
@@ -16,7 +15,6 @@ __all__ = [
     "files_of",
     "mended_folder",
     "read_folder",
-    "renamed",
     "with_code",
     "write_folder",
 ]

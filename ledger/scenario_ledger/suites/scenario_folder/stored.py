@@ -150,12 +150,6 @@ def authored_files(content: Content) -> dict[str, str]:
     }
 
 
-def renamed(content: Content, name: str) -> Content:
-    folder = Folder.model_validate_json(content.files or "")
-    folder.name = folder_name_for(name)
-    return content._replace(files=folder.dump())
-
-
 def files_of(content: Content) -> dict[str, bytes]:
     """Every file of a folder scenario by its path, scenario.json included."""
     return {path: data for path, _, data in parts_of(content) if data is not None}
