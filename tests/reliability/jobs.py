@@ -24,7 +24,7 @@ JOURNAL = Path(f"{LEDGER}-journal")
 PAGE = 16_384
 
 
-class FilePlace:
+class FileSuite:
     def __init__(self, name="suite"):
         self.path, self.tools = Path(f"{name}.json"), Path(f"{name}-tools.json")
         self.arguments = [str(self.path), "--tools", str(self.tools)]
@@ -93,7 +93,7 @@ class FolderSuite:
 
 def new_suite(kind, name="suite"):
     """Four scenarios and no ledger yet. `small` and `big` need `discount`."""
-    suite = {"file": FilePlace, "folder": FolderSuite}[kind](name)
+    suite = {"file": FileSuite, "folder": FolderSuite}[kind](name)
     suite.write(
         [
             scenario("small", "find", "discount", sub_goals=["won"] * (kind == "folder")),

@@ -1,4 +1,4 @@
-"""Versions that git's history has and the ledger lacks, after a revert or a wrong side taken."""
+"""Versions and runs that git's history has and the ledger lacks, as after a revert."""
 
 import os
 import shlex
@@ -9,9 +9,10 @@ from scenario_ledger.repository.objects import Repository
 from scenario_ledger.results import Finding
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import find_ledger
-from scenario_ledger.store.origins import Chain, VersionId
+from scenario_ledger.store.origins import Chain
+from scenario_ledger.store.runs import read_runs
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.wording import code, count
+from scenario_ledger.wording import code
 
 
 def ledger_at(repository: Repository, commit: str | None, ledger: Path) -> Store:
@@ -30,24 +31,37 @@ def known_at(ledger: Path, ref: str) -> set[str]:
 
 
 def lost_versions(ledger: Path, ref: str) -> list[Finding]:
-    """One finding for each commit, from `ref` on, whose ledger has versions that this one lacks."""
+    """One finding for each commit, from `ref` on, with a version or run that the ledger lacks."""
     with Repository.required(ledger) as repository:
         base = repository.required_commit(ref)
         tips = [tip for name in ("HEAD", "MERGE_HEAD") if (tip := repository.commit(name))]
         is_behind = not any(repository.is_ancestor(base, tip) for tip in tips)
         with read_ledger(ledger) if ledger.exists() else Store.in_memory(ledger) as store:
-            known = set(Chain(store).known)
+            known = _contents(store)
         findings, seen = [], set()
         for commit in _commits(repository, base, tips, ledger):
             if (blob := _blob(repository, commit, ledger)) and blob not in seen:
                 seen.add(blob)
                 with ledger_at(repository, commit, ledger) as store:
-                    then = Chain(store)
-                if lost := [v for v in then.versions if known.isdisjoint((v.hash, v.origin))]:
-                    known |= then.known.keys()
+                    lost = _lacking(known, store)
+                    known |= _contents(store)
+                if lost:
                     behind = is_behind and commit == base
                     findings.append(_behind(ref, lost) if behind else _lost(ledger, commit, lost))
         return findings
+
+
+def _contents(store: Store) -> set[str]:
+    return {*Chain(store).known, *(run.run for run in read_runs(store))}
+
+
+def _lacking(known: set[str], store: Store) -> list[str]:
+    versions = [v for v in Chain(store).versions if known.isdisjoint((v.hash, v.origin))]
+    runs = [run for run in read_runs(store) if run.run not in known]
+    return [
+        *(f"version {version.version} of {code(version.suite)}" for version in versions),
+        *(f"the run {code(run.label or run.run)}" for run in runs),
+    ]
 
 
 def _commits(repository: Repository, base: str, tips: list[str], ledger: Path) -> Iterator[str]:
@@ -69,7 +83,7 @@ def _blob(repository: Repository, commit: str, ledger: Path) -> str | None:
     return found.id if found else None
 
 
-def _lost(ledger: Path, commit: str, lost: list[VersionId]) -> Finding:
+def _lost(ledger: Path, commit: str, lost: list[str]) -> Finding:
     where = [] if ledger == find_ledger() else ["--ledger", os.path.relpath(ledger)]
     return Finding(
         message=f"The ledger lacks {_named(lost)} that it had in commit {commit[:12]}. A revert, "
@@ -78,7 +92,7 @@ def _lost(ledger: Path, commit: str, lost: list[VersionId]) -> Finding:
     )
 
 
-def _behind(ref: str, lost: list[VersionId]) -> Finding:
+def _behind(ref: str, lost: list[str]) -> Finding:
     return Finding(
         message=f"The ledger lacks {_named(lost)} that {code(ref)} has gained. If merging it "
         "conflicts, `scenario-ledger merge` settles that.",
@@ -86,6 +100,5 @@ def _behind(ref: str, lost: list[VersionId]) -> Finding:
     )
 
 
-def _named(lost: list[VersionId]) -> str:
-    first = f"version {lost[0].version} of {code(lost[0].suite)}"
-    return first if len(lost) == 1 else f"{first} and {count(len(lost) - 1, 'more version')}"
+def _named(lost: list[str]) -> str:
+    return lost[0] if len(lost) == 1 else f"{lost[0]} and {len(lost) - 1:,} more"

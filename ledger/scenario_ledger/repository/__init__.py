@@ -39,9 +39,12 @@ def git_environment() -> dict[str, str]:
 def refuse_during_merge(ledger: Path) -> None:
     """A write to one side's ledger would be lost when the two are joined."""
     if not _merging.get() and is_unmerged(ledger):
+        is_usual = ledger.name == ".scenario-ledger.db" and Path.cwd().is_relative_to(ledger.parent)
+        where = [] if is_usual else ["--ledger", os.path.relpath(ledger)]
         raise Refused(
             "merge_in_progress",
-            f"git lists {ledger} as unmerged. Nothing was written. Run {command('merge')} first.",
+            f"git lists {ledger} as unmerged. Nothing was written. "
+            f"Run {command('merge', *where)} first.",
         )
 
 

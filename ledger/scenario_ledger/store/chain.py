@@ -176,11 +176,14 @@ def insert_version(store: Store, version: VersionRow, rows: Rows) -> None:
     store.insert("versions", VersionRow._fields, [version])
 
 
-def read_chain(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
-    """The chain from its start. Raises at the end if a row belongs to no version."""
-    cursors = {table: _in_order(store, table, row) for table, row in SEALED_TABLES.items()}
+def read_chain(store: Store, after: int = 0) -> Iterator[tuple[VersionRow, Rows]]:
+    """The versions after the one whose seq is `after`. Raises if a row belongs to no version."""
+    cursors = {
+        table: _in_order(store, table, row, after and _last_written_by(store, table, after))
+        for table, row in SEALED_TABLES.items()
+    }
     upcoming = {table: next(cursor, None) for table, cursor in cursors.items()}
-    for version in _in_order(store, "versions", VersionRow):
+    for version in _in_order(store, "versions", VersionRow, after):
         rows = Rows()
         for table, cursor in cursors.items():
             row, taken = upcoming[table], rows.of(table)
@@ -197,6 +200,18 @@ def read_chain(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
             )
 
 
-def _in_order(store: Store, table: str, row_type: Any) -> Iterator[Any]:
-    query = f"SELECT {', '.join(row_type._fields)} FROM {table} ORDER BY seq"
+def _in_order(store: Store, table: str, row_type: Any, after: int) -> Iterator[Any]:
+    # With no bound at the start, so that a row with a seq below 1 is seen too.
+    later = f"WHERE seq > {after:d}" if after else ""
+    query = f"SELECT {', '.join(row_type._fields)} FROM {table} {later} ORDER BY seq"
     return map(row_type._make, store.connection.execute(query))
+
+
+def _last_written_by(store: Store, table: str, seq: int) -> int:
+    """The table's last row that the versions up to `seq` wrote."""
+    found = store.connection.execute(
+        f"SELECT t.seq FROM {table} AS t CROSS JOIN versions AS v USING (suite, version) "
+        "WHERE v.seq <= ? ORDER BY t.seq DESC LIMIT 1",
+        [seq],
+    ).fetchall()
+    return int(found[0][0]) if found else 0

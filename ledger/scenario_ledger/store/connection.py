@@ -16,12 +16,17 @@ from scenario_ledger.store.migrations import migrate
 from scenario_ledger.wording import capped, code, command
 
 BUSY_SECONDS = 10
+PAGE_BYTES = 16_384  # for a new file; it packs scenarios of a few KB closely
 _OLDEST_SQLITE = (3, 31)  # the first with generated columns
 _SMALLEST_DATABASE = 512
 _ROWS_PER_INSERT = 250
+_ROOM_TO_GROW = 256 * 1024**2  # a deserialised database cannot grow past 1 GiB, but a copy can
 
 # The rollback journal, not WAL: people copy and commit this file, and it must be whole alone.
 _PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -64_000}
+
+# SQLite keeps a database with no name in a file that it deletes, even if the process is killed.
+_SCRATCH = {"memory": ":memory:", "temporary": "file:"}
 
 
 class Damaged(CannotRun):
@@ -38,10 +43,10 @@ class Store:
         if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
             raise _sqlite_too_old()
         self.path = path
-        self.is_scratch = mode == "memory"
+        self.is_scratch = mode in _SCRATCH
         self.warnings: list[str] = []  # for whoever writes to it
         self._unmigrated: tuple[schema.Objects, int] | None = None
-        address = ":memory:" if self.is_scratch else f"{path.as_uri()}?mode={mode}"
+        address = _SCRATCH.get(mode, f"{path.as_uri()}?mode={mode}")
         self.database = peewee.SqliteDatabase(
             address, pragmas=_PRAGMAS, timeout=BUSY_SECONDS, uri=True, thread_safe=False,
             check_same_thread=False,
@@ -70,9 +75,14 @@ class Store:
         return cls.open(path, create=create)
 
     @classmethod
-    def in_memory(cls, path: Path) -> Self:
-        """A scratch copy of the ledger at `path`, or an empty one if there is none."""
-        copy = cls(path, "memory")
+    def in_memory(cls, path: Path, *, spilling: bool = False) -> Self:
+        """A scratch copy of the ledger at `path`, or an empty one if there is none.
+
+        A `spilling` one keeps only a little in memory, and the rest in a temporary file.
+        """
+        copy = cls(path, "temporary" if spilling else "memory")
+        if spilling:
+            copy.connection.execute("PRAGMA cache_size = -1000")
         if path.exists():
             with cls.open(path) as original, original.reading():
                 original.connection.backup(copy.connection)
@@ -85,11 +95,17 @@ class Store:
         if 0 < len(data) < _SMALLEST_DATABASE:
             raise not_a_ledger(path, data)
         if data:
-            # By way of a backup, since a deserialised database cannot grow past 1 GiB.
-            with copy.translating_errors(), closing(sqlite3.connect(":memory:")) as source:
-                source.deserialize(data)
-                source.backup(copy.connection)
+            with copy.translating_errors():
+                copy._load(data)
         return copy._migrated()
+
+    def _load(self, data: bytes) -> None:
+        if len(data) < _ROOM_TO_GROW:
+            self.connection.deserialize(data)
+            return
+        with closing(sqlite3.connect(":memory:")) as source:
+            source.deserialize(data)
+            source.backup(self.connection)
 
     def _migrated(self) -> Self:
         """A damaged schema is migrated too, so that it can be exported. It stays on record."""
@@ -172,12 +188,11 @@ class Store:
     @contextmanager
     def _transaction(self, *, keep: bool) -> Iterator[None]:
         with self.translating_errors():
-            # A new file takes this size, which packs scenarios of a few KB closely.
-            self.connection.execute("PRAGMA page_size = 16384")
+            self.connection.execute(f"PRAGMA page_size = {PAGE_BYTES}")
             self.database.begin("IMMEDIATE")
             try:
                 yield
-                if keep:
+                if keep and self.connection.in_transaction:
                     self.database.commit()
             finally:
                 # Unlike peewee's, this is harmless after a full disk made SQLite roll back.

@@ -9,15 +9,17 @@ from scenario_ledger.store.connection import Store, how_to_repair
 from scenario_ledger.wording import code
 
 
-def sound_chain(store: Store) -> Iterator[tuple[VersionRow, Rows]]:
-    """The chain from its start. Raises `Damaged` at the first version that is not as written."""
-    previous_hash = ""
-    for version, rows in read_chain(store):
+def sound_chain(store: Store, after: int = 0) -> Iterator[tuple[VersionRow, Rows]]:
+    """As `read_chain`, but raises `Damaged` at the first version that is not as written."""
+    before = store.connection.execute("SELECT hash FROM versions WHERE seq = ?", [after]).fetchall()
+    previous_hash = before[0][0] if before else ""
+    for version, rows in read_chain(store, after):
         if damage := _version_damage(version, rows, previous_hash):
             raise store.damaged(damage)
         previous_hash = version.hash
         yield version, rows
-    for table, seq, *_ in store.connection.execute("PRAGMA foreign_key_check").fetchall():
+    dangling = [] if after else store.connection.execute("PRAGMA foreign_key_check").fetchall()
+    for table, seq, *_ in dangling:
         raise store.damaged(f"row {seq} of {code(table)} refers to content that is not there")
 
 

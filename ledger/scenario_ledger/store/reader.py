@@ -210,6 +210,44 @@ class SuiteReader:
         query = "SELECT 1 FROM entries WHERE key = ? AND suite = ? AND fingerprint = ? LIMIT 1"
         return bool(self._fetch(query, key, self.suite, fingerprint))
 
+    def has_entry(self, key: str, after: int, until: int) -> bool:
+        """Whether anything happened to a key after one version, up to and including another."""
+        query = "SELECT 1 FROM entries WHERE key = ? AND suite = ? AND version > ? AND version <= ?"
+        return bool(self._fetch(query, key, self.suite, after, until))
+
+    def fingerprint_before(self, key: str, seq: int) -> str | None:
+        query = (
+            "SELECT fingerprint FROM entries WHERE key = ? AND suite = ? AND seq < ? "
+            "ORDER BY seq DESC LIMIT 1"
+        )
+        return next((found for (found,) in self._fetch(query, key, self.suite, seq)), None)
+
+    def first_revision(self, key: str) -> tuple[str, Content] | None:
+        query = (
+            "SELECT fingerprint, content, files, placement FROM entries "
+            "WHERE key = ? AND suite = ? ORDER BY seq LIMIT 1"
+        )
+        for fingerprint, *digests in self._fetch(query, key, self.suite):
+            with self.trusting_content(key):
+                return fingerprint, self.content_of(digests)
+        return None
+
+    def definition(self, digest: str | None) -> Json:
+        with self.trusting_content("a definition"):
+            return digest and self._json(self._text(digest))
+
+    def definition_before(self, kind: CapabilityKind, name: str, seq: int) -> list[Json]:
+        """Its definition before that row, which is None if it was missing. Empty if unknown."""
+        query = (
+            "SELECT definition FROM capability_changes "
+            "WHERE suite = ? AND kind = ? AND name = ? AND seq < ? ORDER BY seq DESC LIMIT 1"
+        )
+        return [self.definition(d) for (d,) in self._fetch(query, self.suite, kind, name, seq)]
+
+    def ordering_at(self, version: int) -> str:
+        query = "SELECT ordering FROM versions WHERE suite = ? AND version = ?"
+        return str(self._fetch(query, self.suite, version)[0][0])
+
     def revisions(self, key: str) -> Iterator[tuple[str, Content]]:
         """Each fingerprint that a key has had, with readable content for it, newest first."""
         query = (
@@ -268,7 +306,7 @@ class SuiteReader:
             raise NotAScenario(f"stored content {digest[:12]} does not match its digest")
         return text
 
-    def _fetch(self, query: str, *parameters: str) -> list[tuple[Json, ...]]:
+    def _fetch(self, query: str, *parameters: str | int) -> list[tuple[Json, ...]]:
         # Run once per scenario, where building a peewee query would cost more than running it.
         with self.store.translating_errors():
             return self.store.connection.execute(query, parameters).fetchall()
