@@ -28,6 +28,13 @@ from .edits.renames import rename_tool as rename_tool
 from .errors import CannotRun as CannotRun
 from .errors import LedgerError as LedgerError
 from .errors import Refused as Refused
+from .git.adopting.adopt import adopt as adopt
+from .git.adopting.outcome import AdoptResult as AdoptResult
+from .git.log import LogLine as LogLine
+from .git.log import log as log
+from .git.merging.merge import MergeResult as MergeResult
+from .git.merging.merge import Renumbered as Renumbered
+from .git.merging.merge import merge as merge
 from .model import Needs as Needs
 from .rebuilding.check import check as check
 from .rebuilding.open_form import OpenRebuild as OpenRebuild

@@ -1,0 +1,115 @@
+"""adopt."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+import scenario_ledger as sl
+from scenario_ledger_cli import options
+from scenario_ledger_cli.output import count, nearby, print_groups, print_json, say, some, warn
+from scenario_ledger_cli.rebuild_flags import chosen_suites
+
+_USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
+
+
+@click.command()
+@click.argument("path", metavar="SUITE", type=options.PATH)
+@click.option(
+    "--tools",
+    metavar="FILE",
+    type=options.PATH,
+    multiple=True,
+    help="The agent's tool list. Several are joined.",
+)
+@click.option("--sub-goals", metavar="FILE", help="The environment's sub-goals.")
+@click.option("--since", metavar="REF", help="Begin at this commit, not at the first.")
+@click.option("--suite-format", "format", metavar="FORMAT", help="As for rebuild.")
+@click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is.")
+@click.option("--key", metavar="JMESPATH", help="Mapped format: a case's key.")
+@click.option("--calls", metavar="JMESPATH", help="Mapped format: a case's tool calls.")
+@options.suite_name
+@options.rebuild_writes
+@options.ledger
+@options.as_json
+def adopt(path: str, since: str | None, as_json: bool, **flags: Any) -> None:
+    """Begin with the past that git holds: what was lost, and when.
+
+    It records each commit that changed SUITE or its tool list, and changes no file of the suite.
+    If there are no settings, it writes them.
+    """
+    (chosen,) = chosen_suites(path, flags)
+    given: dict[str, Any] = {k: v for k, v in chosen.options.items() if k in _USED and v}
+    with _progress() as progress:
+        result = sl.adopt(chosen.suite, since=since, progress=progress, **given)
+    if as_json:
+        print_json(result)
+    else:
+        _print_losses(result)
+        _print_next_steps(result, path, flags)
+    skipped = [f"Passed over commit {one.commit[:12]}: {one.why}" for one in result.skipped_commits]
+    more = [f"Passed over {len(skipped) - 5:,} more; --json lists all."] if skipped[5:] else []
+    warn([*skipped[:5], *more, *result.warnings])
+
+
+def _print_losses(result: sl.AdoptResult) -> None:
+    recorded = "would be recorded" if result.dry_run else "recorded"
+    say(f"{count(result.versions, 'version')} of {result.suite} {recorded}: {result.live:,} live.")
+    for losses, outcome in ((result.dropped, "dropped"), (result.removed, "removed")):
+        if losses:
+            say(f"{count(len(losses))} {outcome}", fg="yellow", bold=True)
+            print_groups(
+                (f"{(one.commit or 'uncommitted')[:12]}: {one.reason}", one.key) for one in losses
+            )
+    if result.lookalikes:
+        say(f"{count(len(result.lookalikes))} rewritten under a new key, it seems", bold=True)
+        say(f"    {some([f'{pair.dropped_key} as {pair.key}' for pair in result.lookalikes])}")
+    if not (result.dropped or result.removed):
+        say("No scenario was lost.", fg="green")
+
+
+def _print_next_steps(result: sl.AdoptResult, path: str, flags: dict[str, Any]) -> None:
+    if result.dry_run:
+        say("Nothing was written.")
+        return
+    where = ["--ledger", flags["ledger"]] if flags["ledger"] else []
+    rebuild = shlex.join(["scenario-ledger", "rebuild", path, *where])
+    if result.pending:
+        say(f"{count(len(result.pending))} can come back now: run `{rebuild}`.", fg="green")
+    if waiting := len(result.dropped) - len(result.pending):
+        say(f"{count(waiting)} will come back at the first rebuild that has the tools.")
+    if pair := next(iter(result.lookalikes), None):
+        link = ["rename-key", "--link", *where, "--", path, pair.dropped_key, pair.key]
+        say(f"To let a rewrite continue the old key instead: `scenario-ledger {shlex.join(link)}`.")
+    if result.removed:
+        say("`restore` takes back a removed one, and `show` prints it.")
+    written = [nearby(file) for file in (result.ledger, result.settings) if file]
+    say(f"Commit {' and '.join(written)}.")
+    if result.readable_diff:
+        say("To have `git diff` show the ledger's changes as text:")
+        for command in result.readable_diff:
+            say(f"    {command}")
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar, only on a terminal."""
+    with ExitStack() as stack:
+        bars = []
+
+        def advance(done: int, total: int) -> None:
+            if done == 0:
+                hidden = not sys.stderr.isatty()
+                bar = click.progressbar(
+                    length=total, label="Commits", show_pos=True, file=sys.stderr, hidden=hidden
+                )
+                bars.append(stack.enter_context(bar))
+            else:
+                bars[-1].update(1)
+
+        yield advance

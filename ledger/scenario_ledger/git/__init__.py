@@ -1,0 +1,1 @@
+"""Commands that read git's history: merge, adopt and log."""

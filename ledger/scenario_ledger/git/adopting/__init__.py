@@ -1,0 +1,1 @@
+"""Recording the past that a suite has in git."""

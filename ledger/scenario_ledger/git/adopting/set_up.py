@@ -1,0 +1,90 @@
+"""What makes the next commands easy: the settings file, and a ledger whose diffs can be read."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from scenario_ledger.files.writing import replace_file
+from scenario_ledger.model import Json
+from scenario_ledger.repository.objects import Repository
+from scenario_ledger.settings import read_settings
+from scenario_ledger.store.location import StrPath, path_from_ledger
+from scenario_ledger.suites.suite import Suite
+from scenario_ledger.tools.sources import Tools, ToolSource, sources_in
+from scenario_ledger.wording import code
+
+_SETTINGS = "scenario-ledger.toml"
+_DRIVER = "scenario-ledger"
+
+
+def write_settings(
+    suite: Suite, tools: Tools | None, sub_goals: StrPath | None, folder: Path
+) -> tuple[str | None, list[str]]:
+    """Write the settings if there are none. Returns their path if so, and any advice."""
+    file, listed = folder / _SETTINGS, read_settings()
+    if os.path.realpath(suite.path) in [os.path.realpath(one.suite.path) for one in listed]:
+        return None, []
+    lines = ["[[suites]]", *_lines(suite, tools, sub_goals, file)]
+    if listed or _has_settings(folder):
+        return None, [f"Your settings do not list this suite. Add: {', '.join(map(code, lines))}."]
+    replace_file(file, [f"{line}\n" for line in lines])
+    return str(file), []
+
+
+def how_to_read_diffs(repository: Repository, ledger: Path) -> list[str]:
+    """The commands that are still to be run. Git's configuration is each person's own."""
+    commands = []
+    attribute = repository.ask("check-attr", "diff", "--", repository.relative(ledger)) or ""
+    if not attribute.endswith(f": {_DRIVER}"):
+        line = f"{json.dumps(ledger.name) if ' ' in ledger.name else ledger.name} diff={_DRIVER}"
+        attributes = os.path.relpath(ledger.with_name(".gitattributes"))
+        commands.append(f"echo {shlex.quote(line)} >> {shlex.quote(attributes)}")
+    if not repository.ask("config", f"diff.{_DRIVER}.textconv"):
+        commands.append(f"git config diff.{_DRIVER}.textconv 'scenario-ledger log'")
+    return commands
+
+
+def _has_settings(folder: Path) -> bool:
+    here = Path.cwd()
+    for place in (folder, *(p for p in (here, *here.parents) if folder in p.parents)):
+        project = place / "pyproject.toml"
+        if os.path.lexists(place / _SETTINGS) or (
+            project.is_file() and b"tool.scenario-ledger" in project.read_bytes()
+        ):
+            return True
+    return False
+
+
+def _lines(
+    suite: Suite, tools: Tools | None, sub_goals: StrPath | None, file: Path
+) -> Iterator[str]:
+    sources = (sources_in(tools) if tools is not None else None) or []
+    files = [_listed(source, file) for source in sources if str(source.path) != "-"]
+    settings = {
+        **{"suite-format" if n == "format" else n: value for n, value in asdict(suite).items()},
+        "path": path_from_ledger(suite.path, file),
+        "tools": files[0] if len(files) == 1 and isinstance(files[0], str) else files,
+        "sub-goals": sub_goals != "-" and sub_goals and path_from_ledger(sub_goals, file),
+    }
+    return (f"{name} = {_toml(value)}" for name, value in settings.items() if value)
+
+
+def _listed(source: ToolSource, file: Path) -> Json:
+    table = {name.replace("_", "-"): value for name, value in asdict(source).items() if value}
+    if source.path:
+        table["file" if source.file else "mcp-config"] = path_from_ledger(source.path, file)
+        table.pop("cwd", None)
+    elif source.cwd:
+        table["cwd"] = path_from_ledger(source.cwd, file)
+    return table["file"] if table.keys() == {"file"} else table
+
+
+def _toml(value: Json) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{name} = {_toml(item)}' for name, item in value.items())}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

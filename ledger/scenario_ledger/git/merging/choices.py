@@ -1,0 +1,83 @@
+"""A person's answers to conflicts: `--take`, and the error that asks for it."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from scenario_ledger.errors import CannotRun, Refused
+from scenario_ledger.files.input_errors import bad_input
+from scenario_ledger.git.merging.sides import Copy
+from scenario_ledger.git.merging.verdicts import Clash, Verdict
+from scenario_ledger.rebuilding.mended_source import MendedSource
+from scenario_ledger.store.location import StrPath
+from scenario_ledger.suites.places.base import UNREADABLE, Place, unreadable
+from scenario_ledger.suites.scenario_folder import mended_folder
+from scenario_ledger.wording import code, count
+
+SIDES = ("trunk", "branch")
+
+
+class Unsettled(NamedTuple):
+    suite: str
+    subject: str  # a key, or the path of a file
+    why: str
+
+
+class Choices:
+    """By KEY, or by SUITE:KEY where suites share a key, or by the path of a suite's file."""
+
+    def __init__(self, take: Mapping[str, StrPath]) -> None:
+        self._take = {subject: os.fspath(choice) for subject, choice in take.items()}
+        self.unused = set(self._take)
+
+    def settle(self, suite: str, key: str, clash: Clash, place: Place | None) -> Verdict | None:
+        subject = next((s for s in (f"{suite}:{key}", key) if s in self._take), None)
+        if subject is None:
+            return None
+        self.unused.discard(subject)
+        choice = self._take[subject]
+        if choice in SIDES:
+            return clash.settled_by(clash.trunk if choice == "trunk" else clash.branch)
+        some = clash.trunk or clash.branch
+        if place is None or some is None:
+            raise CannotRun("usage", f"{suite} has no file here, so take `trunk` or `branch`.")
+        return clash.settled_by(_from_file(choice, key, some, place))
+
+    def for_files(self, paths: Sequence[Path]) -> dict[Path, str]:
+        named = {Path(os.path.abspath(s)): s for s, side in self._take.items() if side in SIDES}
+        self.unused -= {named[path] for path in paths if path in named}
+        return {path: self._take[named[path]] for path in paths if path in named}
+
+    def refusal(
+        self, unsettled: Sequence[Unsettled], command: Sequence[str], trunk: str
+    ) -> Refused:
+        subjects = [one.subject for one in unsettled]
+        names = [f"{s}:{key}" if subjects.count(key) > 1 else key for s, key, _ in unsettled]
+        takes = self._take | dict.fromkeys(names, "branch")
+        words = [*command, *(word for item in takes.items() for word in ("--take", "=".join(item)))]
+        each = "; ".join(f"{code(key)} in {suite}: {why}" for suite, key, why in unsettled)
+        return Refused(
+            "merge_conflict",
+            f"{count(len(unsettled), 'conflict')}. {each}. Nothing was written. The trunk is "
+            f"{trunk}. For each, take trunk, branch or a FILE with the scenario as it should be; "
+            f"the ledger keeps both sides either way. To take the branch's: "
+            f"{code(shlex.join(words))}",
+        )
+
+
+def _from_file(file: str, key: str, like: Copy, place: Place) -> Copy:
+    source = MendedSource(file)
+    documents = source.documents(place, [key])
+    if key not in documents:
+        raise bad_input(file, f"no scenario there has the key {code(key)}.")
+    try:
+        if source.folder:
+            name = str(documents[key].get("name"))
+            content = mended_folder(Path(file).resolve(), name, like.content)
+        else:
+            content = place.revise(documents[key], like.content)
+        return Copy(place.fit(content, {}, key), like.reader, None, recorded=False)
+    except UNREADABLE as error:
+        raise unreadable(file, error) from error

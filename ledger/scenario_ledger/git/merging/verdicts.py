@@ -1,0 +1,139 @@
+"""What becomes of each key, judged by where each side ended up. The sides count alike."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from scenario_ledger.git.merging.sides import Ancestor, Copy, Side
+from scenario_ledger.keys import fold_key
+from scenario_ledger.model import Content, Needs, Scenario, sha256
+from scenario_ledger.wording import code
+
+# The scenario that merging two edits of a base as text gives, or None if they conflict.
+MergeTexts = Callable[[str, Content, Content, Content], Scenario | None]
+
+
+class Verdict(NamedTuple):
+    """`copy` is not `kept` for a key that goes. An `overruled` copy is recorded before it."""
+
+    copy: Copy
+    overruled: tuple[Copy, ...] = ()
+    combined: bool = False  # no side has this content, so the merge itself must record it
+
+
+class Clash(NamedTuple):
+    why: str
+    trunk: Copy | None
+    branch: Copy | None
+
+    def settled_by(self, chosen: Copy | None) -> Verdict:
+        """Choosing the side that never had the key removes it."""
+        both = [copy for copy in (self.trunk, self.branch) if copy]
+        winner = chosen or replace(both[0], kept=False)
+        return Verdict(winner, tuple(c for c in both if c.kept and c is not winner), combined=True)
+
+
+def judge(
+    ancestor: Ancestor, trunk: Side, branch: Side, merge_texts: MergeTexts
+) -> dict[str, Verdict | Clash]:
+    found: dict[str, Verdict | Clash] = {}
+    arrivals: dict[str, tuple[Side, Side]] = {}
+    for key in sorted(trunk.keys() | branch.keys()):
+        one, other = trunk.copy(key), branch.copy(key)
+        if one and other:
+            found[key] = _on_both_sides(key, ancestor, one, other, merge_texts)
+        elif (only := one or other) and (base := ancestor.copy(key)) is None:
+            found[key] = Verdict(only)
+            arrivals[key] = (trunk, branch) if one else (branch, trunk)
+        elif only and base:
+            # One side never had what the base has: a pick came without the commit that added it.
+            if not only.kept or (base.kept and only.means(base) and base.state is None):
+                found[key] = Verdict(replace(only, kept=False))
+            elif base.kept and only.means(base):
+                found[key] = Verdict(only if one else replace(only, kept=False))
+            else:
+                found[key] = Clash("one side edited it, and the other does not have it", one, other)
+    return found | dict(_under_retired_keys(arrivals, trunk, branch))
+
+
+def _on_both_sides(
+    key: str, ancestor: Ancestor, one: Copy, other: Copy, merge_texts: MergeTexts
+) -> Verdict | Clash:
+    if one.kept and other.kept:
+        if one.means(other):
+            return Verdict(_better_formatted(key, ancestor, one, other))
+        base = ancestor.copy(key) or _first_revision(key, one, other)
+        return _edited(key, base, one, other, merge_texts)
+    if not (one.kept or other.kept):
+        return Verdict(one if one.recorded else other)
+    (kept, gone), base = (one, other) if one.kept else (other, one), ancestor.copy(key)
+    if base is None:
+        return Clash("both sides added it, and one has removed it", one, other)
+    if not base.kept:
+        return Verdict(kept)
+    # A rebuild may well have made a drop of that deletion, and a drop loses nothing.
+    if not gone.recorded and kept.state == "dropped" and base.state != "dropped":
+        return Verdict(kept)
+    if kept.means(base):
+        return Verdict(gone)
+    return Clash("one side edited it, and the other removed or renamed it", one, other)
+
+
+def _better_formatted(key: str, ancestor: Ancestor, one: Copy, other: Copy) -> Copy:
+    """Of two copies that mean the same, the one whose bytes someone changed."""
+    if not (one.in_file or other.in_file):
+        return one
+    if one.in_file and other.in_file:
+        if one.content == other.content:
+            return one
+        base = ancestor.copy(key)
+        return other if base and base.content == one.content else one
+    found, stored = (one, other) if one.in_file else (other, one)
+    if stored.state == "dropped" and found.state != "dropped":
+        base = ancestor.copy(key)
+        return found if base and base.in_file and base.content != found.content else stored
+    return found
+
+
+def _edited(
+    key: str, base: Copy | None, one: Copy, other: Copy, merge_texts: MergeTexts
+) -> Verdict | Clash:
+    if base is None:
+        return Clash("both sides added it, with different content", one, other)
+    winner = None
+    for edited, unedited in ((one, other), (other, one)):
+        if unedited.means(base):
+            winner = Verdict(edited)
+            # Unless the other side changed what sits around the content, such as its comments.
+            annotated = base.in_file and unedited.in_file and unedited.content != base.content
+            if not annotated or unedited.content.text != base.content.text:
+                return winner
+    if merged := merge_texts(key, base.content, one.content, other.content):
+        both = Copy(merged, one.reader, None, recorded=False)
+        return Verdict(both, tuple(c for c in (one, other) if not winner), combined=True)
+    return winner or Clash("both sides edited the same lines of it", one, other)
+
+
+def _first_revision(key: str, one: Copy, other: Copy) -> Copy | None:
+    """Two ledgers that were begun apart share an ancestor where a key began alike in both."""
+    firsts = []
+    for copy in (one, other):
+        fingerprint, content = copy.reader.first_revision(key) or ("", copy.content)
+        scenario = Scenario(key, key, Needs(), fingerprint or sha256(content.text), "", content)
+        firsts.append(Copy(scenario, copy.reader, "live"))
+    return firsts[0] if firsts[0].means(firsts[1]) else None
+
+
+def _under_retired_keys(
+    arrivals: dict[str, tuple[Side, Side]], trunk: Side, branch: Side
+) -> Iterator[tuple[str, Clash]]:
+    """New keys that read like one which only the other side has retired."""
+    retired = {
+        side: {fold_key(key): key for key, r in side.records.items() if r.state != "live"}
+        for side in ((trunk, branch) if arrivals else ())
+    }
+    for key, (own, other) in arrivals.items():
+        folded, copy = fold_key(key), own.copy(key)
+        if copy and copy.kept and folded in retired[other] and folded not in retired[own]:
+            why = f"it counts as {code(retired[other][folded])}, which the other side has retired"
+            yield key, Clash(why, trunk.copy(key), branch.copy(key))

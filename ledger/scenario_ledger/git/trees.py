@@ -1,0 +1,109 @@
+"""Trees that a suite can be read from without being on disk."""
+
+import errno
+import os
+import stat
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from scenario_ledger.files.input_errors import reading
+from scenario_ledger.files.tree import Held, HeldTree, Tree
+from scenario_ledger.repository.objects import Object, Repository
+from scenario_ledger.suites.places.files.members import members_of
+from scenario_ledger.suites.suite import Suite
+
+
+class CommitTree(Tree):
+    """A commit's files. `moved` maps a path of today to the one that it had in that commit."""
+
+    def __init__(
+        self, repository: Repository, commit: str, moved: Mapping[Path, Path] | None = None
+    ) -> None:
+        self._repository = repository
+        self._root = repository.root_of(commit)
+        self._folder = cache(lambda folder: repository.relative(folder / "_").removesuffix("_"))
+        self._moved = {self._spelled(new): self._spelled(old) for new, old in (moved or {}).items()}
+        self.consulted: dict[str, Object | None] = {}
+
+    def find(self, path: Path) -> Object | None:
+        relative = self._spelled(path)
+        for new, old in self._moved.items():
+            if relative == new or relative.startswith(f"{new}/"):
+                relative = old + relative.removeprefix(new)
+                break
+        self.consulted[relative] = found = self._repository.find(self._root, relative)
+        return found
+
+    def agrees_with(self, consulted: Mapping[str, Object | None]) -> bool:
+        """Whether all that was read from another commit is the same in this one."""
+        return all(self._repository.find(self._root, at) == was for at, was in consulted.items())
+
+    def mode(self, path: Path) -> int | None:
+        found = self.find(path)
+        return found and found.mode | (0o755 if stat.S_ISDIR(found.mode) else 0)
+
+    def is_file(self, path: Path) -> bool:
+        return stat.S_ISREG(self.mode(path) or 0)
+
+    def is_folder(self, path: Path) -> bool:
+        return stat.S_ISDIR(self.mode(path) or 0)
+
+    def size(self, path: Path) -> int:
+        return len(self.read(path))
+
+    def names(self, folder: Path) -> list[str]:
+        found = self.find(folder)
+        return sorted(self._repository.folder(found.id)) if found and self.is_folder(folder) else []
+
+    def read(self, path: Path) -> bytes:
+        with reading(path):
+            if not (found := self.find(path)) or not stat.S_ISREG(found.mode):
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+        return self._repository.data(found.id)
+
+    def _spelled(self, path: Path) -> str:
+        path = Path(os.path.abspath(path))
+        return "." if path == self._repository.root else self._folder(path.parent) + path.name
+
+
+class Overlay(Tree):
+    """Another tree with some files replaced, or deleted with None."""
+
+    def __init__(self, under: Tree, files: Mapping[Path, Held | None]) -> None:
+        self._under = under
+        self._over = HeldTree({path: file for path, file in files.items() if file})
+        self._deleted = {Path(os.path.abspath(path)) for path, file in files.items() if not file}
+        self._thinned = {folder for path in self._deleted for folder in path.parents}
+
+    def mode(self, path: Path) -> int | None:
+        return self._holder(path).mode(path)
+
+    def is_file(self, path: Path) -> bool:
+        return self._holder(path).is_file(path)
+
+    def is_folder(self, path: Path) -> bool:
+        return self._holder(path).is_folder(path)
+
+    def size(self, path: Path) -> int:
+        return self._holder(path).size(path)
+
+    def read(self, path: Path) -> bytes:
+        return self._holder(path).read(path)
+
+    def names(self, folder: Path) -> list[str]:
+        under = self._under.names(folder) if self._under.is_folder(folder) else []
+        names = {*under, *self._over.names(folder)}
+        return sorted(name for name in names if self.mode(folder / name) is not None)
+
+    def _holder(self, path: Path) -> Tree:
+        path = Path(os.path.abspath(path))
+        if self._over.exists(path) or path in self._deleted:
+            return self._over
+        return self._over if path in self._thinned and not self.names(path) else self._under
+
+
+def is_there(suite: Suite, tree: Tree) -> bool:
+    """Whether the tree has anything at a suite's path, which may be a glob."""
+    path = Path(suite.path)
+    return tree.exists(path) or bool(members_of(path, tree).names())

@@ -1,0 +1,110 @@
+"""Merging branches and adopting a history, in real repositories."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from measure import LEDGER_COMMAND, figure, in_turns, process, seconds
+from suites import write_suite
+
+import scenario_ledger as sl
+
+SUITE = Path("suite.json")
+IDENTITY = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0"]
+
+
+def git(*words, check=True):
+    return subprocess.run(["git", *IDENTITY, *words], check=check, capture_output=True).stdout
+
+
+def commit():
+    git("add", "--all")
+    git("commit", "--message=Change")
+
+
+def edit_one(text):
+    SUITE.write_bytes(SUITE.read_bytes().replace(b'"purpose": null', b'"purpose": "%s"' % text, 1))
+
+
+@contextlib.contextmanager
+def repository(name):
+    Path(name).mkdir()
+    with contextlib.chdir(name):
+        git("init", "--initial-branch=main")
+        shutil.copyfile("../all.json", "tools.json")
+        yield
+
+
+def merge():
+    """Ten versions from a branch, into a trunk that has dropped a sixth of the suite."""
+    for size in (100, 20_000):
+        with repository(f"merge-{size}"):
+            merge_costs(size)
+
+
+def merge_costs(size):
+    write_suite(SUITE, size)
+    sl.rebuild(SUITE, tools="tools.json")
+    commit()
+    git("checkout", "-b", "feature")
+    for number in range(10):
+        edit_one(b"edit %d" % number)
+        sl.rebuild(SUITE, tools="tools.json")
+    commit()
+    git("checkout", "main")
+    git("branch", "start")
+    shutil.copyfile("../fewer.json", "tools.json")
+    sl.rebuild(SUITE, tools="tools.json")
+    commit()
+
+    def cost(start, prepare, *words):
+        git("checkout", "--force", "--detach", start)
+        prepare()
+        os.sync()
+        return process(LEDGER_COMMAND, *words, "--tools", "../fewer.json").seconds
+
+    rebuild, in_conflict, by_ref = in_turns(
+        7 if size < 1000 else 3,
+        lambda: cost("start", lambda: None, "rebuild", SUITE),
+        lambda: cost("main", lambda: git("merge", "feature", check=False), "merge"),
+        lambda: cost("main", lambda: None, "merge", "feature"),
+    )
+    for label, ours in (("a conflict", in_conflict), ("a ref", by_ref)):
+        figure(f"merge of {label}, {size:,} ({ours:.2f} s) against a rebuild", ours / rebuild, 3)
+
+
+def adopt():
+    with repository("history"):
+        write_suite(SUITE, 114)
+        commit()
+        for number in range(1, 1500):
+            text = SUITE.read_bytes().replace(b'"purpose": "last"', b'"purpose": "%d"' % number)
+            SUITE.write_bytes(text)
+            if b'"purpose": null' not in text:
+                write_suite(SUITE, 114)
+            edit_one(b"last")
+            commit()
+
+        def adopted(commits):
+            for written in (".scenario-ledger.db", "scenario-ledger.toml"):
+                Path(written).unlink(missing_ok=True)
+            since = f"main~{commits - 1}"
+            return process(
+                LEDGER_COMMAND, "adopt", SUITE, "--tools", "tools.json", "--since", since
+            )
+
+        def loop():
+            Path(".scenario-ledger.db").unlink()
+            for id in git("rev-list", "--reverse", "--max-count=300", "main").split():
+                git("checkout", id)
+                process(LEDGER_COMMAND, "rebuild", SUITE, "--tools", "tools.json")
+
+        many, ours = adopted(1500), adopted(300)
+        label = f"adopt, 300 commits ({ours.seconds:.1f} s) against checkout and rebuild"
+        figure(label, ours.seconds / seconds(loop), 0.2)
+        figure("adopt, 1,500 commits against 300: memory", many.mebibytes / ours.mebibytes, 1.1)
+
+
+BENCHMARKS = (merge, adopt)

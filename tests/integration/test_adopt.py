@@ -1,0 +1,235 @@
+"""`adopt`, on real histories."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import scenario_ledger as sl
+from branching import FolderSuite, JsonSuite, commit, git, start_repository, write_tools
+from support import (
+    COMMAND,
+    LEDGER,
+    SAMPLES,
+    cli,
+    cli_json,
+    fails,
+    keys,
+    needs_samples,
+    query,
+    scenario,
+    snapshot,
+    write_contract,
+    write_json,
+)
+
+
+def committed():
+    commit()
+    return git("rev-parse", "HEAD").strip()
+
+
+@pytest.fixture
+def suite():
+    start_repository()
+    Path("README").write_text("Before there was a suite.")
+    commit()
+    write_tools()
+    suite = JsonSuite()
+    suite.write([scenario(name, name) for name in ("find", "discount", "quote", "refund")])
+    commit()
+    return suite
+
+
+def kinds(key):
+    return [entry.kind for entry in sl.history(key).entries]
+
+
+def test_it_records_what_happened_and_a_rebuild_brings_back_what_can_return(suite):
+    original = suite.path.read_bytes()
+    write_tools("discount")
+    commit()
+    suite.delete("discount")
+    git(
+        "commit",
+        "--all",
+        "--message=Drop",
+        "--author=Q A <qa@example.invalid>",
+        "--date=@86400 +0200",
+    )
+    dropped_in = git("rev-parse", "HEAD").strip()
+    whole = suite.path.read_text()
+    suite.path.write_text(whole[:-9])
+    broken = committed()
+    suite.path.write_text(whole)
+    suite.delete("quote")
+    removed_in = committed()
+    Path("evals").mkdir()
+    git("mv", "suite.json", "tools.txt", "evals")
+    commit()
+    before = snapshot("evals")
+
+    result = cli_json("adopt", "evals/suite.json", "--tools", "evals/tools.txt")
+    assert [(d["key"], d["commit"]) for d in result["dropped"]] == [("discount", dropped_in)]
+    assert [(d["key"], d["commit"]) for d in result["removed"]] == [("quote", removed_in)]
+    assert [skipped["commit"] for skipped in result["skipped_commits"]] == [broken]
+    assert (result["versions"], snapshot("evals")) == (5, before)
+    assert query(
+        "SELECT author, recorded_at, path, drops FROM suite_versions WHERE git_commit = ?",
+        dropped_in,
+    ) == [("Q A", "1970-01-02T00:00:00Z", "suite.json", 1)]
+    assert sl.verify().ok
+    assert "nothing to record" in cli("rebuild").stdout
+
+    Path("evals/tools.txt").write_text("find\ndiscount\nquote\nrefund\n")
+    cli("restore", "evals/suite.json", "quote")
+    assert Path("evals/suite.json").read_bytes() == original
+
+
+def test_what_was_put_back_is_a_restore_or_a_return(suite):
+    documents = suite.read()
+    write_tools("discount")
+    suite.write([documents[0], documents[3]])
+    commit()
+    suite.write(documents)
+    commit()
+    result = sl.adopt("suite.json", tools="tools.txt")
+    assert (result.dropped, result.removed) == ([], [])
+    assert (kinds("discount"), kinds("quote")) == (
+        ["added", "drop", "restore"],
+        ["added", "removed", "returned"],
+    )
+    assert "`discount`, which the agent lost" in result.warnings[0]
+
+
+def test_a_reused_key_is_noted_and_its_first_scenario_listed(suite):
+    suite.delete("quote")
+    deleted_in = committed()
+    suite.add(scenario("quote", "find", instruction="Read out a famous saying by some poet."))
+    reused_in = committed()
+    result = sl.adopt("suite.json", tools="tools.txt")
+    assert [(one.key, one.commit) for one in result.removed] == [("quote", deleted_in)]
+    assert f"reused for a different scenario in commit {reused_in[:12]}" in result.warnings[0]
+
+
+def test_with_no_tool_list_in_history_a_drop_is_inferred(suite):
+    suite.write(suite.read()[:2])
+    commit()
+    result = sl.adopt("suite.json", tools=["find", "discount", "refund"])
+    assert [(one.key, one.reason[:8]) for one in result.dropped] == [("quote", "inferred")]
+    assert keys(result.removed) == ["refund"]
+    assert keys(sl.rebuild("suite.json", tools=["find", "discount", "quote"]).restored) == ["quote"]
+
+
+def test_a_harness_folder_that_moved_brings_its_own_contract():
+    start_repository()
+    FolderSuite().write([scenario(name, name) for name in ("find", "quote")])
+    commit()
+    folder = snapshot("deals/scenarios/quote")
+    FolderSuite().delete("quote")
+    write_contract("deals", ["find"])
+    commit()
+    git("mv", "deals", "offers")
+    commit()
+    assert keys(sl.adopt("offers").dropped) == ["quote"]
+    write_contract("offers", ["find", "quote"])
+    assert (sl.rebuild("offers").changed, snapshot("offers/scenarios/quote")) == ([], folder)
+
+
+def test_only_the_first_parent_counts_and_since_cuts_the_past(suite):
+    suite.delete("find")
+    start = committed()
+    git("checkout", "--quiet", "-b", "side")
+    suite.add(scenario("fleeting", "find"))
+    commit()
+    suite.delete("fleeting")
+    suite.delete("refund")
+    commit()
+    git("checkout", "--quiet", "main")
+    git("merge", "--no-ff", "--no-edit", "side")
+    suite.delete("quote")
+    result = sl.adopt("suite.json", tools="tools.txt", since=start)
+    merged_in = git("rev-parse", "HEAD").strip()
+    assert [(r.key, r.commit) for r in result.removed] == [("refund", merged_in), ("quote", None)]
+
+
+def test_it_runs_nothing_on_historys_account(suite):
+    Path("tools.py").write_text("open('runs', 'a').write('x'); print('find')")
+    commit()
+    sl.adopt("suite.json", tools=sl.ToolSource(command=[COMMAND[0], "tools.py"]))
+    assert Path("runs").read_text() == "x"
+    assert sl.read_settings()[0].options["tools"][0].command == (COMMAND[0], "tools.py")
+
+
+def test_a_dry_run_and_an_interruption_leave_nothing(suite):
+    def interrupt(done, total):
+        if done == total:
+            raise KeyboardInterrupt
+
+    before = snapshot(".")
+    assert sl.adopt("suite.json", tools="tools.txt", dry_run=True).versions == 1
+    with pytest.raises(KeyboardInterrupt):
+        sl.adopt("suite.json", tools="tools.txt", progress=interrupt)
+    assert snapshot(".") == before
+
+
+def test_a_second_suite_joins_the_ledger_and_a_known_one_is_refused(suite):
+    sl.adopt("suite.json", tools="tools.txt")
+    head = sl.verify().head
+    write_json("other.json", [scenario("a", "find")])
+    assert '`path = "other.json"`' in sl.adopt("other.json", tools="tools.txt").warnings[0]
+    assert sl.verify(head=head).versions == 2
+    with fails("suite_taken"):
+        sl.adopt("suite.json", tools="tools.txt")
+
+
+def test_a_shallow_clone_says_so(suite, monkeypatch):
+    git("clone", "--quiet", "--depth=1", Path.cwd().as_uri(), ".git/clone")
+    monkeypatch.chdir(".git/clone")
+    assert "--unshallow" in sl.adopt("suite.json", tools="tools.txt").warnings[0]
+
+
+def test_outside_git_it_records_the_present():
+    write_json("suite.json", [scenario("a", "find")])
+    result = sl.adopt("suite.json", tools=["find"])
+    assert (result.versions, query("SELECT git_commit FROM suite_versions")) == (1, [(None,)])
+    assert "not in git" in result.warnings[0]
+
+
+def test_the_commands_that_it_prints_make_the_diff_readable(suite):
+    for command in sl.adopt("suite.json", tools="tools.txt").readable_diff:
+        subprocess.run(command, shell=True, check=True)
+    git("add", "--all")
+    path = f"{Path(COMMAND[0]).parent}{os.pathsep}{os.environ['PATH']}"
+    shown = subprocess.check_output(
+        ["git", "diff", "--cached", LEDGER], env=os.environ | {"PATH": path}
+    )
+    assert b"+suite.json v1 added discount" in shown
+
+
+@needs_samples
+@pytest.mark.parametrize("tools_in_history", [True, False])
+def test_apifys_six_lost_cases_are_found_with_their_rewrites(tools_in_history):
+    start_repository()
+    before, after = (SAMPLES / "custom" / f"apify_{name}.json" for name in ("before", "after"))
+    names = {
+        tool
+        for file in (before, after)
+        for case in json.loads(file.read_bytes())["testCases"]
+        for tool in case.get("expectedTools") or ()
+    }
+    for file, tools in ((before, names), (after, names - {"get-actor-output"})):
+        shutil.copyfile(file, "cases.json")
+        write_json("tools.json", sorted(tools))
+        git("add", "cases.json", *["tools.json"] * tools_in_history)
+        git("commit", "--message=Change")
+    mapping = ["--cases", "testCases", "--calls", "expectedTools"]
+    result = cli_json("adopt", "cases.json", "--tools", "tools.json", *mapping)
+    lost = [one["key"] for one in result["dropped"] if "`get-actor-output`" in one["reason"]]
+    assert len(lost) == 6
+    assert set(lost) <= {pair["dropped_key"] for pair in result["lookalikes"]}
+    write_json("tools.json", sorted(names))
+    assert [one["key"] for one in cli_json("rebuild", "cases.json")["restored"]] == lost
