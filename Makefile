@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PRODUCT := .venv/.product
 INSTALLED := .venv/.installed
 
 .PHONY: demo test test-long test-peers lint bench docs
 
-demo: $(INSTALLED)
+demo: $(PRODUCT)
 	$(BIN)/scenario-ledger demo
 
 test: $(INSTALLED)
@@ -33,7 +34,12 @@ bench: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/python tests/docs/command_reference.py
 
+$(PRODUCT): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+	touch $(PRODUCT) $@
