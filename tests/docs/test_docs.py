@@ -12,6 +12,7 @@ import pytest
 
 import scenario_ledger as sl
 from docs.command_reference import PAGE, reference
+from run_files import add_run
 from scenario_ledger_cli.main import run
 from support import LEDGER, cli, query, scenario, tool
 
@@ -38,6 +39,10 @@ def deals_desk():
     suite.scenarios = [suite.scenarios[0] | {"instruction": "Who owns D7?"}, *suite.scenarios[1:4]]
     sl.rebuild(suite, tools=tools, agent_version="v2")
     sl.rebuild(suite, tools=[*tools, tool("apply_discount", "percent")], agent_version="v3")
+    first = {"loyalty-discount": "pass fail", "fixed-discount": "fail", "quote": "pass"}
+    add_run("before", at=1, lookup="pass", **first)
+    add_run("during", at=2, lookup="pass")
+    add_run("after", at=3, lookup="fail", **{"loyalty-discount": "pass pass"})
 
 
 @pytest.mark.parametrize(("question", "sql", "shown"), QUESTIONS, ids=[q[0] for q in QUESTIONS])
@@ -82,6 +87,19 @@ def test_every_error_code_is_documented():
     raised = set(re.findall(r'(?:Refused|CannotRun|__init__)\(\s*"(\w+)"', source))
     table = PAGES["ledger.md"].partition("|---|---|---|---|")[2].partition("\n\n")[0]
     assert raised == set(re.findall(r"`([a-z_]+)`", table)) - {"sql"}
+
+
+def test_every_link_between_pages_leads_to_a_heading():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target, anchor in re.findall(
+            r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+                slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+                assert anchor in slugs, f"{page.name}: {target}#{anchor}"
 
 
 def test_the_command_reference_is_current():

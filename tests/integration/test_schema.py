@@ -50,6 +50,27 @@ def test_no_row_can_be_updated_deleted_replaced_or_back_dated(table):
 
 
 @pytest.mark.parametrize(
+    "row",
+    [
+        "links VALUES (1, 'suite.json', 3, 'find', 'suite.json', 'quote')",
+        "name_changes VALUES (1, 'suite.json', 3, 'tool', NULL, 'a', 'b')",
+        "misfit_changes VALUES (1, 'suite.json', 3, 'find', 'why')",
+        "origins VALUES (1, 'suite.json', 3, 'hash', NULL)",
+        "imported_runs VALUES (1, 'run', 'digest', 'suite.json', 2, NULL, 'csv', NULL, NULL, '', 2)",
+        "imported_results VALUES (1, 1, 'find', 0, 'pass', NULL, NULL)",
+    ],
+)
+def test_the_tables_of_format_2_are_append_only_too(row):
+    table = row.split()[0]
+    query(f"INSERT INTO {row}")
+    for statement in (f"UPDATE {table} SET seq = 9", f"DELETE FROM {table}", f"REPLACE INTO {row}"):
+        with refused():
+            query(statement)
+    with refused():
+        copy_last(table, seq="seq + 1", version=2, run_seq=0)
+
+
+@pytest.mark.parametrize(
     ("table", "changes"),
     [
         ("versions", {"previous_hash": "hash"}),
@@ -82,7 +103,7 @@ def test_only_an_unsealed_version_takes_rows(table, changes):
     ("key", "legal"),
     [
         ("find", {"changed", "removed", "drop"}),
-        ("small", {"restore", "restore_failed", "removed"}),
+        ("small", {"restore", "restore_failed", "removed", "amended"}),
         ("quote", {"returned"}),
         ("unnumbered", set()),
     ],
@@ -91,6 +112,7 @@ def test_only_legal_transitions_are_accepted(key, legal):
     kinds = [
         "added",
         "changed",
+        "amended",
         "removed",
         "returned",
         "drop",
