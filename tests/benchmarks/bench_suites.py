@@ -50,7 +50,9 @@ def yaml_drop():
         }
         for n in range(20_000)
     ]
-    text = yaml.dump({"prompts": ["{{ask}}"], "tests": tests}, None, yaml.CSafeDumper, sort_keys=False)
+    text = yaml.dump(
+        {"prompts": ["{{ask}}"], "tests": tests}, None, yaml.CSafeDumper, sort_keys=False
+    )
     Path("suite.yaml").write_text(text)
     rebuild("suite.yaml", "all.json")
     shutil.copyfile(LEDGER, "first.db")

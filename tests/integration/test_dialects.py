@@ -117,7 +117,9 @@ def test_a_rename_reaches_negations_and_variables_and_may_swap_two_names():
 
 def test_code_that_may_hide_needs_is_pointed_out():
     Path("s.yaml").write_text("- {description: js, assert: [{type: javascript, value: 'true'}]}")
-    assert any("may hide needs" in w and "`js`" in w for w in sl.rebuild("s.yaml", tools=[]).warnings)
+    assert any(
+        "may hide needs" in w and "`js`" in w for w in sl.rebuild("s.yaml", tools=[]).warnings
+    )
 
 
 def test_partial_arguments_are_no_misfit_but_a_wrong_one_is():
@@ -138,7 +140,9 @@ def test_pydantic_evals_has_needs_in_short_and_long_forms_and_at_the_root():
         {"HasMatchingSpan": {"query": {"has_attributes": {"gen_ai.tool.name": "d"}}}},
     ]
     root = {"cases": [{"inputs": "Hi", "evaluators": evaluators}]}
-    place = opened(yaml.dump(root | {"evaluators": [{"ToolCorrectness": {"expected_tools": ["e"]}}]}))
+    place = opened(
+        yaml.dump(root | {"evaluators": [{"ToolCorrectness": {"expected_tools": ["e"]}}]})
+    )
     assert only(place).needs.tools == tuple("abcde")
     call = place.calls(only(place).content)[2]
     assert (call.arguments, call.partial) == ({"x": 1}, True)
@@ -215,7 +219,12 @@ STEPS = '[{"id": 1, "say": "a", "want": ["a"], "steps": [{"tool": "a", "input": 
 
 @pytest.mark.parametrize(
     "calls",
-    ["steps", "steps[].tool", "steps[].{name: tool, arguments: input}", "steps[?contains(tool, 'a')]"],
+    [
+        "steps",
+        "steps[].tool",
+        "steps[].{name: tool, arguments: input}",
+        "steps[?contains(tool, 'a')]",
+    ],
 )
 def test_a_plain_mapping_gives_a_place_to_write(calls):
     place = opened(STEPS, "s.json", calls=calls)
@@ -239,9 +248,24 @@ def test_a_computed_name_key_or_argument_gives_none():
 @pytest.mark.parametrize(
     "root",
     [
-        {"models": [{"name": "m"}] * 3, "evals": {"tests": [{"name": "k", "tool_calls": {"allowed": ["z"], "required": ["a"]}}]}},
+        {
+            "models": [{"name": "m"}] * 3,
+            "evals": {
+                "tests": [{"name": "k", "tool_calls": {"allowed": ["z"], "required": ["a"]}}]
+            },
+        },
         [{"title": "k", "tools_available": ["z"], "expectedToolCalls": ["a"]}],
-        [{"group_id": "k", "turns": [{"tool_calls": [[{"tool_name": "z"}]], "expected_tool_calls": [[{"tool_name": "a"}]]}]}],
+        [
+            {
+                "group_id": "k",
+                "turns": [
+                    {
+                        "tool_calls": [[{"tool_name": "z"}]],
+                        "expected_tool_calls": [[{"tool_name": "a"}]],
+                    }
+                ],
+            }
+        ],
         [{"test id": "k", "steps": [{"tool": "a", "args": {}}]}],
         [{"ask": "No key here", "expected tool": "a"}],
         {"id": "k", "expectedTools": ["a"], "hints": [{"text": "One case"}]},
@@ -283,7 +307,9 @@ def test_a_key_that_was_recorded_with_a_point_keeps_it():
     assert (result.changed, result.added) == (["7.0"], [])
 
 
-ROWS = '\ufeffid;tools;note\r\n1;"a;b";"two\nlines"\r\n;;\r\n2;[\'b\', \'c\'];\r\n3;"[""a""]";x;more'
+ROWS = (
+    '\ufeffid;tools;note\r\n1;"a;b";"two\nlines"\r\n;;\r\n2;[\'b\', \'c\'];\r\n3;"[""a""]";x;more'
+)
 
 
 def test_a_spreadsheets_cells_hold_names_in_several_ways():

@@ -62,7 +62,9 @@ def test_a_case_in_doubt_is_new_and_the_output_says_so():
 def test_cases_from_one_template_are_told_apart_when_all_are_edited():
     goldens = [golden(f"Show commit number {n} of the project") for n in range(100)]
     first = rebuild(*goldens).added
-    assert rebuild(*(g | {"comments": "checked again"} for g in goldens[::-1])).changed == first[::-1]
+    assert (
+        rebuild(*(g | {"comments": "checked again"} for g in goldens[::-1])).changed == first[::-1]
+    )
 
 
 def test_twins_have_a_key_each_and_both_come_back():

@@ -148,7 +148,9 @@ def test_a_drop_never_leaves_a_reference_with_no_file(tests, left):
     original = snapshot("tests")
     for tools in (TOOLS, ["b"], []):
         sl.rebuild(config, tools=tools)
-    assert {path.name: path.read_text() for path in Path("tests").iterdir()} == dict.fromkeys(left, "[]\n")
+    assert {path.name: path.read_text() for path in Path("tests").iterdir()} == dict.fromkeys(
+        left, "[]\n"
+    )
     sl.rebuild(config, tools=TOOLS)
     assert snapshot("tests") == original
 

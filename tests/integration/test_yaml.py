@@ -33,7 +33,8 @@ class Dumper(yaml.SafeDumper):
 
 
 Dumper.add_representer(
-    Styled, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), text.style)
+    Styled,
+    lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), text.style),
 )
 
 
@@ -64,7 +65,9 @@ def some_file(chance):
     head = chance.choice(["", "---\n", "# yaml-language-server: $schema=s.json\n", "# Title\n\n"])
     head += "evals:\n" * (len(path) == 2) + f"{margin}tests:" * bool(path)
     if chance.random() < 0.2:
-        items = [yaml.dump(c, Dumper=Dumper, default_flow_style=True, width=999).strip() for c in cases]
+        items = [
+            yaml.dump(c, Dumper=Dumper, default_flow_style=True, width=999).strip() for c in cases
+        ]
         between = chance.choice([", ", ",\n      ", ", # note\n      "])
         body = " " * bool(path) + f"[{between.join(items)}{chance.choice(['', ',', ' '])}]\n"
     else:

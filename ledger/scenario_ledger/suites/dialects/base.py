@@ -42,6 +42,7 @@ class Dialect(ABC):
     provided_tools: frozenset[str] = frozenset()
     reads_around = False  # whether the text around the cases can add to their needs
     around: Json = None
+    includes: tuple[str, ...] = ()  # fields around the cases that may be a reference to a file
     if_empty = ""  # what the framework does with a file that has no cases
 
     @abstractmethod

@@ -49,9 +49,12 @@ class Promptfoo(Dialect):
     lists = (("tests",), ())
     keys = "loose"
     reads_around = True
+    includes = ("defaultTest",)
     if_empty = "promptfoo then runs one blank test, which passes"
 
     def recognises(self, case: dict[str, Json]) -> bool:
+        if "testIdx" in case:  # a row of its results
+            return False
         asserts = [item for item, _ in items(case, (), "assert") if isinstance(item, dict)]
         return (
             isinstance(case.get("vars"), dict)

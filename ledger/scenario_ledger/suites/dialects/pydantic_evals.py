@@ -21,7 +21,7 @@ _ROOT_FIELDS = {"$schema", "name", "cases", "evaluators", "report_evaluators"}
 _LISTS = {"ToolCorrectness": "expected_tools", "TrajectoryMatch": "expected_trajectory"}
 _BUILT_IN = {
     *_LISTS, "ArgumentCorrectness", "Equals", "EqualsExpected", "Contains", "IsInstance",
-    "MaxDuration", "MaxToolCalls", "MaxModelRequests", "LLMJudge", "GEval",
+    "MaxDuration", "MaxToolCalls", "MaxModelRequests", "LLMJudge", "GEval", "HasMatchingSpan",
 }  # fmt: skip
 
 

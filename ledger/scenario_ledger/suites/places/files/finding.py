@@ -100,6 +100,18 @@ class Finder:
                 if name not in known:
                     yield part
 
+    def around_of(self, config: Part) -> Json:
+        """What is around its cases, with the files that this includes."""
+        around = config.cases.around
+        for name in config.dialect.includes if isinstance(around, dict) else ():
+            if isinstance(around.get(name), str) and (
+                target := config.dialect.reference(around[name])
+            ):
+                path = config.path.parent / target
+                with reading(path):
+                    around = around | {name: syntax_of(target)(self._tree.text(path)).root()}
+        return around
+
     def require_none_lost(self, found: Collection[str]) -> None:
         """A case may have moved into a file since the ledger noted its place."""
         if not self._unreadable:

@@ -230,6 +230,7 @@ class FilesPlace(Place):
             around = rename(dialect.around, calls, dialect)
             if around == dialect.around:
                 continue
+            calls = [c for c in calls if rename(dialect.around, [c], dialect) != dialect.around]
             config.edits_around.append(partial(_renamed_root, rename, calls, dialect))
             try:
                 config.pieces([self.scenarios[key].content for key in config.keys])
@@ -253,6 +254,8 @@ class FilesPlace(Place):
 
 
 def _renamed_root(rename: Rename, calls: Sequence[Call], dialect: Dialect, root: Json) -> Json:
+    if any(isinstance(value_at(root, (call.tool_at or ())[:1]), str) for call in calls):
+        raise ValueError("it is included from another file")
     return rename(root, calls, dialect)
 
 

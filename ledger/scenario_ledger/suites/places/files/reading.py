@@ -44,8 +44,9 @@ def read_parts(
         for referred in finder.referred_parts(part, parts):
             parts[referred.name] = referred
             queue.append(referred)
+    bound = {c: dialect.within(finder.around_of(c)) for c in set(map(config_of, queue))}
     for part in queue:
-        part.dialect = dialect.within(config_of(part).cases.around)
+        part.dialect = bound[config_of(part)]
     for part in queue:
         yield part, found.pop(part.name)
 
