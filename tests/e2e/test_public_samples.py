@@ -17,6 +17,7 @@ from support import (
     query,
     read_json,
     scenario,
+    snapshot,
     write_json,
 )
 
@@ -136,3 +137,57 @@ def test_six_real_rewrites_are_matched_to_their_old_keys():
     assert {pair.key: pair.dropped_key for pair in result.lookalikes} == {
         key.replace("get-actor-output", "get-dataset-items"): key for key in keys(result.dropped)
     }
+
+
+LIGHTSPEED = {"key": "conversation_group_id", "calls": "turns[].expected_tool_calls[][].tool_name"}
+TESTER = {"cases": "evals.tests", "key": "name", "calls": "expected_tool_calls.required"}
+
+
+@pytest.mark.parametrize("windows", [False, True])
+@pytest.mark.parametrize(
+    ("sample", "mapping", "scenarios", "with_needs"),
+    [
+        ("promptfoo/pulse/promptfooconfig.yaml", {}, 16, 15),
+        ("promptfoo/trajectory_adk.yaml", {}, 1, 1),
+        ("promptfoo/anchors_hermes.yaml", {}, 12, 0),
+        ("made/promptfoo-git/promptfooconfig.yaml", {}, 11, 9),
+        ("deepeval/goldens.csv", {}, 15, 15),
+        ("made/deepeval_saved.csv", {}, 3, 2),
+        ("made/deepeval_saved.json", {}, 3, 2),
+        ("made/deepeval_saved.jsonl", {}, 3, 2),
+        ("pydantic-evals/time_range_v2.yaml", {}, 10, 0),
+        ("made/pydantic_evals_git.yaml", {}, 6, 5),
+        ("made/adk_git.evalset.json", {}, 2, 2),
+        ("tau2/banking", {}, 3, 2),
+        ("other/lightspeed_eval_data.yaml", LIGHTSPEED, 5, 4),
+        ("other/mcp_server_tester.yaml", TESTER, 4, 3),
+        ("other/mcpjam_ecommerce.json", {"key": "title", "calls": "expectedToolCalls"}, 2, 2),
+        ("other/one-per-file", {"calls": "expectedTools"}, 2, 2),
+    ],
+)
+def test_suites_as_people_keep_them(sample, mapping, scenarios, with_needs, windows):
+    top = Path(sample).parts[0]
+    shutil.copytree(SAMPLES / top, top, copy_function=shutil.copyfile)
+    for path in (Path(top), *Path(top).rglob("*")):
+        path.chmod(0o755)
+        if windows and path.is_file():
+            lines = path.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+            path.write_bytes(b"\xef\xbb\xbf" + lines)
+    original = snapshot(top)
+    first = sl.rebuild(sl.Suite(sample, **mapping), tools=[])
+    assert (len(first.added), first.without_needs) == (scenarios, scenarios - with_needs)
+    assert with_needs or any("declare no needs" in warning for warning in first.warnings)
+    tools = [name for (name,) in query("SELECT DISTINCT capability FROM capability_usage")]
+    sl.rebuild(sample, tools=tools)
+    assert len(sl.rebuild(sample, tools=[]).dropped) == with_needs
+    sl.rebuild(sample, tools=tools[::2])
+    sl.rebuild(sample, tools=tools)
+    assert snapshot(top) == original
+
+
+def test_the_real_test_that_defines_everyones_anchor_cannot_leave_alone():
+    path = shutil.copyfile(SAMPLES / "promptfoo/anchors_hermes.yaml", "tests.yaml")
+    suite = sl.Suite(path, key="description", calls="vars.tools[].function.name")
+    sl.rebuild(suite, tools=["read_file"])
+    with fails("anchor_in_use", "&hermes_meta"):
+        sl.rebuild(suite, tools=[])

@@ -335,3 +335,15 @@ def test_a_row_returns_under_the_columns_that_its_file_has_now():
 def test_an_open_quote_in_csv_names_its_row():
     with fails("bad_input", "not valid CSV in the row at line 3"):
         opened('id,tools\n1,a\n2,"b\n3,c\n', "s.csv", calls="tools")
+
+
+def test_a_whole_suite_is_not_taken_for_one_case_with_no_key():
+    write_json("s.json", {"tests": [{"id": 1, "tools": ["a"]}]})
+    with fails("scenario_key_invalid", "--cases tests --key id --calls tools"):
+        sl.rebuild(sl.Suite("s.json", calls="tests[].tools"), tools=[])
+
+
+def test_a_suite_with_few_needs_gets_a_mapping_made_from_its_own_cases():
+    place = opened("tests:\n- {description: t, vars: {tools: [{function: {name: a}}]}}\n")
+    flags = "--cases tests --key description --calls 'vars.tools[].function'"
+    assert flags in place.mapping_hint()

@@ -19,8 +19,8 @@ from support import fails, keys, snapshot
 PATH = Path("s.yaml")
 TEXTS = [
     "plain words", "a: b", "# not a comment", "- not an item", "two\nlines", "ends\n", "kept\n\n\n",
-    "x\n# inside\n- too\n", "café 日本語 😀", "*star &amp", "it's \"quoted\"", "", " padded ", "a, b]",
-    "long " * 30,
+    "x\n# inside\n- too\n", "café 日本語 😀", "*star &amp", "it's \"quoted\"", "", " padded ",
+    "a, b]", "long " * 30,
 ]  # fmt: skip
 
 

@@ -36,7 +36,11 @@ def test_pydantic_evals(name):
     from pydantic_evals.evaluators import MaxToolCalls, ToolCorrectness
 
     cases = [
-        Case(name=None if tool == "diff" else tool, inputs=f"Run\n{tool}\n", evaluators=(ToolCorrectness([tool]),))
+        Case(
+            name=None if tool == "diff" else tool,
+            inputs=f"Run\n{tool}\n",
+            evaluators=(ToolCorrectness([tool]),),
+        )
         for tool in TOOLS
     ]
     Dataset(name="git", cases=cases, evaluators=[MaxToolCalls(5)]).to_file(name)
@@ -53,7 +57,9 @@ def test_deepeval(syntax):
     from deepeval.test_case import ToolCall
 
     goldens = [
-        Golden(input=f'Run,\n"{tool}"', expected_tools=[ToolCall(name=tool, input_parameters={"n": 1})])
+        Golden(
+            input=f'Run,\n"{tool}"', expected_tools=[ToolCall(name=tool, input_parameters={"n": 1})]
+        )
         for tool in TOOLS
     ]
     path = EvaluationDataset(goldens=goldens).save_as(syntax, ".", "goldens")
@@ -74,7 +80,10 @@ def adk_tools(path):
 
 
 def older_set():
-    return [{"name": tool, "data": adk_turns(Case(tool, [tool])), "initial_session": {}} for tool in TOOLS]
+    return [
+        {"name": tool, "data": adk_turns(Case(tool, [tool])), "initial_session": {}}
+        for tool in TOOLS
+    ]
 
 
 @pytest.mark.parametrize("is_older", [False, True])
@@ -100,7 +109,9 @@ def test_a_folder_of_adks_oldest_files():
     from google.adk.evaluation.agent_evaluator import AgentEvaluator
 
     Path("evals").mkdir()
-    Path("evals/test_config.json").write_text(json.dumps({"criteria": {"tool_trajectory_avg_score": 1}}))
+    Path("evals/test_config.json").write_text(
+        json.dumps({"criteria": {"tool_trajectory_avg_score": 1}})
+    )
     for number, tool in enumerate(TOOLS):
         Path(f"evals/{number}.test.json").write_text(as_json(adk_turns(Case(tool, [tool]))))
 

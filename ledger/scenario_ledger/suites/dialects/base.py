@@ -43,6 +43,7 @@ class Dialect(ABC):
     reads_around = False  # whether the text around the cases can add to their needs
     around: Json = None
     includes: tuple[str, ...] = ()  # fields around the cases that may be a reference to a file
+    unread_fields: tuple[str, ...] = ()  # around the cases, with more cases that are not read
     if_empty = ""  # what the framework does with a file that has no cases
 
     @abstractmethod

@@ -50,6 +50,7 @@ class Promptfoo(Dialect):
     keys = "loose"
     reads_around = True
     includes = ("defaultTest",)
+    unread_fields = ("scenarios",)
     if_empty = "promptfoo then runs one blank test, which passes"
 
     def recognises(self, case: dict[str, Json]) -> bool:

@@ -24,6 +24,8 @@ class Found(NamedTuple):
 class Source(ABC):
     """A file's text. Each method raises `ValueError` if the text is not in the syntax."""
 
+    is_lines = False  # whether its suffix says that it has a case a line
+
     def __init__(self, text: str, lists: Collection[ListPath] = ()) -> None:
         """`lists` are the paths that may be asked for."""
         self.text = text

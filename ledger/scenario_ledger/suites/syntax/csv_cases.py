@@ -115,7 +115,9 @@ class CsvCases(CaseList):
             old, new = _decoded(cell), value.get(name)
             if not is_same(old, "" if new is None else new):
                 cell = _encoded(cell, old, new)
-                quote = raw.startswith('"') or re.search(f'[{self._delimiter}"\r\n]', cell)
+                quote = (cell and raw.startswith('"')) or re.search(
+                    f'[{self._delimiter}"\r\n]', cell
+                )
                 raw = '"' + cell.replace('"', '""') + '"' if quote else cell
             row.append(raw)
         return self._delimiter.join(row)

@@ -57,15 +57,14 @@ class JsonSource(Source):
 class JsonLinesSource(JsonSource):
     """By its suffix, a list even when it has one line or none."""
 
+    is_lines = True
+
     def sample(self) -> Json:
         lines = JsonList(self.text, blank_is_empty=True).scan()
         return [value for _, value, _ in islice(lines, SAMPLE)]
 
     def single(self) -> None:
         return None
-
-    def list_at(self, path: ListPath, *, blank_is_empty: bool = False) -> CaseList:
-        return super().list_at(path, blank_is_empty=True)
 
 
 class JsonCases(CaseList):

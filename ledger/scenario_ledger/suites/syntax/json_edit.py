@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from scenario_ledger.model import Json
 from scenario_ledger.suites.syntax.base import Splice, is_same, json_text, paired_fields, spliced
+from scenario_ledger.suites.syntax.json_list import render_like
 
 _decode = json.JSONDecoder().raw_decode
 _BETWEEN = re.compile(r"[\ufeff \t\r\n,:]*")
@@ -49,8 +50,9 @@ def _splices(text: str, span: _Span, old: Json, new: Json) -> Iterator[Splice]:
 
 
 def _put(text: str, span: _Span, value: Json) -> Splice:
-    escapes = "\\u" in text[span.start : span.end]
-    return (*span, json.dumps(value) if escapes else json_text(value))
+    raw = text[span.start : span.end]
+    is_escaped = "\\u" in raw and "\n" not in raw
+    return (*span, json.dumps(value) if is_escaped else render_like(value, raw))
 
 
 def _append(text: str, whole: _Span, spans: list[_Span], fields: dict[str, Json]) -> Splice:

@@ -23,6 +23,7 @@ from scenario_ledger.suites.places.files.part import Part, cases_in
 from scenario_ledger.suites.places.recalled import Recalled
 from scenario_ledger.suites.syntax import has_syntax, syntax_of
 from scenario_ledger.suites.syntax.base import Source, json_text
+from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.wording import code, count, listed, printable
 
 _EVERY_LIST = {(), *(path for dialect in DIALECTS.values() for path in dialect.lists)}
@@ -80,6 +81,8 @@ class Finder:
 
     def referred_parts(self, config: Part, known: dict[str, Part]) -> Iterator[Part]:
         """The files that a part refers to. Those that are `known` are only tied to it."""
+        around = config.cases.around
+        self._not_followed += [n for n in config.dialect.unread_fields if value_at(around, (n,))]
         for target in config.targets:
             path = Path(os.path.normpath(config.path.parent / target))
             members = members_of(path, self._tree)
@@ -137,8 +140,8 @@ class Finder:
             )
         if self._not_followed:
             yield (
-                f"{self._path} also takes cases from {listed(self._not_followed)}. Only JSON, "
-                "JSON Lines, YAML and CSV files are read, so those cases are never dropped."
+                f"{self._path} also takes cases from {listed(self._not_followed)}. Those are "
+                "not read, so no change of tools will drop them."
             )
 
     def _members(self) -> Members:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from scenario_ledger.errors import Refused
 from scenario_ledger.files.tree import PLAIN_FILE
 from scenario_ledger.model import Content, Json, Record
 from scenario_ledger.suites.dialects.base import Dialect
+from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.syntax import syntax_of
 from scenario_ledger.suites.syntax.base import CaseList, Found, Recall, Source
 from scenario_ledger.suites.syntax.placement import notes_of, noting
@@ -103,9 +105,22 @@ def cases_in(source: Source, name: str, dialect: Dialect, *, lines: bool | None)
     if not lines and (single := source.single()) is not None:
         if dialect.recognises_root(single):
             return NoCases(source.text, single)
+        if (
+            lines is not None
+            and dialect.keys == "optional"
+            and () in dialect.lists
+            and single.get("id") is None
+        ):
+            # Taken for one case with no key, a whole suite would leave at once.
+            raise Refused(
+                "scenario_key_invalid",
+                f"{name} is one object, with no `id`. {mapping_hint(single, one_a_file=True)}",
+            )
         # In a lone file, one object on one line is the first of JSON Lines.
         if () in dialect.lists and (lines is None or not source.is_one_line()):
             return WholeFile(name, source)
     if not lines and dialect.is_turn(source.first()):
         return WholeFile(name, source)
-    return source.list_at(dialect.lists[-1], blank_is_empty=bool(lines))
+    return source.list_at(
+        dialect.lists[-1], blank_is_empty=source.is_lines if lines is None else lines
+    )

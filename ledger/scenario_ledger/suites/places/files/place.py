@@ -6,13 +6,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from scenario_ledger.files.input_errors import bad_input, explain
 from scenario_ledger.files.tree import DISK, PLAIN_FILE, File, Tree
 from scenario_ledger.files.writing import temporary_for
-from scenario_ledger.model import Call, Content, Json, Layout, NotAScenario, Record, Scenario
+from scenario_ledger.model import Content, Json, Layout, NotAScenario, Record, Scenario
 from scenario_ledger.suites.dialects import dialect_of
 from scenario_ledger.suites.dialects.base import Dialect
 from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, document_of, unreadable
+from scenario_ledger.suites.places.case_reader import as_not_a_scenario
+from scenario_ledger.suites.places.files.around import rename_around
 from scenario_ledger.suites.places.files.changes import (
     Change,
     by_file,
@@ -22,14 +23,15 @@ from scenario_ledger.suites.places.files.changes import (
 )
 from scenario_ledger.suites.places.files.finding import Finder
 from scenario_ledger.suites.places.files.homes import home_of
+from scenario_ledger.suites.places.files.losses import about_code, about_emptied, require_free
 from scenario_ledger.suites.places.files.part import Part
-from scenario_ledger.suites.places.files.reading import config_of, read_parts, recall_from
+from scenario_ledger.suites.places.files.reading import read_parts, recall_from
 from scenario_ledger.suites.renaming import Rename, cannot_rename
-from scenario_ledger.suites.syntax.base import is_same
+from scenario_ledger.suites.syntax.base import ListPath, is_same
 from scenario_ledger.suites.syntax.placement import notes_of, noting, with_notes_of
 from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.suites.syntax.whole import is_turns, is_whole
-from scenario_ledger.wording import code, count, listed
+from scenario_ledger.wording import code
 
 
 class FilesPlace(Place):
@@ -84,13 +86,11 @@ class FilesPlace(Place):
         return sorted(path for folder in folders for path in folder.glob(pattern))
 
     def revise(self, document: Json, base: Content | None) -> Content:
-        if base is None or "source" not in self._notes(base):
-            return super().revise(document, base)
-        try:
+        with as_not_a_scenario():
+            if base is None or "source" not in notes_of(base.placement):
+                return super().revise(document, base)
             old = document_of(base)
             return base if is_same(old, document) else self._edited(base, old, document, False)
-        except (ValueError, TypeError, RecursionError) as error:
-            raise NotAScenario(explain(error)) from error
 
     def rename_key(self, content: Content, new: str) -> Content:
         if is_turns(content) and self._finder.is_one_file:
@@ -107,31 +107,13 @@ class FilesPlace(Place):
         return slots
 
     def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
-        emptied = []
-        for part in self._parts.values():
-            leaving = {
-                i for i, key in zip(part.indexes, part.keys, strict=True) if key not in staying
-            }
-            if leaving:
-                part.cases.require_free(leaving, partial(_name_in, part))
-                if part.is_whole and self._tree.is_link(part.path):
-                    raise bad_input(part.path, "it would leave, but is a link. Put a copy there.")
-                if part.is_list and len(leaving) == len(part.keys) and not part.references:
-                    emptied.append(part)
+        parts = self._parts.values()
+        require_free(parts, staying, self._tree)
         yield from super().losses(staying)
         yield from self._finder.warnings()
-        filled = by_file(staying.values()) if emptied else {}
-        # A file that is referred to may be empty, so long as the suite is not.
-        emptied = [p for p in emptied if p.name not in filled and not (p.config and staying)]
-        if emptied and self.dialect.if_empty:
-            paths = listed([str(part.path) for part in emptied])
-            yield f"This leaves {paths} with no scenarios, and {self.dialect.if_empty}."
+        yield from about_emptied(parts, staying, self.dialect)
         keys = list(self.scenarios) if self._hiding else []
-        if hiding := [keys[number] for number in self._hiding if keys[number] in staying]:
-            yield (
-                f"Code checks {count(len(hiding), 'scenario')} in {self.label}, and may hide needs "
-                f"that no change of tools will drop them for: {listed(hiding)}."
-            )
+        yield from about_code([keys[n] for n in self._hiding if keys[n] in staying], self.label)
 
     def _identified(self) -> Iterator[Scenario]:
         recorded, dialect = self._recalled.layout, self.dialect
@@ -183,7 +165,7 @@ class FilesPlace(Place):
         if not self.dialect.reads_around:
             return self.dialect
         # A file that left with its case was referred to by the first.
-        part = self._parts.get(self._notes(content).get("file", ""))
+        part = self._parts.get(notes_of(content.placement).get("file", ""))
         part = part or next((p for p in self._parts.values() if p.targets), None)
         return part.dialect if part else self.dialect
 
@@ -192,7 +174,10 @@ class FilesPlace(Place):
     ) -> tuple[Content, Json]:
         if not isinstance(document, dict):
             raise NotAScenario("it is not a JSON object")
-        part, notes = home_of(content, document, self._parts, self._finder), self._notes(content)
+        part, notes = (
+            home_of(content, document, self._parts, self._finder),
+            notes_of(content.placement),
+        )
         self._require_own_list(part, notes)
         if part.is_list:
             neighbours = (document_of(self.scenarios[key].content) for key in part.keys)
@@ -217,51 +202,16 @@ class FilesPlace(Place):
             )
 
     def _edited(self, content: Content, old: Json, new: Json, renaming: bool = True) -> Content:
-        if "source" not in self._notes(content):
+        if "source" not in notes_of(content.placement):
             return super()._edited(content, old, new)
         part = home_of(content, old, self._parts, self._finder)
         return with_notes_of(part.cases.edited(content, old, new, renaming=renaming), content)
 
     def _rename_shared(self, rename: Rename) -> bool:
-        is_changed = False
-        for config in dict.fromkeys(map(config_of, self._parts.values())):
-            dialect = config.dialect
-            calls = [mention.call for mention in dialect.shared_mentions()]
-            around = rename(dialect.around, calls, dialect)
-            if around == dialect.around:
-                continue
-            calls = [c for c in calls if rename(dialect.around, [c], dialect) != dialect.around]
-            config.edits_around.append(partial(_renamed_root, rename, calls, dialect))
-            try:
-                config.pieces([self.scenarios[key].content for key in config.keys])
-            except ValueError as error:
-                raise cannot_rename(
-                    f"The name is in the text around the cases of {config.path}, where {error}. "
-                    "Change it there by hand, then run this again."
-                ) from error
-            for part in self._parts.values():
-                if config_of(part) is config:
-                    part.dialect = dialect.within(around)
-            is_changed = True
-        return is_changed
+        return rename_around(list(self._parts.values()), self.scenarios, rename)
 
-    @staticmethod
-    def _notes(content: Content) -> Mapping[str, Json]:
-        try:
-            return notes_of(content.placement)
-        except ValueError as error:
-            raise NotAScenario(explain(error)) from error
-
-
-def _renamed_root(rename: Rename, calls: Sequence[Call], dialect: Dialect, root: Json) -> Json:
-    if any(isinstance(value_at(root, (call.tool_at or ())[:1]), str) for call in calls):
-        raise ValueError("it is included from another file")
-    return rename(root, calls, dialect)
-
-
-def _name_in(part: Part, index: int) -> str:
-    keys = dict(zip(part.indexes, part.keys, strict=True))
-    return f"{code(keys[index])} in {part.path}" if index in keys else "a reference"
+    def _list_path(self) -> ListPath:
+        return next((part.cases.path for part in self._parts.values()), ())
 
 
 def _mode_of(part: Part | None, mode: int | None) -> int:

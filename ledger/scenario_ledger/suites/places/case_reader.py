@@ -1,0 +1,179 @@
+"""Making scenarios of cases: their keys, needs and fingerprints, wherever they live."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from scenario_ledger import limits
+from scenario_ledger.errors import Refused
+from scenario_ledger.files.input_errors import bad_input, explain, reading, too_large
+from scenario_ledger.files.reading import check_nesting
+from scenario_ledger.model import (
+    Call,
+    Content,
+    Json,
+    Layout,
+    NotAScenario,
+    Scenario,
+    ValuePath,
+    canonical_json,
+    needs_of,
+    sha256,
+)
+from scenario_ledger.suites.dialects.base import Dialect, InvalidKey
+from scenario_ledger.suites.dialects.scenarios import SCENARIOS
+from scenario_ledger.suites.places.given_keys import KeyGiver, looks_given
+from scenario_ledger.suites.places.offered import offered_documents
+from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of, meaning_of
+from scenario_ledger.suites.scenario_folder import authored_files
+from scenario_ledger.suites.syntax.json_list import render_like
+from scenario_ledger.suites.syntax.placement import noting
+from scenario_ledger.suites.syntax.values import value_at
+from scenario_ledger.wording import code
+
+
+class CaseReader:
+    """The half of a place that knows only the dialect and the ledger's past."""
+
+    def __init__(self, label: str, dialect: Dialect | None, recalled: Recalled) -> None:
+        self._recalled = recalled
+        self.label = label
+        self.dialect = dialect or SCENARIOS
+        self.layout: Layout | None = dialect.layout if dialect else None
+        self.scenarios: dict[str, Scenario] = {}
+        self._in_doubt: dict[str, str] = {}
+
+    def identify(self, content: Content, document: Json) -> Scenario:
+        """Where a dialect's keys are optional, the key is only the one that the case states."""
+        text = content.text
+        if text.count("{") + text.count("[") > limits.NESTING:
+            check_nesting(document)
+        if not isinstance(document, dict):
+            raise NotAScenario("it is not a JSON object")
+        key, name, tools, sub_goals = self._dialect_for(content).read(document)
+        if len(text) > limits.SCENARIO_BYTES // 4 and len(text.encode()) > limits.SCENARIO_BYTES:
+            raise too_large(f"The scenario {code(key)} in {self.label}", limits.SCENARIO_BYTES)
+        if key.isdigit() and key not in self._recalled.records:
+            key, name = self._as_format_1_spelled(key, name, document)
+        digest = fingerprint = sha256(text)
+        if self.dialect.keys == "required":
+            fingerprint = self._fingerprint(key, content, digest)
+        return Scenario(key, name, needs_of(tools, sub_goals), fingerprint, digest, content)
+
+    def calls(self, content: Content) -> list[Call]:
+        with as_not_a_scenario():
+            return self._dialect_for(content).calls(self._checked(content))
+
+    def named_tools(self, content: Content) -> set[str]:
+        """Its needs, and the tools that it names but could pass without."""
+        with as_not_a_scenario():
+            mentions = self._dialect_for(content).mentions(self._checked(content))
+            return {mention.call.tool for mention in mentions}
+
+    def key_field(self, content: Content) -> ValuePath | None:
+        """Where a case states its key, or would."""
+        with as_not_a_scenario():
+            return self.dialect.key_at(self._checked(content))
+
+    def offered(self, text: str, origin: Path | None, keys: Sequence[str]) -> dict[str, Json]:
+        """By key, the cases in a text that was read from `origin`. It is meant to have `keys`."""
+        where = str(origin or "the mended content")
+        with reading(where):
+            documents = offered_documents(text, origin.name if origin else "", self.dialect, keys)
+        try:
+            cases = [self._stated(document) for document in documents]
+        except UNREADABLE as error:
+            raise unreadable(where, error) from error
+        found = [case.key for case in cases]
+        if self.dialect.keys != "required":
+            # The wanted keys are matched as live ones would be, and one case is the one wanted.
+            records = self._recalled.records
+            wanted = {k: records[k]._replace(state="live") for k in keys if k in records}
+            recalled = self._recalled._replace(records={**records, **wanted})
+            is_sole = len(cases) == len(keys) == 1 and (not found[0] or looks_given(keys[0]))
+            found = list(keys) if is_sole else self._key_giver(cases, recalled).keys
+        return dict(zip(found, documents, strict=True))
+
+    def _dialect_for(self, content: Content) -> Dialect:
+        """The dialect, knowing the text around this case."""
+        return self.dialect
+
+    def _checked(self, content: Content) -> Json:
+        document = document_of(content)
+        if not isinstance(document, dict):
+            raise NotAScenario("it is not a JSON object")
+        self.dialect.read(document)
+        return document
+
+    def _stated(self, document: Json) -> Scenario:
+        return CaseReader.identify(self, Content(render_like(document, "")), document)
+
+    def _as_format_1_spelled(self, key: str, name: str, document: Json) -> tuple[str, str]:
+        """It kept the number 7.0 as the key `7.0`, and a recorded key must not change."""
+        old = f"{key}.0"
+        if old in self._recalled.records:
+            at = self.dialect.key_at(document)
+            if at and not isinstance(value_at(document, at), str):
+                return old, old if name == key else name
+        return key, name
+
+    def _key_giver(self, cases: Sequence[Scenario], recalled: Recalled) -> KeyGiver:
+        return KeyGiver(cases, recalled, may_repeat=self.dialect.keys == "loose")
+
+    def _with_key(self, case: Scenario, key: str) -> Scenario:
+        content = noting(case.content, key=None if key == case.key else key)
+        fingerprint = self._fingerprint(key, content, case.digest)
+        return Scenario(key, case.name or key, case.needs, fingerprint, case.digest, content)
+
+    def _fingerprint(self, key: str, content: Content, digest: str) -> str:
+        """Return the fingerprint. Reformatting keeps the old one, so it is no revision.
+
+        Only content that has changed is ever canonicalised, and never that of a new key.
+        """
+        files = authored_files(content) if content.files else None
+        own = sha256(canonical_json([digest, files])) if files else digest
+        record = self._recalled.records.get(key)
+        if record and record.fingerprint != own:
+            meaning = meaning_of(content)
+            for fingerprint, earlier in self._recalled.revisions(key):
+                with suppress(*UNREADABLE):
+                    if meaning_of(earlier) == meaning:
+                        return fingerprint
+        return own
+
+    def _add_all(self, cases: Iterable[Scenario], place_of: Callable[[int], str]) -> None:
+        """Take in what `identify` made of every case, and give keys where they are due."""
+        if self.dialect.keys != "required":
+            stating = list(cases)
+            giver = self._key_giver(stating, self._recalled)
+            cases, self._in_doubt = map(self._with_key, stating, giver.keys), giver.in_doubt
+        for scenario in cases:
+            self._add(scenario, place_of)
+
+    def _add(self, scenario: Scenario, place_of: Callable[[int], str]) -> None:
+        """Take in the next scenario. `place_of` names the nth, counting from 0."""
+        if scenario.key in self.scenarios:
+            first = self.scenarios[scenario.key]
+            raise Refused(
+                "scenario_key_taken",
+                f"{self.label}: two scenarios have the key {code(scenario.key)}: "
+                f"{code(first.name)} ({place_of(list(self.scenarios).index(first.key))}) and "
+                f"{code(scenario.name)} ({place_of(len(self.scenarios))}). "
+                "Give one of them another key.",
+            )
+        self.scenarios[scenario.key] = scenario
+
+
+def unreadable(where: str, error: Exception) -> Exception:
+    """The error for a scenario that the user gave and that cannot be read."""
+    if isinstance(error, InvalidKey):
+        return Refused("scenario_key_invalid", f"{where}: {error}. Give it a key.")
+    return bad_input(where, f"{explain(error)}. Mend it and run again.")
+
+
+@contextmanager
+def as_not_a_scenario() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, RecursionError) as error:
+        raise NotAScenario(explain(error)) from error

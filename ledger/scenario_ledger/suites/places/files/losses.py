@@ -1,0 +1,51 @@
+"""What a user should hear before cases leave their files."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+
+from scenario_ledger.files.input_errors import bad_input
+from scenario_ledger.files.tree import Tree
+from scenario_ledger.model import Scenario
+from scenario_ledger.suites.dialects.base import Dialect
+from scenario_ledger.suites.places.files.changes import by_file
+from scenario_ledger.suites.places.files.part import Part
+from scenario_ledger.wording import code, count, listed
+
+
+def require_free(parts: Collection[Part], staying: Collection[str], tree: Tree) -> None:
+    """Refuse if a case cannot leave without harm to what stays."""
+    for part in parts:
+        cases = zip(part.indexes, part.keys, strict=True)
+        if leaving := {index for index, key in cases if key not in staying}:
+            part.cases.require_free(leaving, partial(_name_in, part))
+            if part.is_whole and tree.is_link(part.path):
+                raise bad_input(part.path, "it would leave, but is a link. Put a copy there.")
+
+
+def about_emptied(
+    parts: Collection[Part], staying: Mapping[str, Scenario], dialect: Dialect
+) -> Iterator[str]:
+    # A file that is referred to may be empty, so long as the suite is not.
+    emptied = [
+        part
+        for part in parts
+        if part.keys
+        and not any(key in staying for key in part.keys)
+        and (not staying if part.config or part.references else part.is_list)
+    ]
+    filled = by_file(staying.values()) if emptied else {}
+    if dialect.if_empty and (paths := [str(p.path) for p in emptied if p.name not in filled]):
+        yield f"This leaves {listed(paths)} with no scenarios, and {dialect.if_empty}."
+
+
+def about_code(keys: Sequence[str], label: str) -> Iterator[str]:
+    if keys:
+        yield (
+            f"Code asserts check {count(len(keys), 'scenario')} in {label}, and may hide needs. "
+            f"A tool that only the code names will not drop them: {listed(keys, 3)}."
+        )
+
+
+def _name_in(part: Part, index: int) -> str:
+    keys = dict(zip(part.indexes, part.keys, strict=True))
+    return f"{code(keys[index])} in {part.path}" if index in keys else "a reference"
