@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import scenario_ledger as sl
 from report_support import import_run
-from support import TOOLS, scenario, without
+from support import LEDGER, TOOLS, scenario, without
 
 CHROMIUM = shutil.which("chromium")
 HOSTILE = '\'"></code></script><script>window.ran = 1</script><img src=x onerror="window.ran = 1">'
@@ -256,6 +256,18 @@ def test_the_grid_reaches_every_run_by_keyboard_under_the_right_heading(page, ni
     page.get_by_role("button", name="By version").click()
     expect(first).to_be_hidden()
     expect(row(page, "hard").locator("use.restore")).to_be_visible()
+
+
+def test_a_former_key_finds_its_scenario_with_the_runs_it_had(project, page, tmp_path):
+    project.add(scenario("bigger", "find"))
+    project.rebuild()
+    import_run("before", {"big": "pass"})
+    sl.rename_key(project.path, "big", "huge", tools=TOOLS)
+    page.goto(published(tmp_path / LEDGER, "report.html"))
+    search(page, "big")
+    expect(shown(page)).to_have_text(["huge", "bigger"])
+    expect(row(page, "huge").get_by_role("img")).to_have_accessible_name("before: passed")
+    expect(page.get_by_role("link", name="0 removed")).to_be_visible()
 
 
 def test_without_scripts_every_suite_and_key_is_listed(browser, shop):

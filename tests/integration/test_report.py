@@ -17,8 +17,10 @@ from support import (
     fails,
     keys,
     scenario,
+    snapshot,
     tool,
     without,
+    write_harness,
     write_json,
 )
 
@@ -263,6 +265,21 @@ def test_write_refuses_the_ledger_under_any_name_and_what_is_not_a_file(story):
         report.write("absent/report.md", "md")
     with fails("usage", "md, html, json or csv"):
         report.write("report.pdf", "pdf")
+
+
+def test_write_refuses_a_part_of_a_suite_and_its_tool_list(project):
+    sl.rebuild(write_harness("harness", [scenario("a", "find")]))
+    project.rebuild(write_json("tools.json", TOOLS))
+    before, report = snapshot("."), sl.report()
+    for path in (
+        "suite.json",
+        "tools.json",
+        "harness/contract.json",
+        "harness/scenarios/a/setup.py",
+    ):
+        with fails("usage", "Write to another file"):
+            report.write(path, "md")
+    assert snapshot(".") == before
 
 
 def test_the_command_takes_its_format_from_flag_then_suffix_then_markdown(story):

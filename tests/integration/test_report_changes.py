@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from report_support import told
+from report_support import import_run, told
 from scenario_ledger.model import Entry
+from scenario_ledger.reports.moments import moments
 from scenario_ledger.store.append import Draft, Heading
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.suites import suite_heads
-from support import LEDGER, TOOLS, cli, fails, keys, scenario, without
+from support import LEDGER, TOOLS, Project, cli, fails, keys, scenario, tool, without, write_json
 
 both_formats = pytest.mark.parametrize("format", ["md", "html"])
 
@@ -72,7 +73,7 @@ def test_an_amended_scenario_is_edited_and_still_waits(project, format):
         draft.add_entries([Entry("amended", records["big"])])
     text = told(format, since=2)
     assert "1 edited while dropped." in text
-    assert "2 scenarios waiting for the tool discount" in text
+    assert "2 scenarios waiting" in text
 
 
 @both_formats
@@ -115,6 +116,102 @@ def test_markdown_leads_with_the_present_and_gives_a_failed_restore_its_remedy(p
     )
     assert "restore --from takes the mended copy" in text
     assert "next rebuild" not in text
+
+
+@both_formats
+def test_a_misfit_is_told_until_it_is_mended(project, format):
+    stricter = [*without("discount"), tool("discount", "percent", "code")]
+    project.rebuild(stricter)
+    assert re.search(
+        "2 scenarios no longer fitting a tool.*code.*small.*Edit the calls", told(format)
+    )
+    project.delete("small", "big")
+    project.rebuild(stricter)
+    assert "no longer fit" not in told(format)
+
+
+@both_formats
+def test_a_likely_rename_comes_with_its_command_and_a_real_one_is_history(project, format):
+    tools = write_json("tools.json", [*without("discount"), "mcp__shop__discount"])
+    project.rebuild(tools)
+    (hint,) = sl.status().likely_renames
+    assert f"may have been renamed to mcp__shop__discount. If so, run {hint.command}" in told(
+        format
+    )
+    sl.rename_tool(project.path, "discount", "mcp__shop__discount", tools=tools)
+    text = told(format, since=2)
+    assert "The tool discount was renamed to mcp__shop__discount." in text
+    assert "may have been" not in text
+
+
+class TestLinks:
+    @staticmethod
+    def kinds(key, suite="suite.json"):
+        (life,) = (it for it in sl.report(suite=suite).suites[0].scenarios if it.key == key)
+        return [(it.version, it.kind, it.state) for it in moments(life)]
+
+    @both_formats
+    def test_a_renamed_key_is_one_scenario_and_no_removal(self, project, format):
+        project.rebuild(without("discount"))
+        sl.rename_key(project.path, "big", "huge", tools=without("discount"))
+        project.rebuild()
+        text = told(format)
+        assert "2 dropped, 2 restored, 1 renamed, 4 added." in text
+        assert "formerly big huge" in text
+        assert "Added (4)" not in text
+        assert keys(sl.report().suites[0].scenarios) == ["find", "small", "quote", "huge"]
+        assert self.kinds("huge") == [
+            (1, "added", "live"),
+            (2, "drop", "dropped"),
+            (3, "renamed", "dropped"),
+            (4, "restore", "live"),
+        ]
+
+    def test_runs_follow_a_key_through_two_renames(self, project):
+        import_run("before", {"big": "pass"})
+        sl.rename_key(project.path, "big", "huge", tools=TOOLS)
+        sl.rename_key(project.path, "huge", "vast", tools=TOOLS)
+        import_run("after", {"vast": "fail"})
+        assert "1 regressed (vast)" in told("md")
+        assert [kind for _, kind, _ in self.kinds("vast")] == ["added", "renamed", "renamed"]
+
+    def test_a_rewrite_that_is_linked_later_ends_as_the_new_key_stands(self, project):
+        project.rebuild(without("quote"))
+        project.add(scenario("offer", "find"))
+        project.rebuild(without("quote"))
+        sl.rename_key(project.path, "quote", "offer", link=True, tools=without("quote"))
+        assert self.kinds("offer")[-1] == (4, "renamed", "live")
+        assert "version 4: 1 renamed." in told("md", since=3)
+
+    def test_an_old_key_that_returns_is_a_scenario_of_its_own(self, project):
+        sl.rename_key(project.path, "big", "huge", tools=TOOLS)
+        project.write(*project.read()[:-1], project.read()[-1] | {"name": "huge"})
+        sl.restore(project.path, "big", tools=TOOLS)
+        assert self.kinds("huge") == [
+            (1, "added", "live"),
+            (2, "renamed", "live"),
+            (3, "changed", "live"),
+        ]
+        assert self.kinds("big")[-1] == (3, "returned", "live")
+
+    @both_formats
+    @pytest.mark.parametrize("arrives_first", [False, True])
+    def test_a_move_is_told_in_both_suites(self, project, format, arrives_first):
+        other = Project("other.json")
+        other.write(scenario("local", "find"))
+        other.rebuild()
+        other.add(project.read()[-1])
+        project.delete("big")
+        for suite in (other, project) if arrives_first else (project, other):
+            suite.rebuild()
+        for suite, words in (
+            ("suite.json", "to the suite other"),
+            ("other.json", "from the suite"),
+        ):
+            text = told(format, suite=suite, since=1)
+            assert ": 1 moved." in text
+            assert words in text
+        assert [kind for _, kind, _ in self.kinds("big", "other.json")] == ["added", "moved"]
 
 
 class TestBase:

@@ -8,10 +8,10 @@ from scenario_ledger.audit.status import status_of
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.reports.lives import lives
 from scenario_ledger.reports.model import (
+    DatedMisfit,
     Event,
     Life,
-    Misfit,
-    Renamed,
+    NameChange,
     Revision,
     SuiteReport,
     Timeline,
@@ -22,7 +22,7 @@ from scenario_ledger.reports.render import Report
 from scenario_ledger.reports.run_history import run_history
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
-from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.models import Capabilities, Misfits, Renames, Scenarios, SuiteVersions
 from scenario_ledger.store.runs import runs_damage
 from scenario_ledger.store.snapshot import read_ledger
@@ -31,12 +31,11 @@ from scenario_ledger.store.suites import (
     WhichSuite,
     choose_suite,
     head_hash,
-    suite_files,
     suite_heads,
     version_number,
 )
 
-_Dated = TypeVar("_Dated", Event, Revision, Renamed)
+_Dated = TypeVar("_Dated", Event, Revision, NameChange)
 
 
 def report(
@@ -53,7 +52,7 @@ def report(
     """
     if since is not None and base is not None:
         raise CannotRun("usage", "Choose one of --since and --base.")
-    with read_ledger(ledger) as store:
+    with read_ledger(find_ledger(ledger, suite)) as store:
         require_truthful(store)
         if damage := runs_damage(store):
             raise store.damaged(damage)
@@ -64,7 +63,7 @@ def report(
             for head in _chosen(store, suite, since)
         ]
         found = Report(head=head_hash(store), suites=suites)
-        found._suite_files = suite_files(store)
+        found._ledger = store.path
         return found
 
 
@@ -120,10 +119,11 @@ def _suite_report(
         edits=[it for it in revisions if it.kind in EDITS],
         removals=[it for it in revisions if it.kind == "removed"],
         returns=[it for it in revisions if it.kind == "returned"],
-        renames=covered([Renamed(**row) for row in renames]),
+        renames=covered([NameChange(**row) for row in renames]),
         waiting=status.dropped,
         blocking=status.blocking,
-        misfits=[Misfit(**row) for row in misfits],
+        likely_renames=status.likely_renames,
+        misfits=[DatedMisfit(**row) for row in misfits],
         unexercised=_unexercised(store, suite, scenarios),
         timelines=[
             Timeline(**row, steps=[it for it in past.steps[suite, key] if it.kind not in EDITS])

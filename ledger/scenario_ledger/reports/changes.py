@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, versions
-from scenario_ledger.reports.model import Renamed, SuiteReport, Version
+from scenario_ledger.reports.model import NameChange, SuiteReport, Version
 from scenario_ledger.reports.moments import moments
 from scenario_ledger.wording import code
 
@@ -62,6 +62,7 @@ class Changes:
         self._versions = {it.version: it for it in suite.versions}
         self._live = {life.key for life in suite.scenarios if life.state == "live"}
         self._all = sorted(_changes(suite), key=lambda change: change.version)
+        self.has_later_additions = any(it.kind == "added" and it.version > 1 for it in self._all)
         self.by_kind = self._sections(self._all)
 
     def by_version(self) -> list[Chapter]:
@@ -123,7 +124,7 @@ class Changes:
         return f", {share}{'no longer live' if came_back else 'now live again'}"
 
 
-def renaming(rename: Renamed) -> str:
+def renaming(rename: NameChange) -> str:
     owner = f" of {code(rename.tool)}" if rename.tool else ""
     return f"The {rename.kind} {code(rename.old)}{owner} was renamed to {code(rename.new)}."
 

@@ -52,6 +52,10 @@ class Point(NamedTuple):
     y: float
     above: bool
 
+    @property
+    def at(self) -> tuple[float, float]:
+        return self.x, self.y
+
 
 class VersionDrawing:
     """Each of a report's versions has an equal slot from left to right. There must be one."""

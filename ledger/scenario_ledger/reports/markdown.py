@@ -8,7 +8,7 @@ from scenario_ledger.model import merge_needs
 from scenario_ledger.reports.changes import Changes, renaming
 from scenario_ledger.reports.comparison import differences, share, verdict, which_runs
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named, versions
-from scenario_ledger.reports.markdown_text import name, sentence
+from scenario_ledger.reports.markdown_text import command, name, sentence
 from scenario_ledger.reports.model import Findings, RunHistory, SuiteReport
 from scenario_ledger.reports.present import INTERRUPTED, Present, present
 from scenario_ledger.wording import code, count
@@ -75,19 +75,21 @@ def _suite(changes: Changes, caps: Caps) -> Iterator[str]:
     )
     if suite.interrupted:
         yield f"> {INTERRUPTED}"
+    if now.misfits.groups:  # still in the suite, and so the most urgent
+        yield from _groups(now.misfits, caps)
     if suite.run_history:
         yield from _runs(suite.run_history, caps)
     yield " ".join(map(sentence, [changes.summary("History, over"), *_provenance(suite)]))
     for kind, section in changes.by_kind.items():
         # A suite's first version adds everything, which is no news.
-        if kind != "added" or any(it.version > 1 for it in suite.additions):
+        if kind != "added" or changes.has_later_additions:
             yield from _section(section, caps)
     if suite.renames:
         yield f"### Renamed tools and arguments ({len(suite.renames):,})"
         lines = [f"- Version {it.version}: {sentence(renaming(it))}" for it in suite.renames[::-1]]
         rest = len(lines) - caps.groups
         yield "\n".join([*lines[: caps.groups], *[f"- Left out: {rest:,} more."] * (rest > 0)])
-    yield from _present(suite, now, caps)
+    yield from _waiting_and_unused(suite, now, caps)
 
 
 def _concerns(suite: SuiteReport, now: Present) -> Iterator[str]:
@@ -127,15 +129,15 @@ def _provenance(suite: SuiteReport) -> Iterator[str]:
         yield f"Adopted from git: {count(len(commits), 'commit')}, {span}."
 
 
-def _present(suite: SuiteReport, now: Present, caps: Caps) -> Iterator[str]:
-    *dropped, misfits = now
+def _waiting_and_unused(suite: SuiteReport, now: Present, caps: Caps) -> Iterator[str]:
     if suite.waiting:
         yield f"### Still waiting ({len(suite.waiting):,})"
-    for section in dropped:
+    for hint in suite.likely_renames[: caps.groups]:
+        guess = f"{name(hint.old)} may have been renamed to {name(hint.new)}."
+        yield f"{guess} If so, run {command(hint.command)}."
+    for section in (now.waiting, now.failed, now.pending):
         if section.groups:
             yield from _groups(section, caps)
-    if misfits.groups:
-        yield from _section(misfits._replace(title="Misfits"), caps)
     if tools := suite.unexercised:
         names = _names(tools, min(caps.keys, FEW_NAMES))
         yield f"No live scenario exercises {count(len(tools), 'tool')}: {names}."

@@ -28,6 +28,11 @@ def name(text: str) -> str:
     return _span(line if len(line) <= NAME_CHARACTERS else line[: NAME_CHARACTERS - 1] + "…")
 
 
+def command(line: str) -> str:
+    """Whole, so that it can be pasted."""
+    return _span(printable(line))
+
+
 def sentence(text: str) -> str:
     """A reason of bounded length, whose `backticked` names stay code. Not for a line's start."""
     return " ".join(map(_token, _TOKEN.findall(capped(text))))

@@ -2,7 +2,7 @@
 
 from scenario_ledger.audit.status import Blocker, DroppedKey
 from scenario_ledger.model import Action, Gate, Kind, Needs, Proof, State
-from scenario_ledger.results import Result, StoredNeeds
+from scenario_ledger.results import LikelyRename, Misfit, Result, StoredNeeds
 from scenario_ledger.runs.compare import Comparison
 
 
@@ -106,7 +106,7 @@ class Life(Timeline):
     links: list[KeyLink]
 
 
-class Renamed(Result):
+class NameChange(Result):
     """A tool, or an argument of `tool`."""
 
     version: int
@@ -116,9 +116,7 @@ class Renamed(Result):
     new: str
 
 
-class Misfit(Result):
-    key: str
-    why: str
+class DatedMisfit(Misfit):
     version: int
 
 
@@ -169,10 +167,11 @@ class SuiteReport(Result):
     edits: list[Revision]
     removals: list[Revision]
     returns: list[Revision]
-    renames: list[Renamed]
+    renames: list[NameChange]
     waiting: list[DroppedKey]
     blocking: list[Blocker]
-    misfits: list[Misfit]
+    likely_renames: list[LikelyRename]
+    misfits: list[DatedMisfit]
     unexercised: list[str]
     timelines: list[Timeline]
     scenarios: list[Life]

@@ -10,6 +10,8 @@ from scenario_ledger.reports.groups import named
 from scenario_ledger.reports.model import KeyLink, Life, Step
 from scenario_ledger.wording import code
 
+_ARRIVALS = ("added", "returned")
+
 
 class Moment(NamedTuple):
     """`kind` is an entry's, or "renamed" or "moved". `state` is what it left."""
@@ -26,35 +28,37 @@ class Moment(NamedTuple):
 def moments(life: Life) -> list[Moment]:
     by_seq = {step.seq: [_moment(step)] for step in life.steps}
     for link in life.links:
-        old = [it for it in life.steps if (it.suite, it.key) == (link.old_suite, link.old_key)]
-        new = [it for it in life.steps if (it.suite, it.key) == (link.suite, link.key)]
-        if not new:  # it has left for another suite, whose entries are told there
-            reason = f"to the suite {code(link.suite)}{_under(link.key, link)}"
-            by_seq[old[-1].seq] = [_moment(old[-1])._replace(kind="moved", reason=reason)]
-            continue
-        new = [step for step in new if step.version <= link.version]
-        for step in _bookkeeping(link, old, new):
-            by_seq[step.seq] = []
-        when = (link.suite, link.version, link.recorded_at[:10], new[-1].state)
-        if link.old_suite == link.suite:
-            told = Moment("renamed", *when, f"formerly {code(link.old_key)}")
-        else:
+        # What either key did after the link is no part of it.
+        so_far = [it for it in life.steps if it.suite != link.suite or it.version <= link.version]
+        old = [it for it in so_far if (it.suite, it.key) == (link.old_suite, link.old_key)]
+        new = [it for it in so_far if (it.suite, it.key) == (link.suite, link.key)]
+        if link.suite == link.old_suite:
+            place, date = so_far[-1], link.recorded_at[:10]
+            reason = f"formerly {code(link.old_key)}"
+            told = Moment("renamed", link.suite, link.version, date, new[-1].state, reason)
+        elif new:
+            # The link is made once both suites are rebuilt, which may be after it arrived.
+            place = [it for it in new if it.kind in _ARRIVALS][-1]
             reason = f"from the suite {code(link.old_suite)}{_under(link.old_key, link)}"
-            told = Moment("moved", *when, reason)
-        before = [it for it in life.steps if it.suite != link.suite or it.version <= link.version]
-        by_seq[before[-1].seq if link.old_suite == link.suite else new[-1].seq].append(told)
+            told = _moment(place)._replace(kind="moved", reason=reason)
+        else:
+            place = old[-1]
+            reason = f"to the suite {code(link.suite)}{_under(link.key, link)}"
+            told = _moment(place)._replace(kind="moved", reason=reason)
+        for step in _bookkeeping(told, old, new):
+            by_seq[step.seq] = [it for it in by_seq[step.seq] if it.kind != step.kind]
+        by_seq[place.seq].append(told)
     return [moment for told in by_seq.values() for moment in told]
 
 
-def _bookkeeping(link: KeyLink, old: list[Step], new: list[Step]) -> list[Step]:
+def _bookkeeping(told: Moment, old: list[Step], new: list[Step]) -> list[Step]:
     """The entries that only carry a scenario from its old key to its new one."""
-    leaving = [it for it in old if it.suite != link.suite or it.version <= link.version]
-    arriving = [it for it in new if it.version == link.version]
-    steps = [it for it in arriving if it.kind in ("added", "returned")]
-    if leaving[1:] and leaving[-1].kind == "removed":
-        if link.old_suite != link.suite or leaving[-1].version == link.version:
-            steps.append(leaving[-1])
-        if leaving[-2].state == "dropped":
+    arriving = [it for it in new if it.version == told.version]
+    steps = [it for it in arriving if it.kind in _ARRIVALS]
+    if old[-1].kind == "removed":
+        if told.kind == "moved" or old[-1].version == told.version:
+            steps.append(old[-1])
+        if old[-2].state == "dropped":
             steps += [it for it in arriving if it.kind == "drop"]
     return steps
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from scenario_ledger.audit.status import DroppedKey
 from scenario_ledger.model import Needs, merge_needs
 from scenario_ledger.reports.groups import Group, Section, named, versions
-from scenario_ledger.reports.model import Misfit, SuiteReport
+from scenario_ledger.reports.model import DatedMisfit, SuiteReport
 
 INTERRUPTED = "The last rebuild was recorded but not written to the suite. Run `rebuild` again."
 
@@ -84,8 +84,8 @@ def _dropped(scenarios: Iterable[DroppedKey]) -> list[Group]:
     return _largest_first(groups)
 
 
-def _misfits(misfits: Iterable[Misfit]) -> list[Group]:
-    alike: dict[str, list[Misfit]] = defaultdict(list)
+def _misfits(misfits: Iterable[DatedMisfit]) -> list[Group]:
+    alike: dict[str, list[DatedMisfit]] = defaultdict(list)
     for misfit in misfits:
         alike[misfit.why].append(misfit)
     return _largest_first(

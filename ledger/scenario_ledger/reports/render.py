@@ -3,20 +3,18 @@
 import json
 from pathlib import Path
 
-from pydantic import PrivateAttr
-
+from scenario_ledger.audit.outputs import refuse_as_output
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.writing import replace_file
 from scenario_ledger.reports.model import Findings
 from scenario_ledger.store.location import StrPath
-from scenario_ledger.store.suites import refuse_suite_as_output
 from scenario_ledger.wording import code
 
 
 class Report(Findings):
-    """What was dropped, restored and failed, and what still waits."""
+    """How each suite stands, how its runs compare, and what changed."""
 
-    _suite_files: list[Path] = PrivateAttr(default_factory=list)
+    _ledger: Path | None = None
 
     def render(self, format: str) -> str:
         """The report as "md", "html", "json" or "csv". One ledger always gives the same text."""
@@ -41,5 +39,6 @@ class Report(Findings):
 
     def write(self, path: StrPath, format: str) -> None:
         """Create or replace a file in one step."""
-        refuse_suite_as_output(path, self._suite_files)
+        if self._ledger:
+            refuse_as_output(path, self._ledger)
         replace_file(Path(path), [self.render(format)])
