@@ -4,12 +4,14 @@ import os
 import tomllib
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from scenario_ledger.audit.outputs import refuse_as_output, refuse_part_of, refused_output
+from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.reading import BOM, read_text
 from scenario_ledger.model import Json
@@ -87,13 +89,16 @@ def check_output(
     output: StrPath, *, ledger: StrPath | None = None, may_hold_tools: bool = False
 ) -> None:
     """Refuse to write over the settings, or a suite or tool list that they or the ledger know."""
-    file, _ = _nearest()
-    inputs: dict[StrPath | None, str] = {file: "the settings file"}
-    for one in (*read_settings(), *read_settings(os.devnull)):  # the last has the shared settings
+    inputs: dict[StrPath | None, str] = {}
+    configured = []
+    with suppress(CannotRun):  # commands that need no settings are not stopped by broken ones
+        inputs[_nearest()[0]] = "the settings file"
+        configured = [*read_settings(), *read_settings(os.devnull)]  # the last has the shared ones
+    for one in configured:
         if one.suite.path != os.devnull:
             refuse_part_of(output, one.suite.path)
-        for given in (one.options.get("tools"), one.options.get("sub_goals")):
-            for source in sources_in(given) or () if given else ():
+        for given in filter(None, (one.options.get("tools"), one.options.get("sub_goals"))):
+            for source in sources_in(given) or ():
                 if source.is_live or not may_hold_tools:
                     inputs[source.path] = "a list of tools, servers or sub-goals in the settings"
     for path, what in inputs.items():
