@@ -1,36 +1,23 @@
 """The command group, and how failures become exit codes."""
 
-import functools
 import gc
 import io
 import os
 import signal
 import sys
 from contextlib import suppress
-from typing import Any
 
 import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import output
-from scenario_ledger_cli.commands import (
-    audit,
-    branches,
-    declare,
-    demo,
-    keys,
-    rebuild,
-    renames,
-    report,
-    runs,
-    tools,
-    transfer,
-)
+from scenario_ledger_cli.command_table import CommandTable
 from scenario_ledger_cli.grouped_help import GroupedByTask
 
 
 @click.group(
     cls=GroupedByTask,
+    commands=CommandTable(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit 0: done. Exit 1: a rule or check said no. Exit 2: it could not run.",
 )
@@ -42,30 +29,7 @@ def cli(context: click.Context, ledger: str | None) -> None:
 
     New here? Run `scenario-ledger demo`.
     """
-    context.default_map = {name: {"ledger": ledger} for name in cli.commands}
-
-
-def _guarding_output(command: click.Command) -> click.Command:
-    """No command's `-o` may replace a suite or its tool list."""
-    callback = command.callback
-    if callback and any(parameter.name == "output" for parameter in command.params):
-
-        @functools.wraps(callback)
-        def guarded(**given: Any) -> Any:
-            if given["output"] not in (None, "-"):
-                writes_tools = command.name == "tools"
-                ledger = sl.find_ledger(given.get("ledger"), given.get("suite"))
-                sl.check_output(given["output"], ledger=ledger, may_hold_tools=writes_tools)
-            return callback(**given)
-
-        command.callback = guarded
-    return command
-
-
-_MODULES = (rebuild, keys, renames, declare, tools, branches, runs, audit, report, transfer, demo)
-for module in _MODULES:
-    for command in module.COMMANDS:
-        cli.add_command(_guarding_output(command))
+    context.default_map = {context.invoked_subcommand or "": {"ledger": ledger}}
 
 
 def run(arguments: list[str]) -> int:

@@ -37,7 +37,9 @@ class ConfiguredSuite:
 class _Shared(BaseModel):
     """May stand at the top, for every suite, or in one suite's table."""
 
-    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), strict=True)
+    model_config = ConfigDict(
+        alias_generator=lambda name: name.replace("_", "-"), strict=True, defer_build=True
+    )
 
     tools: str | dict[str, Json] | list[Json] | None = None
     provided_tools: list[str] | None = None
@@ -77,7 +79,7 @@ def read_settings(suite: StrPath | None = None, name: str | None = None) -> list
         path = os.path.realpath(suite)
         tables = [table for table in tables if os.path.realpath(folder / table.path) == path]
         tables = [table for table in tables if table.name == name][:1] or tables[:1]
-        tables = tables or [_Suite(path=path)]
+        tables = tables or [_Suite.model_construct(path=path)]
     with reading(file):
         found = [_resolve(folder, _with_shared(table, settings, folder)) for table in tables]
     if suite is None:
@@ -115,7 +117,7 @@ def _nearest() -> tuple[Path, _Settings]:
                 return path, _validated(path, table)
         if (folder / ".git").exists():
             break
-    return here / "scenario-ledger.toml", _Settings()
+    return here / "scenario-ledger.toml", _Settings.model_construct()
 
 
 def _table_in(path: Path) -> Json:
@@ -146,12 +148,12 @@ def _validated(path: Path, table: Json) -> _Settings:
 
 
 def _with_shared(table: _Suite, settings: _Settings, folder: Path) -> _Suite:
-    shared = settings.model_dump(exclude_unset=True, exclude={"suites"})
-    own = table.model_dump(exclude_unset=True)
-    left_out = _PROVERS if own.keys() & _PROVERS else set()
+    own = table.model_fields_set
+    left_out = _PROVERS if own & _PROVERS else set()
     if is_harness(folder / table.path):  # it brings its own
         left_out = left_out | _NOT_FOR_A_HARNESS
-    return table.model_copy(update={name: shared[name] for name in shared.keys() - left_out} | own)
+    shared = settings.model_fields_set - own - left_out - {"suites"}
+    return table.model_copy(update={name: getattr(settings, name) for name in shared})
 
 
 def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:

@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
@@ -103,6 +102,8 @@ def capped(why: str) -> str:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches  # only an error needs it
+
     by_lower = {choice.lower(): choice for choice in choices}
     near = [by_lower[match] for match in get_close_matches(word.lower(), by_lower)]
     return f" Did you mean {' or '.join(map(code, near))}?" if near else ""

@@ -1,10 +1,16 @@
 """Renames and links in every syntax, dialect and place."""
 
+import shutil
+from contextlib import chdir
+from itertools import count
+from pathlib import Path
+
 import pytest
 
 import scenario_ledger as sl
+from reliability.processes import Child, at_step, die, succeed
 from suite_kinds import KINDS, Case
-from support import keys
+from support import keys, query
 
 CASES = [
     Case("first", ["tool_a"], "Where is the parcel with my lamp", {"order_no": 7}),
@@ -73,3 +79,43 @@ def test_a_key_changed_by_hand_is_linked(kind):
     kind.write([CASES[0]._replace(name="fresh"), *CASES[1:]])
     result = sl.rebuild(suite, tools=ALL)
     assert [(pair.old, pair.new) for pair in result.renamed] == [("first", "fresh")]
+
+
+def test_a_tool_that_promptfoo_asserts_for_every_case_is_renamed_there():
+    config = Path("promptfooconfig.yaml")
+    config.write_text(
+        "defaultTest:\n  assert:\n    - {type: tool-call-f1, value: [tool_a]}  # always\n"
+        "tests:\n  - description: first\n    vars: {ask: Use tool_a}\n"
+    )
+    expected = config.read_text().replace("[tool_a]", "[tool_z]")
+    sl.rebuild(config, tools=["tool_a"])
+    sl.rebuild(config, tools=["tool_z"])
+    assert keys(sl.rename_tool(config, "tool_a", "tool_z").restored) == ["first"]
+    assert config.read_text() == expected
+
+
+@pytest.mark.parametrize("name", ["tau2-glob", "promptfoo-keyless", "harness"])
+@pytest.mark.parametrize("words", [["rename-tool", "tool_a", "tool_z"], ["rename-key", None, "z"]])
+def test_a_rename_that_is_killed_at_any_step_is_finished_by_running_it_again(name, words):
+    kind = next(kind for kind in KINDS if kind.name == name)
+    suite = kind.write(CASES)
+    verb, old, new = words[0], words[1] or kind.keys(CASES)["first"], words[2]
+    sl.rebuild(suite, tools=ALL)
+    sl.rebuild(suite, tools=NO_B)
+    Path("tools.txt").write_text("tool_z\n" + "\n".join(NO_B))
+    line = [verb, kind.path, old, new, "--tools", "tools.txt"]
+
+    def outcome(folder, prepare):
+        shutil.copytree(".", folder)
+        with chdir(folder):
+            status = Child(*line, prepare=prepare).finish().status
+            succeed(*line)
+            return status, (kind.snapshot(), query("SELECT key, kind FROM key_history"))
+
+    _, expected = outcome(f"{Path.cwd()}-whole", lambda: None)
+    for step in count():
+        status, found = outcome(f"{Path.cwd()}-{step}", at_step(step, die))
+        assert found == expected
+        if status == 0:
+            break
+    assert step > 3

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 
 import click
 
@@ -52,7 +53,7 @@ def _print_status(now: sl.Status) -> None:
         )
     if now.misfits:
         say(f"{count(len(now.misfits), 'live scenario')} to mend", fg="red", bold=True)
-        print_groups((misfit.why, misfit.key) for misfit in now.misfits)
+        print_groups((_in_any_step(misfit.why), misfit.key) for misfit in now.misfits)
     if now.interrupted:
         say("The last rebuild did not finish writing the suite. Run it again.", fg="red")
 
@@ -105,6 +106,11 @@ def discard(
     say(f"{count(len(result.discarded))} discarded", bold=True)
     say(f"    {some(result.discarded)}")
     say(f"{result.suite} is at version {result.version}. Commit {nearby(result.ledger)}.")
+
+
+def _in_any_step(why: str) -> str:
+    """Without their step numbers, most misfits share a why."""
+    return "; ".join(dict.fromkeys(re.split(r"(?:^|; )step \d+ ", why)[1:])) or why
 
 
 def _names(needs: sl.Needs) -> str:

@@ -50,7 +50,7 @@ def check(
         if survey.recorded is None:
             told.append(f"{_unrecorded(survey)} Run {code(command)} and commit the ledger.")
     fields: dict[str, Json] = dict(result) | {"warnings": told}
-    return CheckResult(**fields, ok=not findings, findings=findings)
+    return CheckResult.model_construct(**fields, ok=not findings, findings=findings)
 
 
 def _lost_versions(survey: Survey, base: str) -> list[Finding]:

@@ -33,14 +33,15 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
     drops = [entry for entry in decision.of_kind("drop") if entry.subject.key not in renamed_to]
     without_needs = sum(not scenario.needs for scenario in decision.live.values())
     dropped = decision.left_dropped(situation.records)
-    needs = merge_needs(one.needs for one in (*decision.live.values(), *dropped.values()))
+    needs = merge_needs([decision.needs, *(one.needs for one in dropped.values())])
     absent = [t for t in situation.capabilities.absent(needs).tools if t not in situation.provided]
     new = is_new(survey, decision)
 
     def keys(*kinds: Kind) -> list[str]:
         return [key for key in decision.keys(*kinds) if key not in restored]
 
-    return RebuildResult(
+    # Building the validator would take a tenth of a small check, for values that are our own.
+    return RebuildResult.model_construct(
         suite=survey.name,
         version=situation.version if new else situation.version - 1,
         agent_version=situation.agent_version,

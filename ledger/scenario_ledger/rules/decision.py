@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from scenario_ledger.model import Entry, Kind, Record, Scenario
+from scenario_ledger.model import Entry, Kind, Needs, Record, Scenario, merge_needs
 from scenario_ledger.rules.gates import Stopped
 from scenario_ledger.rules.misfits import Misfit
 
@@ -36,6 +37,11 @@ class Decision:
     came_from: Mapping[str, str] = field(default_factory=dict)  # keys to other suites
     went_to: Mapping[str, str] = field(default_factory=dict)
     misfits: Mapping[str, list[Misfit]] = field(default_factory=dict)  # among the live
+
+    @cached_property
+    def needs(self) -> Needs:
+        """All that the live scenarios need."""
+        return merge_needs(scenario.needs for scenario in self.live.values())
 
     def of_kind(self, *kinds: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind in kinds]

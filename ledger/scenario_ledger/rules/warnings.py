@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from scenario_ledger.model import NotAScenario, Record, Scenario, merge_needs
+from scenario_ledger.model import NotAScenario, Record, Scenario
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.lookalikes import Specimen, find_rewrites
 from scenario_ledger.rules.misfits import Misfit
@@ -39,7 +39,7 @@ def emptied(situation: Situation, decision: Decision) -> Iterator[str]:
 def unknown_names(
     situation: Situation, decision: Decision, *, offer_drop: bool = True
 ) -> Iterator[str]:
-    unknown = situation.undeclared(merge_needs(s.needs for s in decision.live.values()))
+    unknown = situation.undeclared(decision.needs)
     if not unknown:
         return
     affected = {needs for needs in {s.needs for s in decision.live.values()} if needs & unknown}
@@ -61,7 +61,7 @@ def unchecked(situation: Situation, decision: Decision) -> Iterator[str]:
             f"The arguments of {listed(keys)} are unchecked: their calls or their tools hold them "
             "in a form that is not read. A prover can vouch for such scenarios."
         )
-    needed = merge_needs(scenario.needs for scenario in decision.live.values()).tools
+    needed = decision.needs.tools
     if tools := [t for t in needed if t in situation.redefined and situation.has_unread_schema(t)]:
         yield (
             f"The arguments of {listed(tools)} are defined in a form that is not read, or in "
