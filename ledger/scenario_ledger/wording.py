@@ -70,6 +70,8 @@ def _python_call(verb: str, arguments: Sequence[str], flags: Sequence[str]) -> s
     values = [repr(list(arguments))] if verb == "restore" else list(map(repr, arguments))
     if "--link" in flags:
         values.append("link=True")
+    elif "--from" in flags:
+        values.append(f"source={flags[1]!r}")
     elif flags:
         values.append(f"arguments={dict(map(parse_assignment, flags[1::2]))!r}")
     return f"{verb.replace('-', '_')}({', '.join(['suite', *values])})"

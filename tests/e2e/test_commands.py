@@ -106,6 +106,15 @@ def test_a_refusals_command_repeats_the_options_in_force():
     assert cli_json("status", "--ledger", "own.db")["live"] == 1
 
 
+def test_the_commands_for_a_failed_restore_work_when_pasted(project):
+    project.rebuild(without("discount"))
+    project.rebuild(prove=lambda candidate: candidate.key == "big" or "no")
+    (warning,) = cli_json("check", project.path, "--tools", "all.json")["warnings"]
+    for command in re.findall("`(scenario-ledger .*?)`", warning):
+        paste(command)
+    assert len(project.read()) == 4
+
+
 def test_check_prints_one_command_after_a_rename(project):
     write_json("all.json", [f"mcp__deals__{name}" for name in TOOLS])
     told = cli("check", project.path, "--tools", "all.json", expect=1).stdout

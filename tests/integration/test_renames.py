@@ -248,6 +248,12 @@ class TestMove:
         assert not (project.rebuild().appended or other.rebuild().appended)
         assert sl.verify().ok
 
+    def test_one_deleted_with_its_tool_is_still_dropped(self, project, other):
+        other.rebuild()
+        project.delete("small")
+        result = project.rebuild(NO_DISCOUNT)
+        assert (keys(result.dropped), result.moved) == (["big", "small"], [])
+
     def test_a_copy_or_an_edited_case_is_not(self, project, other):
         other.rebuild()
         project.rebuild(agent_version="v2")

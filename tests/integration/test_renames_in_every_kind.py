@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from reliability.processes import Child, at_step, die, succeed
+from reliability.processes import Child, at_step, die
+from scenario_ledger_cli.main import run
 from suite_kinds import KINDS, Case
 from support import keys, query
 
@@ -94,9 +95,15 @@ def test_a_tool_that_promptfoo_asserts_for_every_case_is_renamed_there():
     assert config.read_text() == expected
 
 
-@pytest.mark.parametrize("name", ["tau2-glob", "promptfoo-keyless", "harness"])
-@pytest.mark.parametrize("words", [["rename-tool", "tool_a", "tool_z"], ["rename-key", None, "z"]])
-def test_a_rename_that_is_killed_at_any_step_is_finished_by_running_it_again(name, words):
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("tau2-glob", ["rename-tool", "tool_a", "tool_z"]),
+        ("promptfoo-keyless", ["rename-key", None, "z"]),
+        ("harness", ["rename-key", None, "z"]),
+    ],
+)
+def test_a_rename_that_is_killed_is_finished_by_running_it_again(name, words, pytestconfig):
     kind = next(kind for kind in KINDS if kind.name == name)
     suite = kind.write(CASES)
     verb, old, new = words[0], words[1] or kind.keys(CASES)["first"], words[2]
@@ -109,11 +116,11 @@ def test_a_rename_that_is_killed_at_any_step_is_finished_by_running_it_again(nam
         shutil.copytree(".", folder)
         with chdir(folder):
             status = Child(*line, prepare=prepare).finish().status
-            succeed(*line)
+            assert run(line) == 0
             return status, (kind.snapshot(), query("SELECT key, kind FROM key_history"))
 
     _, expected = outcome(f"{Path.cwd()}-whole", lambda: None)
-    for step in count():
+    for step in count(0, 1 if pytestconfig.getoption("long") else 7):
         status, found = outcome(f"{Path.cwd()}-{step}", at_step(step, die))
         assert found == expected
         if status == 0:

@@ -1,5 +1,6 @@
 """The CI gate: would a rebuild have anything to drop, restore or refuse?"""
 
+import os
 from collections.abc import Iterator
 from typing import Unpack
 
@@ -14,7 +15,7 @@ from scenario_ledger.results import CheckResult, Finding, RebuildResult
 from scenario_ledger.rules import warnings
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.suites.suite import AnySuite, as_suite
-from scenario_ledger.wording import code, count, listed
+from scenario_ledger.wording import code, count, listed, shell_line
 
 
 def check(
@@ -110,12 +111,18 @@ def _removals(decision: Decision) -> Iterator[str]:
 
 
 def _failed_before(survey: Survey, result: RebuildResult) -> Iterator[str]:
+    ledger = survey.options.get("ledger")
+    where = ["--suite", survey.name, *(["--ledger", os.fspath(ledger)] if ledger else [])]
     for failed in result.restore_failed:
         if failed.already_failed:
-            restore = survey.situation.invocation.quoted("restore", failed.key)
+            show = shell_line(["scenario-ledger", "show", *where, "--", failed.key])
+            restore = survey.situation.invocation.quoted(
+                "restore", failed.key, flags=["--from", "mended.json"]
+            )
             yield (
-                f"{code(failed.key)} has already failed its restore: {failed.why}. Mend it with "
-                f"{restore} and --from, or `discard` it."
+                f"{code(failed.key)} has already failed its restore: {failed.why}. To mend it, run "
+                f"{code(show + ' > mended.json')}, edit that file and run {restore}. "
+                "Or `discard` it."
             )
 
 

@@ -69,9 +69,11 @@ def commit(survey: Survey, decision: Decision) -> Committed:
                 survey.place.write(suite)
                 if survey.unwritten:
                     append_receipt(store, survey.name, survey.unwritten.version)
-                return Committed(False, warnings)
-            survey.place.require_unchanged()
-            version = _append(store, survey, decision, new_numbers, order)
+            else:
+                survey.place.require_unchanged()
+                version = _append(store, survey, decision, new_numbers, order)
+        if not appending:
+            return Committed(False, [*warnings, *store.warnings])
         # From here on a kill loses nothing: the next rebuild finds a plan with no receipt.
         with store.writing():
             plan = reader.unwritten()

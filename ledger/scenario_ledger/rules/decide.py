@@ -66,14 +66,16 @@ def _with_departures(situation: Situation, decision: Decision) -> Decision:
         for key in decision.keys("added", "returned")
         if key not in linked.values()
     ]
-    renamed = {**linked, **changed_by_hand(situation, arrived, deleted)}
+    by_hand = changed_by_hand(arrived, deleted, situation.past.content, situation.likenesses)
+    renamed = {**linked, **by_hand}
     continuing = set(renamed.values())
     deleted = [record for record in deleted if record.key not in renamed]
     decision = replace(
         decision,
         renamed=renamed,
         came_from=situation.past.came_from(s for s in arrived if s.key not in continuing),
-        went_to=situation.past.went_to(deleted),
+        # One that lacks a need is dropped, whatever copy another suite has.
+        went_to=situation.past.went_to(r for r in deleted if not situation.missing_of(r.needs)),
     )
     return replace(decision, entries=[*decision.entries, *_leaving(situation, decision, deleted)])
 

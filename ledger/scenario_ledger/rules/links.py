@@ -1,7 +1,7 @@
 """Keys that continue others: renamed by hand or by command, or moved between suites."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -17,7 +17,10 @@ def renamed_reason(new: str) -> str:
 
 
 def changed_by_hand(
-    situation: Situation, arrived: list[Scenario], deleted: list[Record]
+    arrived: Sequence[Scenario],
+    deleted: Sequence[Record],
+    content_of: Callable[[Record], Content],
+    likenesses: Sequence[Likeness],
 ) -> dict[str, str]:
     """Each deleted key with the one that arrived in its place, with the rest equal."""
     shared = {one.needs for one in arrived} & {one.needs for one in deleted} if deleted else set()
@@ -26,9 +29,9 @@ def changed_by_hand(
     for record in deleted:
         with suppress(NotAScenario):
             if record.needs in shared:
-                old[record.key] = situation.past.content(record)
+                old[record.key] = content_of(record)
     pairs: dict[str, str] = {}
-    for likeness in situation.likenesses:
+    for likeness in likenesses:
         were, are = _grouped(old, likeness), _grouped(new, likeness)
         for text, keys in were.items():
             if len(keys) == 1 == len(are.get(text, ())):  # of several alike, none is certain

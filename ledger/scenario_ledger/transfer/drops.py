@@ -26,7 +26,7 @@ from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.store.append import Draft, Heading, suite_digest
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
-from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.store.location import StrPath, find_ledger, location_warnings
 from scenario_ledger.store.models import DroppedKeys
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
@@ -58,9 +58,9 @@ def import_dropped(
     created = not path.exists()
     with Store.for_writing(path, create=True) as store, store.writing():
         result = _import(store, records, suite, author)
-    return result.model_copy(
-        update={"ledger_created": created, "warnings": [*store.warnings, *result.warnings]}
-    )
+    at_risk = location_warnings(path, ledger, None, dropping=True) if result.imported else ()
+    warnings = [*store.warnings, *result.warnings, *at_risk]
+    return result.model_copy(update={"ledger_created": created, "warnings": warnings})
 
 
 def export_dropped(
