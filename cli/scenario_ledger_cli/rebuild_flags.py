@@ -13,7 +13,7 @@ import scenario_ledger as sl
 _OF_THE_SUITE = ("name", "format", "cases", "key", "calls")
 
 _SPELLINGS = {"name": "suite", "format": "suite-format", "provided_tools": "provided-tool"}
-_NOT_REPEATED = ("dry_run", "strict")
+_NOT_REPEATED = ("dry_run", "strict", "progress")
 
 
 def rebuild_options(flags: dict[str, Any]) -> sl.RebuildOptions:

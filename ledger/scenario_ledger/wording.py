@@ -62,10 +62,6 @@ class Invocation(NamedTuple):
         return code(self.command(verb, *arguments, flags=flags))
 
 
-def key_command(verb: str, suite: str, *keys: str) -> str:
-    return Invocation(suite).quoted(verb, *keys)
-
-
 def _python_call(verb: str, arguments: Sequence[str], flags: Sequence[str]) -> str:
     values = [repr(list(arguments))] if verb == "restore" else list(map(repr, arguments))
     if "--link" in flags:

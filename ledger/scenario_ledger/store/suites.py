@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +11,8 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Layout, layout_from_json
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.lineage import Lineage
-from scenario_ledger.store.location import StrPath, find_ledger, path_from_ledger
 from scenario_ledger.store.location import WhichSuite as WhichSuite
+from scenario_ledger.store.location import find_ledger, path_from_ledger
 from scenario_ledger.store.models import ScenarioKeys, Versions
 from scenario_ledger.wording import Invocation, code, did_you_mean, listed
 
@@ -133,13 +132,3 @@ def version_number(head: SuiteHead, version: int | str) -> int:
             f"Its versions are 1 to {head.version}, written as `1` or `v1`.",
         )
     return int(match[1])
-
-
-def suite_files(store: Store) -> list[Path]:
-    return [store.path.parent / head.path for head in suite_heads(store).values() if head.path]
-
-
-def refuse_suite_as_output(output: StrPath, suites: Iterable[Path]) -> None:
-    """Other commands take a suite's path, so it is easily given to `-o` by mistake."""
-    if any(os.path.realpath(output) == os.path.realpath(suite) for suite in suites):
-        raise CannotRun("usage", f"{os.fspath(output)} is a suite. Write to another file.")
