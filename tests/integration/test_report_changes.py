@@ -1,51 +1,37 @@
 """What reports say of edits, renames, misfits, merges and git refs."""
 
 import re
-import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import scenario_ledger as sl
+from branching import JsonSuite, Team, commit, git, start_repository
 from report_support import import_run, told
 from scenario_ledger.model import Entry
 from scenario_ledger.reports.moments import moments
 from scenario_ledger.store.append import Draft, Heading
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.store.suites import suite_heads
 from support import LEDGER, TOOLS, Project, cli, fails, keys, scenario, tool, without, write_json
 
 both_formats = pytest.mark.parametrize("format", ["md", "html"])
 
 
-@contextmanager
-def next_version(action="rebuild", suite="suite.json", **heading):
-    """Rows that no command of today writes. Yields the draft and the suite's records."""
-    with Store.open(LEDGER.resolve()) as store, store.writing():
-        head, reader, draft = (
-            suite_heads(store)[suite],
-            SuiteReader(store, suite),
-            Draft(store, suite),
-        )
-        yield draft, reader.records()
-        draft.seal(
-            Heading.following(head, reader.ordering(head.ordering), action, "ana")._replace(
-                **heading
-            )
-        )
-
-
-def git(*words):
-    identity = ["-c", "user.name=Ana", "-c", "user.email=ana@example.invalid"]
-    subprocess.run(["git", *identity, *words], check=True, capture_output=True)
-
-
-def commit():
-    git("init", "-b", "main")
-    git("add", "--all")
-    git("commit", "-m", "Change the suite")
+@pytest.fixture
+def merged():
+    """main dropped the quotes, while a branch edited one of them. Then main merged the branch."""
+    team = Team([JsonSuite()]).start()
+    git("switch", "--create", "branch")
+    team.edit("quote-1", instruction="Hurry.")
+    team.rebuild()
+    commit()
+    git("switch", "main")
+    team.lose("quote")
+    commit()
+    git("merge", "branch", ok=False)
+    sl.merge()
+    commit()
 
 
 @both_formats
@@ -66,14 +52,25 @@ def test_additions_after_the_first_version_are_named(project, format):
     assert "new to the suite fresh" in told(format)
 
 
-@both_formats
-def test_an_amended_scenario_is_edited_and_still_waits(project, format):
-    project.rebuild(without("discount"))
-    with next_version("merge") as (draft, records):
-        draft.add_entries([Entry("amended", records["big"])])
-    text = told(format, since=2)
-    assert "1 edited while dropped." in text
-    assert "2 scenarios waiting" in text
+def test_a_merged_version_says_where_it_came_from_and_what_it_amended(merged):
+    origin = sl.report().suites[0].versions[2].origin
+    assert f"Merged from another branch, where its hash was {origin[:12]}." in told("html")
+    assert "Merged from other branches: 1 version, the latest 3." in told("md")
+    for format in ("md", "html"):
+        text = told(format, since=2)
+        assert "1 edited while dropped." in text
+        assert "2 scenarios waiting" in text
+
+
+def test_an_adopted_version_names_its_commit():
+    team = Team([JsonSuite()]).start(rebuild=False)
+    team.delete("refund-2")
+    commit()
+    sl.adopt("suite.json", tools="tools.txt")
+    last, first = (line[:7] for line in git("rev-list", "HEAD").split())
+    assert f"Adopted from git: 2 commits, {first} to {last}." in told("md")
+    assert f"1 scenario in version 2 (commit {last})" in told("md")
+    assert f"Adopted from the git commit {last}. Removed 1 scenario" in told("html")
 
 
 @both_formats
@@ -98,10 +95,12 @@ def test_a_restore_is_credited_to_what_it_last_waited_for(project, format):
 @both_formats
 def test_a_wrong_credit_by_an_earlier_release_is_put_right(project, format):
     project.rebuild(["find"])
-    with next_version() as (draft, records):
+    wrong = "the agent has `discount` again"
+    with Store.open(LEDGER.resolve()) as store, store.writing():
+        draft, big = Draft(store, "suite.json"), SuiteReader(store, "suite.json").records()["big"]
         draft.add_capability("tool", "quote", {"name": "quote"}, 1)
-        wrong = "the agent has `discount` again"
-        draft.add_entries([Entry("restore", records["big"], sl.Needs(), wrong, proof="checked")])
+        draft.add_entries([Entry("restore", big, sl.Needs(), wrong, proof="checked")])
+        draft.seal(Heading("rebuild", None, "ana", None, None, [[1, 4]], "", ""))
     assert "it last waited for the tool quote (recorded as: the agent" in told(format)
     assert sl.report().suites[0].events[-1].reason == wrong
 
@@ -215,6 +214,16 @@ class TestLinks:
 
 
 class TestBase:
+    @pytest.fixture(autouse=True)
+    def repository(self):
+        start_repository()
+
+    @pytest.mark.parametrize(("ref", "new"), [("branch", 2), ("main~", 3)])
+    def test_a_merged_version_is_known_by_its_origin(self, merged, ref, new):
+        (suite,) = sl.report(base=ref).suites
+        assert [it.version for it in suite.versions if it.version <= 3] == [new]
+        assert ("Dropped 2 scenarios" in told("html", base=ref)) == (ref == "branch")
+
     def test_it_covers_what_every_suite_gained_since_the_ref(self, project):
         project.rebuild(without("quote"))
         sl.rebuild(sl.MemorySuite("quiet", [scenario("a", "find")]), tools=TOOLS)

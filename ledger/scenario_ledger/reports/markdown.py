@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scenario_ledger.model import merge_needs
 from scenario_ledger.reports.changes import Changes, renaming
 from scenario_ledger.reports.comparison import differences, share, verdict, which_runs
-from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named, versions
+from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named
 from scenario_ledger.reports.markdown_text import command, name, sentence
 from scenario_ledger.reports.model import Findings, RunHistory, SuiteReport
 from scenario_ledger.reports.present import INTERRUPTED, Present, present
@@ -123,7 +123,8 @@ def _runs(history: RunHistory, caps: Caps) -> Iterator[str]:
 
 def _provenance(suite: SuiteReport) -> Iterator[str]:
     if merged := [it.version for it in suite.versions if it.origin or it.action == "merge"]:
-        yield f"A merge brought {count(len(merged), 'version')}: {versions(merged)}."
+        number = count(len(merged), "version")
+        yield f"Merged from other branches: {number}, the latest {merged[-1]}."
     if commits := [code(it.git_commit[:SHORT_HASH]) for it in suite.versions if it.git_commit]:
         span = " to ".join(dict.fromkeys([commits[0], commits[-1]]))
         yield f"Adopted from git: {count(len(commits), 'commit')}, {span}."
