@@ -259,9 +259,11 @@ def test_results_follow_a_move_between_suites(order):
 def test_a_scenario_renamed_while_dropped_keeps_the_reason_for_its_gap(project):
     add_run("one", **ALL_PASS)
     project.rebuild(without("discount"))
-    sl.rename_key(SUITE, "big", "large", tools=without("discount"))
+    sl.rename_key(SUITE, "big", "bigger", tools=without("discount"))
+    sl.rename_key(SUITE, "bigger", "large", tools=without("discount"))
     add_run("two", find="pass", quote="pass")
-    assert "no longer has `discount`" in whys(sl.compare_runs().only_old)["large"]
+    why = "dropped in version 2: the agent no longer has `discount`"
+    assert whys(sl.compare_runs().only_old) == {"small": why, "large": why}
 
 
 def test_a_run_matched_by_name_is_still_known_after_a_rename():

@@ -1,6 +1,7 @@
 """Runs side by side: each scenario under its present key, and the ledger's reason for each gap."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from scenario_ledger.files.reading import parse_json
@@ -107,6 +108,7 @@ class _Past:
         """Each run, oldest version first, with how its suite's scenarios stood then."""
         now: dict[str, dict[str, _Standing]] = {name: {} for name in self._linked}
         unrenamed = self._fingerprints_before_renames()
+        carried = self._carried_drops()
         upcoming = self._entries[::-1]
         for run in sorted(runs, key=self._moment):
             while upcoming and upcoming[-1].moment <= self._moment(run):
@@ -116,7 +118,9 @@ class _Past:
                 now[entry.suite][entry.key] = _Standing(
                     self._present_key(entry),
                     entry.state,
-                    last.gap if last and entry.kind == "amended" else _gap(entry),
+                    last.gap
+                    if last and entry.kind == "amended"
+                    else _gap(carried.get(entry, entry)),
                     unrenamed.get(entry.fingerprint, entry.fingerprint),
                 )
             standings = now[run.suite].values()
@@ -131,19 +135,36 @@ class _Past:
             outcomes[present] = overall([then[key], outcomes.get(present, "skip")])
         return outcomes
 
+    @cached_property
+    def _lives(self) -> dict[tuple[str, str], list[_Entry]]:
+        """The entries of each key that a link leads to or from."""
+        lives: dict[tuple[str, str], list[_Entry]] = {
+            end: [] for link in self._lineage.links for end in (link.old, link.new)
+        }
+        for entry in self._entries if lives else ():
+            lives.get((entry.suite, entry.key), []).append(entry)
+        return lives
+
+    def _carried_drops(self) -> dict[_Entry, _Entry]:
+        """Renaming a dropped key drops the new one too. This maps that drop to the real one."""
+        carried: dict[_Entry, _Entry] = {}
+        for link in self._lineage.links:
+            old = [
+                e for e in self._lives[link.old] if e.moment < link.moment and e.kind != "amended"
+            ]
+            for entry in self._lives[link.new]:
+                if entry.moment == link.moment and old and entry.kind == old[-1].kind == "drop":
+                    carried[entry] = carried.get(old[-1], old[-1])
+        return carried
+
     def _fingerprints_before_renames(self) -> dict[str, str]:
         """A new key changes a scenario's fingerprint, but is no edit of it."""
-        links = self._lineage.links
-        lives: dict[tuple[str, str], list[_Entry]] = {
-            end: [] for link in links for end in (link.old, link.new)
-        }
-        for entry in self._entries if links else ():
-            lives.get((entry.suite, entry.key), []).append(entry)
         before: dict[str, str] = {}
-        for link in links:
+        for link in self._lineage.links:
             # A link may be recorded some versions after the new key arrived.
-            old = [entry for entry in lives[link.old] if entry.moment <= link.moment]
-            new = [e for e in lives[link.new] if e.moment <= link.moment and e.kind in _ARRIVALS]
+            old = [entry for entry in self._lives[link.old] if entry.moment <= link.moment]
+            arrivals = (entry for entry in self._lives[link.new] if entry.kind in _ARRIVALS)
+            new = [entry for entry in arrivals if entry.moment <= link.moment]
             if old and new and self._differ_only_by_key(old[-1], new[-1]):
                 before[new[-1].fingerprint] = before.get(old[-1].fingerprint, old[-1].fingerprint)
         return before
