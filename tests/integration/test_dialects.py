@@ -347,3 +347,14 @@ def test_a_suite_with_few_needs_gets_a_mapping_made_from_its_own_cases():
     place = opened("tests:\n- {description: t, vars: {tools: [{function: {name: a}}]}}\n")
     flags = "--cases tests --key description --calls 'vars.tools[].function'"
     assert flags in place.mapping_hint()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['id, tools\n k , "a, b"\n', "sep=;\nid;tools\nk;a,b\n", "Our cases\t\n\nid\ttools\nk\ta,b\n"],
+)
+def test_a_spreadsheet_may_have_spaces_or_a_title(text):
+    place = opened(text, "s.csv", calls="tools")
+    assert (only(place).key, only(place).needs.tools) == ("k", ("a", "b"))
+    content = place.rename_tools(only(place).content, {"b": "z"}, {})
+    assert text_with(place, content) == text.replace("b", "z")

@@ -53,7 +53,7 @@ def some_item(case, chance):
     dash = chance.choice(["- ", "-   ", "-\n  ", "- # why\n  "])
     indent = " " * len(dash.rpartition("\n")[2])
     above = chance.choice(["", "", f"# about {case['id']}\n", "# one\n# two\n"])
-    below = chance.choice(["", "", "\n", "\n# A section\n\n", "\n\n"])
+    below = chance.choice(["", "", "\n", "\n# A section\n\n", "# Old:\n# - id: x\n\n", "\n\n"])
     return above + dash + textwrap.indent(body, indent)[len(indent) :] + below
 
 
@@ -112,6 +112,7 @@ def test_in_any_style_the_remaining_cases_load_equal_and_all_come_back(seed, pyt
                 live[key] = place.fit(away[key], {}, key)
             text = place.render([live[k] for k in order if k in live])[PATH].data.decode()
             assert loaded(text, path) == ([c for c in cases if c["id"] in live], rest), original
+            assert text.count("# A section\n\n") >= original.count("# A section\n\n"), original
         assert text == original
 
 
@@ -139,6 +140,17 @@ def test_a_case_leaves_with_its_comments_and_the_last_leaves_an_empty_list():
     assert PATH.read_text() == f"{head}\n  # About b.\n  - {{id: b, tools: [y]}}\n{tail}"
     sl.rebuild(suite, tools=[])
     assert PATH.read_text() == f"{head} []\n{tail}"
+
+
+def test_a_heading_stays_and_a_case_returns_to_its_section():
+    original = "# Reads\n\n- {id: a, tools: [x]}\n\n# Writes\n\n- {id: b, tools: [y]}\n"
+    suite = write(original)
+    for tools in (["x", "y"], ["y"]):
+        sl.rebuild(suite, tools=tools)
+    assert PATH.read_text() == "# Reads\n\n# Writes\n\n- {id: b, tools: [y]}\n"
+    PATH.write_text("# Git\n" + PATH.read_text())
+    sl.rebuild(suite, tools=["x", "y"])
+    assert PATH.read_text() == "# Git\n" + original
 
 
 def test_words_that_yaml_1_1_reads_as_booleans_stay_text():

@@ -25,7 +25,9 @@ from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.wording import listed
 
-_FIRST_LINE = re.compile(r"[^\r\n]+")
+# The first line with a delimiter between two cells, or the one in which Excel names it.
+_FIRST_LINE = re.compile(r"^(sep=.|[^\r\n]*[^\s,;][ ]*[,;\t][ ]*[^\s,;][^\r\n]*)", re.MULTILINE)
+_START = 4096
 _LINE_END = re.compile(r"\r\n|\n|\r")
 
 
@@ -57,12 +59,14 @@ class CsvCases(CaseList):
 
     def __init__(self, text: str) -> None:
         self._text = text
-        first = _FIRST_LINE.search(text.removeprefix(BOM))
-        self._delimiter = max(",;\t", key=(first[0] if first else "").count)
+        first = _FIRST_LINE.search(text[:_START].removeprefix(BOM))
+        self._delimiter = max(",;\t", key=(first[1] if first else "").count)
         rows = list(self._rows(text))
         if not rows:
             raise ValueError("the file is empty")
-        header, *self._body = rows
+        # A title fills one cell. In a file of one column, so does the header.
+        wide = (n for n, row in enumerate(rows[:10]) if sum(map(bool, row.cells)) > 1)
+        header, *self._body = rows[next(wide, 0) :]
         self._columns: list[str] = []
         for number, name in enumerate(map(str.strip, header.cells), 1):
             self._columns.append(name if name and name not in self._columns else f"column {number}")
@@ -107,7 +111,7 @@ class CsvCases(CaseList):
         if lost := [name for name in value if name not in names and value[name] not in ("", None)]:
             raise ValueError(f"its file has no column for {listed(lost)}")
         written = re.findall(
-            f'(?:^|{self._delimiter})("(?:[^"]|"")*"|[^{self._delimiter}]*)',
+            f'(?:^|{self._delimiter})( *"(?:[^"]|"")*"|[^{self._delimiter}]*)',
             body if not body.startswith(self._delimiter) else self._delimiter + body,
         )
         row = []
@@ -115,10 +119,11 @@ class CsvCases(CaseList):
             old, new = _decoded(cell), value.get(name)
             if not is_same(old, "" if new is None else new):
                 cell = _encoded(cell, old, new)
-                quote = (cell and raw.startswith('"')) or re.search(
+                quote = (cell and raw.lstrip().startswith('"')) or re.search(
                     f'[{self._delimiter}"\r\n]', cell
                 )
-                raw = '"' + cell.replace('"', '""') + '"' if quote else cell
+                spaces = raw[: len(raw) - len(raw.lstrip(" "))]
+                raw = spaces + ('"' + cell.replace('"', '""') + '"' if quote else cell)
             row.append(raw)
         return self._delimiter.join(row)
 
@@ -144,7 +149,9 @@ class CsvCases(CaseList):
 
         csv.field_size_limit(max(csv.field_size_limit(), limits.SCENARIO_BYTES))
         try:
-            for cells in csv.reader(lines(), delimiter=self._delimiter, strict=True):
+            for cells in csv.reader(
+                lines(), delimiter=self._delimiter, strict=True, skipinitialspace=True
+            ):
                 if any(map(str.strip, cells)):
                     yield _Row(cells, start, end)
                 start = end
@@ -157,7 +164,7 @@ def _decoded(cell: str) -> Json:
     if cell.lstrip().startswith(("[", "{")):
         with suppress(ValueError):
             return json.loads(cell)
-    return cell
+    return cell.strip(" ")
 
 
 def _encoded(cell: str, old: Json, new: Json) -> str:

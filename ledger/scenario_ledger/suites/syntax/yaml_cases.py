@@ -20,6 +20,14 @@ from scenario_ledger.suites.syntax.base import (
 from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.suites.syntax.values import changed_at, value_at
 from scenario_ledger.suites.syntax.yaml_edit import dump_yaml, rewrite_yaml
+from scenario_ledger.suites.syntax.yaml_headings import among_headings, split_head, split_item
+from scenario_ledger.suites.syntax.yaml_item_values import (
+    NO_VALUE,
+    Anchors,
+    aliases_in,
+    edit_item,
+    read_item,
+)
 from scenario_ledger.suites.syntax.yaml_items import (
     Frame,
     Item,
@@ -29,12 +37,8 @@ from scenario_ledger.suites.syntax.yaml_items import (
     name_indent,
     opened,
 )
-from scenario_ledger.suites.syntax.yaml_values import Anchor, Loaded
+from scenario_ledger.suites.syntax.yaml_values import Loaded
 from scenario_ledger.wording import code, listed
-
-Anchors = dict[str, Anchor]
-
-_UNREADABLE = object()
 
 
 class YamlSource(Source):
@@ -84,9 +88,21 @@ class YamlCases(CaseList):
             brackets = (span.start - 1, span.end + 1) if span else (self._cuts[0],) * 2
             if frame := opened(text, brackets[0], brackets[1], self._line_end):
                 self._frames[False] = frame
+        self._headings: list[str] = []
+        self._above = [0] * len(self._items)  # how many of those are above each item
+        if False in self._frames:
+            self._set_headings_apart([end for _, end in span.items] if span else [])
         self._aliases = loaded.aliases
         self._anchors = loaded.anchors
         self._head_anchors = {n: a for n, a in loaded.defined if a.offset < self._cuts[0]}
+
+    def _set_headings_apart(self, ends: Sequence[int]) -> None:
+        head, self._headings = split_head(self._frames[False].head)
+        self._frames[False] = self._frames[False]._replace(head=head)
+        for number, end in enumerate(ends):
+            self._above[number] = len(self._headings)
+            self._items[number], lines = split_item(self._items[number], end - self._cuts[number])
+            self._headings += lines
 
     @property
     def _line_end(self) -> str:
@@ -95,9 +111,9 @@ class YamlCases(CaseList):
     def scan(self, recall: Recall) -> Iterator[Found]:
         values, self._values = self._values[::-1], []  # each is let go once it has been read
         self._texts: dict[str, set[str]] = {}
-        for item, start in zip(self._items, self._cuts, strict=False):
+        for item, start, above in zip(self._items, self._cuts, self._above, strict=False):
             value = values.pop()
-            content = self._content(item, json_text(value))
+            content = _content(item, json_text(value), above)
             self._texts.setdefault(item.source, set()).add(content.text)
             yield Found(content, value, start)
 
@@ -105,32 +121,32 @@ class YamlCases(CaseList):
         return [self._text]
 
     def lay_out(self, content: Content, value: Json) -> Content:
-        item = self._item_of(content)
+        item, above = self._item_of(content), notes_of(content.placement).get("above")
         if item is None:
-            return self._content(self._dumped(value), json_text(value))
+            return _content(self._dumped(value), json_text(value), above)
         if content.text not in self._texts.get(item.source, ()):
-            if _aliases_in(item):
+            if aliases_in(item):
                 # What its anchors hold is known only when it is written, among the others.
-                item = self._edit(item, self._read(item, self._anchors), value, keep_aliases=True)
+                item = edit_item(item, read_item(item, self._anchors), value, keep_aliases=True)
             else:
                 item = self._exactly(item, value, {})
-        return self._content(item, json_text(value))
+        return _content(item, json_text(value), above)
 
     def edited(self, content: Content, old: Json, new: Json, *, renaming: bool) -> Content:
-        item = self._item_of(content)
+        item, above = self._item_of(content), notes_of(content.placement).get("above")
         if item is None:
             return self.lay_out(content, new)
-        if renaming and (aliases := _aliases_in(item)):
-            item = self._edit(item, old, new, keep_aliases=True)
+        if renaming and (aliases := aliases_in(item)):
+            item = edit_item(item, old, new, keep_aliases=True)
             is_shared = aliases <= self._head_anchors.keys()
-            if is_shared and not is_same(self._read(item, self._head_anchors), new):
+            if is_shared and not is_same(read_item(item, self._head_anchors), new):
                 raise Refused(
                     "cannot_rename",
                     f"The name comes from the anchor {listed([f'&{a}' for a in sorted(aliases)])}, "
                     "outside the cases. Change it there by hand, then run this again.",
                 )
-            return self._content(item, json_text(new))
-        return self._content(self._exactly(item, new, self._anchors), json_text(new))
+            return _content(item, json_text(new), above)
+        return _content(self._exactly(item, new, self._anchors), json_text(new), above)
 
     def require_free(self, leaving: Collection[int], name_of: Callable[[int], str]) -> None:
         for offset, name, anchor in self._aliases:
@@ -165,19 +181,28 @@ class YamlCases(CaseList):
                 item = self._dumped(json.loads(case.text), is_flow=is_flow)
             if not self._items:
                 item = item.indented(indent)
-            if number < len(items) or (tail and not is_flow):
+            if number < len(items) or ((tail or self._follows_last(case)) and not is_flow):
                 item = item.ended(self._line_end)
             if item != as_it_was or "*" in item.source or "&" in item.source:
                 item = self._among(item, case, anchors)
             written.append(item.source)
-        return [head, *written, tail]
+        if is_flow or not self._headings:
+            return [head, *written, tail]
+        known = {(item.source, above) for item, above in zip(self._items, self._above, strict=True)}
+        aboves = (notes_of(case.placement).get("above") for case in cases)
+        places = [(n, (item.source, n) in known) for item, n in zip(items, aboves, strict=True)]
+        return [head, *among_headings(written, places, self._headings), tail]
+
+    def _follows_last(self, case: Content) -> bool:
+        """Whether a heading may come after this case, as the last."""
+        return (notes_of(case.placement).get("above") or 0) < len(self._headings)
 
     def _among(self, item: Item, case: Content, anchors: Anchors) -> Item:
         """The item as it must be written after these anchors, to which it adds its own."""
-        value, wanted = self._read(item, anchors), json.loads(case.text)
+        value, wanted = read_item(item, anchors), json.loads(case.text)
         # One that returns follows its anchors, which may have been edited while it was away.
-        is_returning = item.source not in self._texts and _aliases_in(item)
-        if value is _UNREADABLE or not (is_returning or is_same(value, wanted)):
+        is_returning = item.source not in self._texts and aliases_in(item)
+        if value is NO_VALUE or not (is_returning or is_same(value, wanted)):
             item = self._exactly(item, wanted, anchors)
         Loaded(item.document, anchors=anchors)
         return item
@@ -187,12 +212,9 @@ class YamlCases(CaseList):
             return self._text
         if self._items[0].is_flow:
             return "".join(self._frames[True])
-        frame = self._frames[False]
+        head, tail = self._frames[False]
+        frame = Frame(head + "".join(self._headings), tail)
         return emptied(frame, name_indent(frame.head) + 2 if self.path else 0, self._line_end)
-
-    def _content(self, item: Item, text: str) -> Content:
-        placement = {"syntax": "yaml", "source": item.source, "flow": item.is_flow}
-        return Content(text, None, json_text(placement))
 
     def _item_of(self, content: Content) -> Item | None:
         """Its source with this file's indent and line ends, if it has any in this list's style."""
@@ -219,49 +241,21 @@ class YamlCases(CaseList):
 
     def _exactly(self, item: Item, value: Json, anchors: Anchors) -> Item:
         """The item with just this value, keeping what it can of its source."""
-        old = self._read(item, anchors)
+        old = read_item(item, anchors)
         if is_same(old, value):
             return item
         for keep_aliases in (True, False):
-            edited = self._edit(item, old, value, keep_aliases=keep_aliases)
-            if is_same(self._read(edited, anchors), value):
+            edited = edit_item(item, old, value, keep_aliases=keep_aliases)
+            if is_same(read_item(edited, anchors), value):
                 return edited
         fresh = self._dumped(value, is_flow=item.is_flow).indented(item.indent)
         commented = fresh._replace(source=item.comments + fresh.source)
-        best = commented if is_same(self._read(commented, {}), value) else fresh
+        best = commented if is_same(read_item(commented, {}), value) else fresh
         return best.ended(self._line_end)
 
-    def _edit(self, item: Item, old: Json, new: Json, *, keep_aliases: bool) -> Item:
-        if old is not _UNREADABLE:
-            with suppress(ValueError):
-                text = rewrite_yaml(item.document, [old], [new], keep_aliases=keep_aliases)
-                return item._replace(source=text[1:-2] if item.is_flow else text)
-        return item
 
-    def _read(self, item: Item, anchors: Anchors) -> Json:
-        with suppress(ValueError):
-            root = Loaded(
-                item.document, anchors=dict(anchors) if "&" in item.source else anchors
-            ).root
-            if isinstance(root, list) and len(root) == 1:
-                return root[0]
-        return _UNREADABLE
-
-
-class _AnyAnchor(dict[str, Anchor]):
-    """Stands in for whatever anchors a case takes from outside itself."""
-
-    def __contains__(self, name: object) -> bool:
-        return True
-
-    def __missing__(self, name: str) -> Anchor:
-        return Anchor({}, 0, -1)
-
-
-def _aliases_in(item: Item) -> set[str]:
-    """The anchors that it uses and does not define."""
-    if "*" in item.source:
-        with suppress(ValueError):
-            aliases = Loaded(item.document, anchors=_AnyAnchor()).aliases
-            return {name for _, name, anchor in aliases if anchor.offset < 0}
-    return set()
+def _content(item: Item, text: str, above: int | None) -> Content:
+    placement = {"syntax": "yaml", "source": item.source, "flow": item.is_flow}
+    return Content(
+        text, None, json_text(placement if above is None else placement | {"above": above})
+    )

@@ -13,7 +13,7 @@ from scenario_ledger.files.reading import BOM
 from scenario_ledger.suites.syntax.yaml_values import ListSpan
 
 _DASH = re.compile(r"^( *)-(?=\s|\Z)", re.MULTILINE)
-_COMMENT = re.compile(r"( *)#(?! *(?:yaml-language-server|yamllint|vim):?\s)")
+COMMENT = re.compile(r"( *)#(?! *(?:yaml-language-server|yamllint|vim):?\s)")
 _THROUGH_COMMA = re.compile(r"(?:\s|#[^\n]*\n)*,(?:[ \t]+#[^\r\n]*\r?\n)?")
 _ENDS_WITH_COMMA = re.compile(r",(?:[ \t]+#[^\r\n]*\r?\n)?\Z")
 _REST_OF_LINE = re.compile(r"[ \t]*(#[^\r\n]*)?(?:\r?\n|\Z)")
@@ -68,7 +68,7 @@ def cut(text: str, span: ListSpan) -> list[int]:
         return [span.start, *(end if isinstance(end, int) else end.end() for end in commas)]
     dashes = [_dash_line(text, start) for start, _ in span.items]
     indent = _indent_at(text, dashes[0])
-    following = span.end if span.end >= len(text) else _line_start(text, span.end)
+    following = span.end if span.end >= len(text) else line_start(text, span.end)
     floors = [int(text.startswith(BOM)), *(end for _, end in span.items)]
     starts = zip([*dashes, min(following, len(text))], floors, strict=True)
     return [_above_comments(text, start, floor, indent) for start, floor in starts]
@@ -83,7 +83,7 @@ def opened(text: str, start: int, end: int, newline: str) -> Frame | None:
     rest = _REST_OF_LINE.match(text, end)
     if not rest:
         return None
-    line = _line_start(text, start)
+    line = line_start(text, start)
     before = text[line:start].rstrip(" ")
     kept = " ".join(filter(None, (before, rest[1])))
     return Frame(text[:line] + (kept and kept + newline), text[rest.end() :])
@@ -92,7 +92,7 @@ def opened(text: str, start: int, end: int, newline: str) -> Frame | None:
 def emptied(frame: Frame, indent: int, newline: str) -> str:
     """A block list cannot be empty, and a framework may refuse the null that it would leave."""
     head, tail = frame
-    if _ENDS_WITH_NAME.match(head, _line_start(head, len(head) - 1, bom=False)):
+    if _ENDS_WITH_NAME.match(head, line_start(head, len(head) - 1, bom=False)):
         return head.rstrip("\r\n") + " []" + newline + tail
     return f"{head}{' ' * indent}[]{newline}{tail}"
 
@@ -105,24 +105,24 @@ def name_indent(head: str) -> int:
 
 def _dash_line(text: str, position: int) -> int:
     """The item's value may start some lines below its dash."""
-    line = _line_start(text, position)
+    line = line_start(text, position)
     while not text.startswith("-", line + _indent_at(text, line)):
         if line <= 1:
             raise ValueError("the list of cases should start on a line of its own")
-        line = _line_start(text, line - 1)
+        line = line_start(text, line - 1)
     return line
 
 
 def _above_comments(text: str, start: int, floor: int, indent: int) -> int:
-    while start > floor and (line := _line_start(text, start - 1)) >= floor:
-        comment = _COMMENT.match(text, line)
+    while start > floor and (line := line_start(text, start - 1)) >= floor:
+        comment = COMMENT.match(text, line)
         if not comment or len(comment[1]) > indent:
             break
         start = line
     return start
 
 
-def _line_start(text: str, position: int, *, bom: bool = True) -> int:
+def line_start(text: str, position: int, *, bom: bool = True) -> int:
     return text.rfind("\n", 0, max(position, 0)) + 1 or int(bom and text.startswith(BOM))
 
 

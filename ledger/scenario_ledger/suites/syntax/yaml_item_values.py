@@ -1,0 +1,47 @@
+"""Reading and editing one item of a YAML list, apart from the file whose anchors it may use."""
+
+from contextlib import suppress
+
+from scenario_ledger.model import Json
+from scenario_ledger.suites.syntax.yaml_edit import rewrite_yaml
+from scenario_ledger.suites.syntax.yaml_items import Item
+from scenario_ledger.suites.syntax.yaml_values import Anchor, Loaded
+
+Anchors = dict[str, Anchor]
+
+NO_VALUE = object()  # that of an item which does not read
+
+
+def read_item(item: Item, anchors: Anchors) -> Json:
+    with suppress(ValueError):
+        root = Loaded(item.document, anchors=dict(anchors) if "&" in item.source else anchors).root
+        if isinstance(root, list) and len(root) == 1:
+            return root[0]
+    return NO_VALUE
+
+
+def edit_item(item: Item, old: Json, new: Json, *, keep_aliases: bool) -> Item:
+    if old is not NO_VALUE:
+        with suppress(ValueError):
+            text = rewrite_yaml(item.document, [old], [new], keep_aliases=keep_aliases)
+            return item._replace(source=text[1:-2] if item.is_flow else text)
+    return item
+
+
+class _AnyAnchor(dict[str, Anchor]):
+    """Stands in for whatever anchors a case takes from outside itself."""
+
+    def __contains__(self, name: object) -> bool:
+        return True
+
+    def __missing__(self, name: str) -> Anchor:
+        return Anchor({}, 0, -1)
+
+
+def aliases_in(item: Item) -> set[str]:
+    """The anchors that it uses and does not define."""
+    if "*" in item.source:
+        with suppress(ValueError):
+            aliases = Loaded(item.document, anchors=_AnyAnchor()).aliases
+            return {name for _, name, anchor in aliases if anchor.offset < 0}
+    return set()
