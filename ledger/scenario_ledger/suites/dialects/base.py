@@ -8,7 +8,7 @@ from copy import copy
 from typing import Literal, NamedTuple, Self
 
 from scenario_ledger import limits
-from scenario_ledger.model import Call, Json, Layout, NotAScenario, ValuePath
+from scenario_ledger.model import Call, Json, Layout, Needs, NotAScenario, ValuePath
 from scenario_ledger.suites.syntax.base import ListPath
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -83,8 +83,8 @@ class Dialect(ABC):
         """Whether a file is in this dialect, whatever cases it has."""
         return False
 
-    def is_settled(self, text: str) -> bool:
-        """Whether a case with this text needs what the ledger recorded for the same text."""
+    def is_settled(self, needs: Needs) -> bool:
+        """Whether an unchanged case that was recorded with these needs is sure to have no more."""
         return True
 
     def is_turn(self, item: Json) -> bool:
@@ -139,7 +139,7 @@ def tool_name(value: Json) -> str:
         raise NotAScenario(
             f"a tool's name should be text of at most {limits.KEY_CHARACTERS:,} characters"
         )
-    if _UNSTORABLE.search(value):
+    if not value.isprintable() and _UNSTORABLE.search(value):
         raise NotAScenario("a tool's name holds a NUL or half of a surrogate pair")
     return str(value)
 
@@ -162,6 +162,8 @@ def field(holder: Json, at: ValuePath, *spellings: str) -> tuple[Json, ValuePath
 def call_in(step: int, holder: dict[str, Json], at: ValuePath, name: str, usual: str) -> Call:
     """The call that an object stands for. Its arguments are in `usual`, or spelled another way."""
     tool, tool_at = tool_name(holder[name]), (*at, name)
+    if type(arguments := holder.get(usual)) is dict:
+        return Call(step, tool, arguments, tool_at, (*at, usual))
     held, held_at = field(holder, at, usual, *_ARGUMENT_FIELDS)
     if held is None:
         unread = any(

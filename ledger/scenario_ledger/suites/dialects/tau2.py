@@ -6,7 +6,7 @@ from typing import Required
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from scenario_ledger.model import Call, Json, Layout, ValuePath
+from scenario_ledger.model import Call, Json, Layout, Needs, ValuePath
 from scenario_ledger.names import Name
 from scenario_ledger.suites.dialects.base import (
     Dialect,
@@ -74,8 +74,10 @@ class Tau2(Dialect):
     def key_at(self, case: Json) -> ValuePath:
         return ("id",)
 
-    def is_settled(self, text: str) -> bool:
-        return _BEHIND not in text  # format 1 did not record the tools behind a gateway
+    def is_settled(self, needs: Needs) -> bool:
+        return _GATEWAYS.isdisjoint(
+            needs.tools
+        )  # format 1 did not record the tools behind a gateway
 
     def argument_lists(self, call: Call) -> Sequence[ValuePath]:
         at = call.tool_at

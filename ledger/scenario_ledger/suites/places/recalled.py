@@ -1,12 +1,12 @@
 """What a place is told of the ledger's past, and how it reads stored content."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from scenario_ledger.model import Content, Json, Layout, NotAScenario, Record, canonical_json
 from scenario_ledger.suites.scenario_folder import authored_files
+from scenario_ledger.suites.syntax.base import parse
 from scenario_ledger.suites.syntax.placement import notes_of
 
 UNREADABLE = (NotAScenario, ValueError, RecursionError)
@@ -36,7 +36,7 @@ NOTHING_RECALLED = Recalled(None, {}, _no_content, lambda key: ())
 
 def document_of(content: Content) -> Json:
     """A scenario's value. Its stored text is JSON, whatever the syntax of its file."""
-    return json.loads(content.text)
+    return parse(content.text)
 
 
 def meaning_of(content: Content) -> str:

@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from pydantic_core import from_json
+
 from scenario_ledger.model import Content, Json
 
 ListPath = tuple[str, ...]
@@ -108,6 +110,13 @@ class CaseList(ABC):
 
     def line_at(self, offset: int) -> int:
         return "".join(self.as_read()).count("\n", 0, offset) + 1
+
+
+def parse(text: str) -> Json:
+    try:
+        return from_json(text)
+    except (ValueError, TypeError):
+        return json.loads(text)  # slower, but it takes a lone surrogate and explains an error
 
 
 def json_text(value: Json) -> str:

@@ -3,10 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from scenario_ledger.model import Json
-from scenario_ledger.suites.syntax.base import Splice, is_same, json_text, paired_fields, spliced
+from scenario_ledger.suites.syntax.base import (
+    Splice,
+    is_same,
+    json_text,
+    paired_fields,
+    parse,
+    spliced,
+)
 from scenario_ledger.suites.syntax.json_list import render_like
 
 _decode = json.JSONDecoder().raw_decode
@@ -20,8 +28,28 @@ class _Span(NamedTuple):
 
 def rewrite_json(text: str, old: Json, new: Json) -> str:
     """`old` is the value that the text has."""
+    # A name is usually nowhere else, and then replacing it is far faster than finding it.
+    with suppress(ValueError):
+        guess = text
+        for name, successor in dict(_changed_names(old, new)).items():
+            guess = guess.replace(f'"{name}"', json_text(successor))
+        if parse(guess) == new:
+            return guess
     whole = _Span(_skip(text, 0), len(text.rstrip()))
     return spliced(text, _splices(text, whole, old, new))
+
+
+def _changed_names(old: Json, new: Json) -> Iterator[tuple[str, str]]:
+    """Each text that has become another. It is quick where the two share their other parts."""
+    if type(old) is not type(new):
+        raise ValueError("more than names have changed")
+    if isinstance(old, str) and old != new:
+        yield old, new
+    elif isinstance(old, dict | list):
+        sides = ((*v, *v.values()) if isinstance(v, dict) else v for v in (old, new))
+        for before, after in zip(*sides, strict=False):
+            if before is not after:
+                yield from _changed_names(before, after)
 
 
 def _splices(text: str, span: _Span, old: Json, new: Json) -> Iterator[Splice]:

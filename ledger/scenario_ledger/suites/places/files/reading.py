@@ -16,7 +16,9 @@ from scenario_ledger.wording import code
 
 def recall_from(records: Iterable[Record], dialect: Dialect) -> Recall:
     """The same bytes read the same way, so only what changed is parsed and checked."""
-    live = [record for record in records if record.state == "live"]
+    live = [
+        record for record in records if record.state == "live" and dialect.is_settled(record.needs)
+    ]
     if dialect.keys != "required":  # only a key that the case states is sure to be its own
         holders = Counter(record.digest for record in live)
         live = [
@@ -25,7 +27,7 @@ def recall_from(records: Iterable[Record], dialect: Dialect) -> Recall:
     known = {record.digest: record for record in live}
     if not known or dialect.reads_around:
         return lambda text: None
-    return lambda text: known.get(sha256(text)) if dialect.is_settled(text) else None
+    return lambda text: known.get(sha256(text))
 
 
 def read_parts(
