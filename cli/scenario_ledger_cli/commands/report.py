@@ -26,7 +26,7 @@ FORMATS = ("md", "html", "json", "csv")
 @options.ledger
 @options.as_json
 def report(format: str | None, output: str | None, as_json: bool, **scope: str | None) -> None:
-    """Tell a reviewer what waits, what changed and how runs compare.
+    """Tell a reviewer what waits, what changed and what passes.
 
     Markdown fits a pull request comment or a job summary. HTML is one file that needs no network,
     with every scenario and a grid of its runs.
