@@ -299,7 +299,7 @@ CREATE VIEW runs AS
     FROM imported_runs AS r;
 
 CREATE VIEW run_results AS
-    -- Every trial of every run, under the key that its scenario had then.
+    -- Every trial of every run, under the key that it matched, which may be a former one.
     SELECT r.run, r.suite, t.key, t.trial, t.outcome, t.score, t.seconds
     FROM imported_runs AS r
     CROSS JOIN imported_results AS t ON t.run_seq = r.seq;

@@ -20,10 +20,18 @@ def reference():
         "[result's fields](python.md#the-result)\nand the [error codes](ledger.md#errors).",
         f"```text\n{cli.get_help(root)}\n```",
     ]
-    for name, command in cli.commands.items():
-        text = command.get_help(click.Context(command, info_name=name, parent=root))
-        sections.append(f"## {name}\n\n```text\n{text}\n```")
-    return "\n\n".join(sections) + "\n"
+    return "\n\n".join([*sections, *commands_of(root)]) + "\n"
+
+
+def commands_of(parent):
+    for name in parent.command.list_commands(parent):
+        command = parent.command.get_command(parent, name)
+        context = click.Context(command, info_name=name, parent=parent)
+        if isinstance(command, click.Group):
+            yield from commands_of(context)
+        else:
+            title = context.command_path.removeprefix("scenario-ledger ")
+            yield f"## {title}\n\n```text\n{command.get_help(context)}\n```"
 
 
 if __name__ == "__main__":

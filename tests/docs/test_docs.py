@@ -114,6 +114,4 @@ def test_the_guides_settings_are_accepted():
 
 
 def test_no_commands_summary_is_cut_short_at_80_columns():
-    assert (
-        "..." not in cli("--help", env=os.environ | {"COLUMNS": "80"}).stdout.split("Commands:")[1]
-    )
+    assert "..." not in cli("--help", env=os.environ | {"COLUMNS": "80"}).stdout.split("Start:")[1]

@@ -115,6 +115,13 @@ def test_a_reused_key_is_noted_and_its_first_scenario_listed(suite):
     assert f"reused for a different scenario in commit {reused_in[:12]}" in result.warnings[0]
 
 
+def test_a_key_that_was_changed_is_linked_and_not_lost(suite):
+    suite.edit("quote", name="offer")
+    commit()
+    assert sl.adopt("suite.json", tools="tools.txt").removed == []
+    assert keys(sl.history("offer").formerly) == ["quote"]
+
+
 def test_with_no_tool_list_in_history_a_drop_is_inferred(suite):
     suite.write(suite.read()[:2])
     commit()

@@ -56,7 +56,7 @@ def test_no_row_can_be_updated_deleted_replaced_or_back_dated(table):
         "name_changes VALUES (1, 'suite.json', 3, 'tool', NULL, 'a', 'b')",
         "misfit_changes VALUES (1, 'suite.json', 3, 'find', 'why')",
         "origins VALUES (1, 'suite.json', 3, 'hash', NULL)",
-        "imported_runs VALUES (1, 'run', 'digest', 'suite.json', 2, NULL, 'csv', NULL, NULL, '', 2)",
+        "imported_runs VALUES (1, 'id', 'digest', 'suite.json', 2, NULL, 'csv', NULL, NULL, '', 2)",
         "imported_results VALUES (1, 1, 'find', 0, 'pass', NULL, NULL)",
     ],
 )

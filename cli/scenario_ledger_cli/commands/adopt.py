@@ -38,7 +38,7 @@ _USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
 @options.ledger
 @options.as_json
 def adopt(path: str, since: str | None, as_json: bool, **flags: Any) -> None:
-    """Begin with the past that git holds: what was lost, and when.
+    """Begin with the past that git holds, and see what was lost.
 
     It records each commit that changed SUITE or its tool list, and changes no file of the suite.
     If there are no settings, it writes them.

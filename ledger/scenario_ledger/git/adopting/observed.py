@@ -15,6 +15,7 @@ from scenario_ledger.model import (
     needs_of,
 )
 from scenario_ledger.rules.decide import REMOVAL_REASON
+from scenario_ledger.rules.links import renamed_reason
 from scenario_ledger.wording import drop_reason, listed
 
 REUSED = "its key was given to a different scenario"
@@ -37,7 +38,9 @@ def observe(
     records: Mapping[str, Record],
     content_of: Callable[[Record], Content],
     evidence: Evidence,
+    renamed: Mapping[str, str],
 ) -> Iterator[Entry]:
+    """`renamed` has the new key of each one that was changed by hand."""
     for key, scenario in scenarios.items():
         if (record := records.get(key)) is None:
             yield Entry("added", scenario)
@@ -46,7 +49,9 @@ def observe(
         elif not record.describes(scenario):
             yield Entry("changed", scenario)
     for key, record in records.items():
-        if record.state == "live" and key not in scenarios:
+        if key in renamed:
+            yield Entry("removed", record, reason=renamed_reason(renamed[key]))
+        elif record.state == "live" and key not in scenarios:
             yield _deleted(record, scenarios, evidence)
 
 

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.git.adopting.commits import Commit
 from scenario_ledger.git.adopting.observed import Evidence, observe
-from scenario_ledger.model import Capabilities, Entry, Layout, Needs, merge_needs
+from scenario_ledger.model import Capabilities, Entry, Layout, Link, Needs, merge_needs
 from scenario_ledger.rebuilding.capabilities import (
     capabilities_digest,
     capability_changes,
     newly_missing,
 )
+from scenario_ledger.rebuilding.likeness import likenesses
+from scenario_ledger.rules.links import changed_by_hand
 from scenario_ledger.rules.ordering import arrange, to_runs
 from scenario_ledger.store.append import Draft, Heading, suite_digest
 from scenario_ledger.store.connection import Store
@@ -47,14 +49,20 @@ class Recorder:
     def record(
         self, suite: Suite, place: Place, found: Capabilities | None, by: Commit | str | None
     ) -> list[Entry]:
-        """`found` is None where there is no tool list. `by` is a commit, or today's author."""
+        """Returns the entries, apart from those of keys that were only renamed.
+
+        `found` is None where there is no tool list. `by` is a commit, or today's author.
+        """
         before, nothing = self._capabilities, Capabilities({}, {})
         now = self._capabilities = found or before
         changes = capability_changes(before or nothing, now or nothing) if now is not before else []
         lost = (now or nothing).absent(Needs(*(tuple(names) for names in before or nothing)))
         missing = merge_needs([self.reader.missing(), lost])
         evidence = Evidence(now, missing, self._today.capabilities, self._today.provided)
-        entries = list(observe(place.scenarios, self.records, self.reader.content, evidence))
+        renamed = self._renamed_in(place)
+        entries = list(
+            observe(place.scenarios, self.records, self.reader.content, evidence, renamed)
+        )
 
         numbers = {key: record.number for key, record in self.records.items()}
         added = (entry.subject.key for entry in entries if entry.kind == "added")
@@ -71,6 +79,7 @@ class Recorder:
             draft.add_capability(*change)
         draft.add_keys(new_numbers)
         draft.add_entries(entries)
+        draft.add_links(Link(new, self._name, old) for old, new in renamed.items())
         author, time, commit = (
             (by.author, by.time, by.id) if isinstance(by, Commit) else (by, None, None)
         )
@@ -83,4 +92,10 @@ class Recorder:
         )  # fmt: skip
         self._order, self._path, self.records = order, path, self.reader.records()
         self.versions += 1
-        return entries
+        return [entry for entry in entries if entry.subject.key not in renamed]
+
+    def _renamed_in(self, place: Place) -> dict[str, str]:
+        arrived = [one for key, one in place.scenarios.items() if key not in self.records]
+        live = (record for record in self.records.values() if record.state == "live")
+        deleted = [record for record in live if record.key not in place.scenarios]
+        return changed_by_hand(arrived, deleted, self.reader.content, likenesses(place))
