@@ -67,7 +67,7 @@ class JsonSuite:
     def add(self, *scenarios):
         self.write([*self.read(), *scenarios])
 
-    def edit(self, name, **fields):
+    def edit(self, name, /, **fields):
         assert name in self.names()
         self.write([d | fields if d["name"] == name else d for d in self.read()])
 
