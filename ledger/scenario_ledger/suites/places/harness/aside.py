@@ -5,7 +5,7 @@ Files come and go by renames alone, so after a kill each is whole, either here o
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathlib import Path
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.files.writing import move, replace_file, sync_folder, temporary_for
 from scenario_ledger.keys import derive_key
-from scenario_ledger.model import sha256
+from scenario_ledger.model import Record, Scenario, sha256
 
 _IGNORE_ALL = "# Kept by scenario-ledger for this clone alone. Some of it may be secret.\n*\n"
 
@@ -29,11 +29,23 @@ class Aside:
         """By key, not by folder name, which another scenario may take meanwhile."""
         return self._waiting / f"{derive_key(key)[:60]}-{sha256(key)[:12]}"
 
-    def holding(self, keys: Iterable[str]) -> list[str]:
-        """Those of the keys that have files waiting."""
-        if not self._tree.is_folder(self._waiting):
-            return []
-        return [key for key in keys if self._tree.is_folder(self.waiting(key))]
+    def due(
+        self, scenarios: Mapping[str, Scenario], records: Mapping[str, Record],
+        new_keys: Mapping[str, str],
+    ) -> dict[str, Scenario]:  # fmt: skip
+        """Each key whose files can stop waiting, with the scenario that gets them.
+
+        A renamed key is recorded as removed, perhaps in another clone, and its name lives on.
+        """
+        due = {}
+        keys = {**records, **scenarios} if self._tree.is_folder(self._waiting) else {}
+        for key in (key for key in keys if self._tree.is_folder(self.waiting(key))):
+            heir = scenarios.get(key) or scenarios.get(new_keys.get(key, key))
+            if heir is None and records[key].state == "removed":
+                heir = next((s for s in scenarios.values() if s.name == records[key].name), None)
+            if heir:
+                due[key] = heir
+        return due
 
     def take(self, key: str, folder: Path, paths: Iterable[str]) -> None:
         """Move these paths out of a scenario's folder, to wait for it."""

@@ -1,20 +1,21 @@
 """scenarios.json, which the platform reads first and which must follow the folders."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from scenario_ledger.files.input_errors import reading
-from scenario_ledger.model import Content, Json, NotAScenario
+from scenario_ledger.model import Content, Json, NotAScenario, Record, Scenario
 from scenario_ledger.suites.scenario_folder import CODE_FIELDS
+from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.json_list import Item, JsonList, render_like
-from scenario_ledger.suites.syntax.placement import item_in, placement_of, read_placement
+from scenario_ledger.suites.syntax.placement import item_in, noting, placement_of, read_placement
 
 
 class Index:
     def __init__(self, path: Path, text: str) -> None:
         self._items: dict[str, Item] = {}
-        self.names: dict[str, str] = {}  # each listed folder, with its scenario's name
+        self._names: dict[str, str] = {}  # each listed folder, with its scenario's name
         with reading(path):
             self._list = JsonList(text)
             if self._list.lines:
@@ -24,7 +25,7 @@ class Index:
                     raise ValueError(f"entry {number} should be an object")
                 folder = str(entry.get("folder") or entry.get("name")).rpartition("/")[2]
                 self._items.setdefault(folder, item)
-                self.names.setdefault(folder, str(entry.get("name")))
+                self._names.setdefault(folder, str(entry.get("name")))
 
     def sort(self, folders: Iterable[str]) -> list[str]:
         """Listed folders in the index's order, then the others by name."""
@@ -35,11 +36,27 @@ class Index:
         item = self._items.get(folder)
         return item and placement_of(item, self._list, index_entry=item.text)
 
-    def extra_fields(self, folder: str, content: Content) -> set[str]:
-        item = self._items.get(folder)
-        if item is None:
-            return set()
-        return _without_code(json.loads(item.text)).keys() - _entry(folder, content).keys()
+    def strays(self, folders: Collection[str], records: Mapping[str, Record]) -> list[str]:
+        """The folders that it lists, and that are neither there nor recorded."""
+        recorded = {record.name for record in records.values()}
+        return [
+            folder
+            for folder, name in self._names.items()
+            if folder not in folders and recorded.isdisjoint((folder, name))
+        ]
+
+    def extra_fields(
+        self, by_folder: Mapping[str, Scenario], records: Mapping[str, Record]
+    ) -> list[str]:
+        """The fields that an entry has and its scenario lacks."""
+        fields: set[str] = set()
+        for folder, scenario in by_folder.items():
+            item, record = self._items.get(folder), records.get(scenario.key)
+            # An edit may have just taken the field out of the scenario.
+            if item and (record is None or record.fingerprint == scenario.fingerprint):
+                listed = _without_code(json.loads(item.text))
+                fields |= listed.keys() - _entry(folder, scenario.content).keys()
+        return sorted(fields)
 
     def text_for(self, contents: dict[str, Content]) -> str:
         """The index of these folders. An entry that is still right keeps its bytes."""
@@ -55,6 +72,16 @@ class Index:
         if _without_code(json.loads(item.text)) == _without_code(entry):
             return item
         return item._replace(text=render_like(entry, item.text))
+
+
+def with_entry_for(document: Json, content: Content) -> Content:
+    """The content with its index entry following a rename, in only the bytes that differ."""
+    require_entry(content.placement)
+    text = content.placement and read_placement(content.placement).index_entry
+    if not text:
+        return content
+    entry = json.loads(text)
+    return noting(content, index_entry=rewrite_json(text, entry, entry | document))
 
 
 def require_entry(placement: str | None) -> None:

@@ -1,8 +1,8 @@
 """Warnings about the files that a write of a harness folder sets aside or leaves out."""
 
 import stat
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from scenario_ledger.files.tree import Tree
@@ -15,8 +15,8 @@ from scenario_ledger.suites.scenario_folder.stored import DOCUMENT, files_of, fo
 from scenario_ledger.wording import listed
 
 
-def about_files(
-    swap: Swap, staying: Mapping[str, Scenario], paths: HarnessPaths, aside: Aside, tree: Tree
+def about_leaving(
+    swap: Swap, staying: Collection[str], paths: HarnessPaths, aside: Aside
 ) -> Iterator[str]:
     gone = [folder for folder in swap.leaving if folder.key not in staying]
     if local := [f"scenarios/{folder.name}/{path}" for folder in gone for path in folder.local]:
@@ -34,9 +34,29 @@ def about_files(
             f"The ledger has other bytes or modes for {listed(unrecorded)}. "
             f"The folders as they were found go to {aside.replaced}."
         )
-    if clashing := list(_clashes(swap, staying, paths, aside, tree)):
+
+
+def about_clashes(
+    swap: Swap, due: Mapping[str, Scenario], paths: HarnessPaths, aside: Aside, tree: Tree
+) -> Iterator[str]:
+    """Of files that a folder would get twice: waiting, lying there already, or stored."""
+    claims: dict[str, Counter[str]] = defaultdict(Counter)
+    for key, heir in due.items():
+        claims[folder_name(heir.content)].update(_files_at(aside.waiting(key), ["."], tree))
+    arriving_as = {scenario.key: name for name, scenario in swap.arriving.items()}
+    for name, key, local, _ in swap.leaving:
+        if local and key in arriving_as:
+            claims[arriving_as[key]].update(_files_at(paths.scenarios / name, local, tree))
+    for name, claimed in claims.items():
+        if name in swap.arriving:
+            claimed.update(files_of(swap.arriving[name].content).keys())
+        else:
+            claimed.update(_files_at(paths.scenarios / name, ["."], tree))
+    if twice := [
+        f"scenarios/{name}/{path}" for name in claims for path, n in claims[name].items() if n > 1
+    ]:
         yield (
-            f"There are two versions of {listed(clashing)}. "
+            f"There are two versions of {listed(twice)}. "
             f"The one that was left or set aside earlier goes to {aside.replaced}."
         )
 
@@ -61,24 +81,6 @@ def about_index(index_file: Path, stray: Sequence[str], fields: Sequence[str]) -
             f"{index_file} has {listed(fields)} where {DOCUMENT} does not. Writing the index "
             f"leaves that out; to keep a field, put it in {DOCUMENT}."
         )
-
-
-def _clashes(
-    swap: Swap, staying: Mapping[str, Scenario], paths: HarnessPaths, aside: Aside, tree: Tree
-) -> Iterator[str]:
-    """Files of which a folder would get two: waiting, lying there already, or stored."""
-    carried = {folder.key: folder for folder in swap.leaving if folder.local}
-    for key in sorted({*aside.holding(staying), *(carried.keys() & staying.keys())}):
-        content = staying[key].content
-        name = folder_name(content)
-        claims = Counter(_files_at(aside.waiting(key), ["."], tree))
-        if name not in swap.arriving:
-            claims.update(_files_at(paths.scenarios / name, ["."], tree))
-        else:
-            claims.update(files_of(content).keys())
-            if folder := carried.get(key):
-                claims.update(_files_at(paths.scenarios / folder.name, folder.local, tree))
-        yield from (f"scenarios/{name}/{path}" for path, times in claims.items() if times > 1)
 
 
 def _files_at(folder: Path, tops: Sequence[str], tree: Tree) -> Iterator[str]:

@@ -17,8 +17,13 @@ from scenario_ledger.suites.dialects.scenarios import HARNESS
 from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, unreadable
 from scenario_ledger.suites.places.harness.aside import Aside
 from scenario_ledger.suites.places.harness.checks import refresh_checks, trailer_among
-from scenario_ledger.suites.places.harness.index import Index, require_entry
-from scenario_ledger.suites.places.harness.losses import about_checks, about_files, about_index
+from scenario_ledger.suites.places.harness.index import Index, require_entry, with_entry_for
+from scenario_ledger.suites.places.harness.losses import (
+    about_checks,
+    about_clashes,
+    about_index,
+    about_leaving,
+)
 from scenario_ledger.suites.places.harness.mending import split_document
 from scenario_ledger.suites.places.harness.paths import harness_paths
 from scenario_ledger.suites.places.harness.snapshot import SnapshotTaker
@@ -52,6 +57,7 @@ class HarnessPlace(Place):
         self._index = None if index_text is None else Index(self.paths.index_file, index_text)
         self._in_folder: dict[str, Scenario] = {}
         self._outdated_checks: dict[str, set[str]] = defaultdict(set)  # by key, as `fit` finds them
+        self._new_keys: dict[str, str] = {}  # by old key, as `rename_key` gives them
         self._refuse_if_folders_vanished()
         names = self._index.sort(folders) if self._index else list(folders)
         for name in names:
@@ -78,13 +84,20 @@ class HarnessPlace(Place):
         styled = base if base and base.files else Content(_HARNESS_STYLE)
         return super().revise(document, styled)._replace(files=folder.dump())
 
+    def rename_key(self, content: Content, new: str) -> Content:
+        """A key that derives from the name is stated instead, so name and folder stay."""
+        renamed = super().rename_key(content, new)
+        self._new_keys[self.dialect.read(json.loads(content.text)).key] = new
+        return renamed
+
     def slots(self, scenario: Scenario) -> set[str]:
         return {scenario.name, f"/{_folded(folder_name(scenario.content))}"}
 
     def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
         swap = self._swap_for(list(staying.values()))
+        yield from about_leaving(swap, staying, self.paths, self._aside)
         with reading(self.paths.aside):
-            yield from about_files(swap, staying, self.paths, self._aside, self._tree)
+            yield from about_clashes(swap, self._due(staying), self.paths, self._aside, self._tree)
         yield from about_checks(
             [
                 f"scenarios/{folder_name(staying[key].content)}/{path}"
@@ -93,9 +106,9 @@ class HarnessPlace(Place):
                 if key in staying
             ]
         )
-        yield from about_index(
-            self.paths.index_file, self._only_in_index(), self._fields_only_in_index()
-        )
+        if self._index:
+            fields = self._index.extra_fields(self._in_folder, self._recalled.records)
+            yield from about_index(self.paths.index_file, self._strays(), fields)
 
     def is_unchanged(self) -> bool:
         return self._snapshots.take() == self._found
@@ -109,9 +122,12 @@ class HarnessPlace(Place):
             files |= render_folder(self.paths.scenarios / name, content)
         return files
 
+    def files(self) -> list[Path]:
+        return list(self.paths)
+
     def leftovers(self) -> list[Path]:
         """Also the files that wait for a scenario which is back, as after a `git pull`."""
-        return [*self._staging(), *map(self._aside.waiting, self._aside.holding(self.scenarios))]
+        return [*self._staging(), *map(self._aside.waiting, self._due(self.scenarios))]
 
     def tidy(self) -> list[Path]:
         """Leaves the waiting files, which `write` puts back."""
@@ -129,29 +145,30 @@ class HarnessPlace(Place):
                     carry_out(swap, index, self.paths, self._aside, self.require_unchanged)
                 finally:
                     self.tidy()
-            contents = {scenario.key: scenario.content for scenario in scenarios}
-            for key in self._aside.holding(contents):
-                self._aside.give_back(key, self.paths.scenarios / folder_name(contents[key]))
+            for key, heir in self._due({scenario.key: scenario for scenario in scenarios}).items():
+                self._aside.give_back(key, self.paths.scenarios / folder_name(heir.content))
             self._aside.remove_if_empty()
 
     def _swap_for(self, scenarios: Sequence[Scenario]) -> Swap:
         successors = {scenario.key: scenario.content for scenario in scenarios}
         leaving, kept = [], set()
         for name, found in self._in_folder.items():
-            successor = successors.get(found.key)
+            key = found.key if found.key in successors else self._new_keys.get(found.key, found.key)
+            successor = successors.get(key)
             if successor and successor.is_same_scenario(found.content):
-                kept.add(found.key)
+                kept.add(key)
             else:
                 unrecorded = unrecorded_paths(found, successor, self._recalled)
-                leaving.append(
-                    Leaving(name, found.key, self._found.folders[name].local, unrecorded)
-                )
+                leaving.append(Leaving(name, key, self._found.folders[name].local, unrecorded))
         arriving = {folder_name(s.content): s for s in scenarios if s.key not in kept}
         keys = {_folded(name): scenario.key for name, scenario in arriving.items()}
         for name, local in self._found.remnants.items():
             if _folded(name) in keys:
                 leaving.append(Leaving(name, keys[_folded(name)], local))
-        return Swap(leaving, {name: scenario.content for name, scenario in arriving.items()})
+        return Swap(leaving, arriving)
+
+    def _due(self, scenarios: Mapping[str, Scenario]) -> dict[str, Scenario]:
+        return self._aside.due(scenarios, self._recalled.records, self._new_keys)
 
     def _index_after(self, scenarios: Sequence[Scenario]) -> str | None:
         """The index's new text, or None if it needs no write."""
@@ -163,22 +180,10 @@ class HarnessPlace(Place):
     def _staging(self) -> list[Path]:
         return [self.paths.staging] if os.path.exists(self.paths.staging) else []
 
-    def _only_in_index(self) -> list[str]:
-        recorded = {record.name for record in self._recalled.records.values()}
-        return [
-            folder
-            for folder, name in (self._index.names if self._index else {}).items()
-            if folder not in self._found.folders and recorded.isdisjoint((folder, name))
-        ]
-
-    def _fields_only_in_index(self) -> list[str]:
-        fields: set[str] = set()
-        for name, scenario in self._in_folder.items():
-            record = self._recalled.records.get(scenario.key)
-            # An edit may have just taken the field out of the scenario.
-            if self._index and (record is None or record.fingerprint == scenario.fingerprint):
-                fields |= self._index.extra_fields(name, scenario.content)
-        return sorted(fields)
+    def _strays(self) -> list[str]:
+        return (
+            self._index.strays(self._found.folders, self._recalled.records) if self._index else []
+        )
 
     def _refuse_if_folders_vanished(self) -> None:
         # Git keeps no empty folder, so a clone of a suite with everything dropped has none.
@@ -188,12 +193,15 @@ class HarnessPlace(Place):
                 self.paths.scenarios,
                 "the folder is gone. Put it back, or create it empty to remove every scenario.",
             )
-        if not self._found.folders and (stray := self._only_in_index()):
+        if not self._found.folders and (stray := self._strays()):
             raise bad_input(
                 self.paths.index_file,
                 f"it lists {listed(stray)}, but there are no scenario folders. Put them back, "
                 "or empty the index.",
             )
+
+    def _edited(self, content: Content, old: Json, new: Json) -> Content:
+        return with_entry_for(new, super()._edited(content, old, new))
 
     def _lay_out(
         self, content: Content, document: Json, sub_goals: Mapping[str, Json]

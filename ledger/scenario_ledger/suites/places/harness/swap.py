@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scenario_ledger.files.writing import move, require_writable, sync_folder, write_new
-from scenario_ledger.model import Content
+from scenario_ledger.model import Scenario
 from scenario_ledger.suites.places.harness.aside import Aside
 from scenario_ledger.suites.places.harness.paths import HarnessPaths
 from scenario_ledger.suites.scenario_folder import write_folder
@@ -24,7 +24,7 @@ class Leaving(NamedTuple):
 
 class Swap(NamedTuple):
     leaving: Sequence[Leaving]
-    arriving: Mapping[str, Content]
+    arriving: Mapping[str, Scenario]  # by folder name
 
 
 def carry_out(
@@ -41,8 +41,8 @@ def carry_out(
     new, old = staging / "new", staging / "old"
     new.mkdir()
     old.mkdir()
-    for name, content in swap.arriving.items():
-        write_folder(new / name, content)
+    for name, scenario in swap.arriving.items():
+        write_folder(new / name, scenario.content)
     if index is not None:
         require_writable(paths.index_file)
         write_new(staging / "index", [index.encode()], like=paths.index_file)
