@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from scenario_ledger.model import Json
@@ -23,7 +24,7 @@ _LIKELY_BY_NAME_ALONE = 0.62
 _CERTAIN = 2.0
 _CLEAR_LEAD = 0.03  # over the next best; any closer, and a hint would be a guess
 _MOST_CANDIDATES = 4
-_MOST_WITH_ONE_WORD = 40  # a word or an ending that more tools share picks out none of them
+_MOST_WITH_ONE_WORD = 25  # a word or an ending that more tools share picks out none of them
 _WORD_START = re.compile(r"^|(?<=[\W_])(?=[^\W_])|(?<=[a-z])(?=[A-Z])")
 
 
@@ -125,6 +126,7 @@ class _Matcher:
     def __init__(self, missing: list[Tool], arrived: list[Tool], present: Sequence[Tool]) -> None:
         self._missing = missing
         self._arrived = {tool.name: tool for tool in arrived}
+        self._first_arrival = min(tool.version for tool in arrived)
         # The tools that stayed only show which words are common, so a sample of them will do.
         sample = present[:: len(present) // 100 + 1]
         self._traits = {tool.name: traits_of(*tool[:3]) for tool in (*missing, *arrived, *sample)}
@@ -156,12 +158,14 @@ class _Matcher:
 
     def _candidates(self, old: Tool) -> list[Tool]:
         """The few that share most words, so that a thousand tools are not scored pair by pair."""
-        shared: Counter[str] = Counter()
-        for word in _all_words(self._traits[old.name]):
-            if len(names := self._having.get(word, ())) <= _MOST_WITH_ONE_WORD:
-                shared.update(names)
-        ranked = (self._arrived[name] for name in sorted(shared, key=lambda n: (-shared[n], n)))
-        return [new for new in ranked if new.version >= old.version][:_MOST_CANDIDATES]
+        lists = filter(None, map(self._having.get, _all_words(self._traits[old.name])))
+        shared = Counter(chain.from_iterable(lists))
+        if old.version > self._first_arrival:
+            for name in [name for name in shared if self._arrived[name].version < old.version]:
+                del shared[name]
+        enough = max(shared.values(), default=0) / 2
+        close = sorted((-words, name) for name, words in shared.items() if words >= enough)
+        return [self._arrived[name] for _, name in close[:_MOST_CANDIDATES]]
 
     @cached_property
     def _having(self) -> dict[object, list[str]]:
@@ -169,7 +173,7 @@ class _Matcher:
         for name in self._arrived:
             for word in _all_words(self._traits[name]):
                 having[word].append(name)
-        return having
+        return {word: names for word, names in having.items() if len(names) <= _MOST_WITH_ONE_WORD}
 
     def _match(self, old: Tool, new: Tool) -> _Match:
         before, after = self._traits[old.name], self._traits[new.name]
@@ -180,7 +184,7 @@ class _Matcher:
             if spelled_words(value) == spelled:  # the old name lives on as a value
                 return chosen._replace(score=_CERTAIN)
             if spelled_words(value) & spelled or words & before.words:
-                job = Traits(
+                job = Traits.of(
                     after.name | words,
                     actions_in(words) or before.actions,
                     after.arguments and after.arguments & (before.arguments or frozenset()),

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from scenario_ledger.model import Json
 
@@ -49,10 +49,11 @@ class Traits(NamedTuple):
     actions: Words  # the verbs in its name, and the one that opens its description
     arguments: Words | None
     description: Words
+    words: Words  # of all three
 
-    @property
-    def words(self) -> Words:
-        return self.name.union(self.description, self.arguments or ())
+    @classmethod
+    def of(cls, name: Words, actions: Words, arguments: Words | None, description: Words) -> Self:
+        return cls(name, actions, arguments, description, name.union(description, arguments or ()))
 
 
 class Variant(NamedTuple):
@@ -96,7 +97,7 @@ def actions_in(words: Words) -> Words:
 
 def traits_of(name: str, description: str, schema: Json) -> Traits:
     words, properties = words_of(name), _properties(schema)
-    return Traits(
+    return Traits.of(
         words,
         actions_in(words | words_of(description.partition(" ")[0].removesuffix("s"))),
         None if properties is None else words_of(" ".join(properties)),
@@ -109,6 +110,8 @@ def variants_of(schema: Json, other_than: Json) -> Iterator[Variant]:
     known = _properties(other_than) or ()
     for argument, stated in (_properties(schema) or {}).items():
         if argument in known or not isinstance(stated, dict):
+            continue
+        if "enum" not in stated and argument not in _SELECTOR_NAMES:
             continue
         required, about = schema.get("required"), str(stated.get("description", ""))
         values = stated.get("enum")
