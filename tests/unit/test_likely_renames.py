@@ -55,6 +55,12 @@ def test_a_tool_that_was_there_before_the_other_went_is_no_rename():
     assert len(likely_renames(gone, names("get_order", version=4))) == 1
 
 
+def test_each_missing_tool_goes_by_the_version_in_which_it_went():
+    gone = names("get_order_details", version=3) + names("send_mail", version=1)
+    found = likely_renames(gone, names("get_order", "sendMail", version=2))
+    assert [hint.old for hint in found] == ["send_mail"]
+
+
 def test_of_two_equally_likely_tools_neither_is_hinted():
     assert hints("- search\n+ web_search\n+ news_search") == []
 
