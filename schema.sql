@@ -231,7 +231,7 @@ CREATE VIEW events AS
 
 CREATE VIEW revisions AS
     -- Every addition, change, amendment, removal and return, and each restore of mended content.
-    -- `files` is a folder's JSON: {"name", "members": {path: {"mode", "text" or "base64"}}}.
+    -- `files` is a folder's JSON: {"name", "mode", "members": {path: {"mode", "text" or "base64"}}}.
     -- A member with neither is a folder. scenario.json's `text` is at most a byte order mark.
     SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind, e.needs,
            (SELECT body FROM contents WHERE digest = e.content) AS content,
