@@ -21,7 +21,6 @@ from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.misfits import why_of
 from scenario_ledger.rules.note import write_note
 from scenario_ledger.store.location import location_warnings
-from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.wording import count
 
 
@@ -103,7 +102,8 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
 def _about_the_files(survey: Survey, decision: Decision, without_needs: int) -> Iterator[str]:
     suite = survey.place
     if 2 * without_needs > len(decision.live) and not decision.of_kind("drop"):
-        hint = "" if survey.situation.harness else f" Are their calls elsewhere? {mapping_hint()}"
+        is_mappable = not survey.situation.harness
+        hint = f" Are their calls elsewhere? {suite.mapping_hint()}" if is_mappable else ""
         yield (
             f"{without_needs:,} of {count(len(decision.live), 'scenario')} in {suite.label} "
             f"declare no needs, so no change of tools will drop them.{hint}"
