@@ -192,8 +192,11 @@ def test_an_older_adk_case_does_not_return_to_a_file_that_adk_has_converted():
 def test_adk_supplies_its_own_tools_and_fails_on_an_empty_set():
     write_json("s.json", {"eval_cases": [current("transfer_to_agent")]})
     assert sl.rebuild("s.json", tools=["a"], drop_unknown=True).warnings == []
-    write_json("s.json", {"eval_cases": [current("a")]})
-    assert any("ADK raises" in w for w in sl.rebuild("s.json", tools=["b"]).warnings)
+    for name in "ab":
+        write_json(f"sets/{name}.json", {"eval_cases": [current(name)]})
+    sl.rebuild("sets", tools=["a", "b"])
+    (warning,) = sl.rebuild("sets", tools=["b"]).warnings
+    assert "`sets/a.json` with no scenarios, and ADK raises" in warning
 
 
 @pytest.mark.parametrize(

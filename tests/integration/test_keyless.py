@@ -113,3 +113,8 @@ def test_a_mapping_that_names_a_key_requires_it():
         sl.rebuild(sl.Suite("s.csv", key="ref", calls="tools"), tools=TOOLS)
     (key,) = sl.rebuild(sl.Suite("s.csv", calls="tools"), tools=TOOLS).added
     assert key.startswith("show-the-log-")
+
+
+def test_a_name_that_cannot_be_a_key_is_none():
+    (key,) = rebuild(LOG | {"name": "n" * 2000}).added
+    assert key.startswith("show-the-last-three-commits-")

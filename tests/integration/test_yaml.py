@@ -154,7 +154,7 @@ def test_a_heading_stays_and_a_case_returns_to_its_section():
 
 
 def test_words_that_yaml_1_1_reads_as_booleans_stay_text():
-    suite = write("- {id: no, tools: [on]}\n- {id: 12:30, tools: [off]}\n- {id: 010, tools: []}\n")
+    suite = write("- {id: no, tools: [on]}\n- {id: 12:30, tools: [off]}\n- {id: 010, x: {{y}}}\n")
     assert sl.rebuild(suite, tools=["on", "off"]).added == ["no", "12:30", "010"]
     assert keys(sl.rebuild(suite, tools=["off"]).dropped) == ["no"]
 
@@ -241,7 +241,6 @@ def test_aliases_that_expand_past_the_limit_are_refused_quickly():
         ("- id: a\n---\n- id: b\n", "line 2: a second YAML document"),
         ("- id: *nothing\n", r"line 1: no anchor before it defines `\*nothing`"),
         ("- &loop {id: a, x: *loop}\n", "no anchor before it"),
-        ("- id: a\n  x: {{name}}\n", "line 2: .* in quotes"),
         ("tests: []\ntests: [{id: a}]\n", "given twice"),
         ("# nothing\n", "the file is empty"),
         ("- id: a\n- just words\n", "scenario 2, line 2: it is not"),

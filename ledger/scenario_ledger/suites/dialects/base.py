@@ -134,6 +134,14 @@ def optional_key(value: Json, field: str) -> str:
     return "" if is_blank else key_text(value, field)
 
 
+def loose_key(value: Json) -> str:
+    """A description that cannot serve as a key is no error: the case is given one."""
+    try:
+        return "" if value is None else key_text(value, "")
+    except NotAScenario:
+        return ""
+
+
 def tool_name(value: Json) -> str:
     if not isinstance(value, str) or len(value) > limits.KEY_CHARACTERS:
         raise NotAScenario(

@@ -10,9 +10,9 @@ from scenario_ledger.suites.dialects.base import (
     call_in,
     field,
     items,
+    loose_key,
     needed_tools,
     numbered,
-    optional_key,
     tool_name,
 )
 
@@ -33,7 +33,7 @@ class DeepEval(Dialect):
         return "input" in case and not _OWN_FIELDS.isdisjoint(case)
 
     def read(self, case: Json) -> Reading:
-        key = optional_key(case.get("name"), "name")
+        key = loose_key(case.get("name"))
         return Reading(key, key, needed_tools(_mentions(case)))
 
     def mentions(self, case: Json) -> Iterator[Mention]:

@@ -11,9 +11,9 @@ from scenario_ledger.suites.dialects.base import (
     Reading,
     field,
     items,
+    loose_key,
     needed_tools,
     numbered,
-    optional_key,
     tool_name,
     with_arguments,
 )
@@ -51,7 +51,7 @@ class Promptfoo(Dialect):
     reads_around = True
     includes = ("defaultTest",)
     unread_fields = ("scenarios",)
-    if_empty = "promptfoo then runs one blank test, which passes"
+    if_empty = "promptfoo runs one blank test for a config with none"
 
     def recognises(self, case: dict[str, Json]) -> bool:
         if "testIdx" in case:  # a row of its results
@@ -67,9 +67,8 @@ class Promptfoo(Dialect):
         return "tests" in root and not _CONFIG_FIELDS.isdisjoint(root)
 
     def read(self, case: Json) -> Reading:
-        at = self.key_at(case)
-        key = optional_key(value_at(case, at), str(at[-1]))
-        name = optional_key(field(case, (), "description", "__description")[0], "description")
+        key = loose_key(value_at(case, self.key_at(case)))
+        name = loose_key(field(case, (), "description", "__description")[0])
         return Reading(key, name or key, needed_tools(self._mentions(case)))
 
     def mentions(self, case: Json) -> Iterator[Mention]:
@@ -100,8 +99,10 @@ class Promptfoo(Dialect):
         return item.removeprefix("file://") if isinstance(item, str) else None
 
     def hides_needs(self, case: Json) -> bool:
-        kinds = (str(assertion.value.get("type")) for assertion, _ in self._asserts(case))
-        return any(kind.removeprefix("not-") in _CODE for kind in kinds)
+        return any(
+            str(spot.value.get("type")).removeprefix("not-") in _CODE or "$ref" in spot.value
+            for spot, _ in self._asserts(case)  # a `$ref` that is left points into another file
+        )
 
     def _mentions(self, case: Json) -> Iterator[Mention]:
         for assertion, needed in self._asserts(case):

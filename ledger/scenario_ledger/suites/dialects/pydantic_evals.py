@@ -9,9 +9,9 @@ from scenario_ledger.suites.dialects.base import (
     Reading,
     field,
     items,
+    loose_key,
     needed_tools,
     numbered,
-    optional_key,
     tool_name,
     with_arguments,
 )
@@ -38,7 +38,7 @@ class PydanticEvals(Dialect):
         return root.get("cases") == [] and root.keys() <= _ROOT_FIELDS
 
     def read(self, case: Json) -> Reading:
-        key = optional_key(case.get("name"), "name")
+        key = loose_key(case.get("name"))
         return Reading(key, key, needed_tools(self._mentions(case)))
 
     def mentions(self, case: Json) -> Iterator[Mention]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Required
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from scenario_ledger.keys import derive_key
@@ -25,6 +25,7 @@ class Step(TypedDict, total=False):
     arguments: dict[str, Json] | None
 
 
+@with_config(ConfigDict(defer_build=True))
 class Document(TypedDict, total=False):
     name: Name | None
     scenario_key: Json

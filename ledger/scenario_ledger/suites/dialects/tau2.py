@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Required
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from scenario_ledger.model import Call, Json, Layout, Needs, ValuePath
@@ -34,6 +34,7 @@ class Criteria(TypedDict, total=False):
     actions: list[Action] | None
 
 
+@with_config(ConfigDict(defer_build=True))
 class Task(TypedDict, total=False):
     id: Json
     evaluation_criteria: Criteria | None

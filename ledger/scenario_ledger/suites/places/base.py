@@ -140,9 +140,8 @@ class Place(CaseReader, ABC):
             others = list(self._in_doubt)[1:]
             yield (
                 f"{code(new)} has no key of its own, and is like {code(old)} but not surely the "
-                f"same, so it counts as new. If it is the same, move it to a file of its own and "
-                f"restore {code(old)} with that file as --from."
-                + (f" These are in doubt too: {listed(others)}." if others else "")
+                "same, so it counts as new. If it is the same, join the two with rename-key and "
+                "its --link." + (f" These are in doubt too: {listed(others)}." if others else "")
             )
 
     def require_unchanged(self) -> None:

@@ -16,7 +16,7 @@ from scenario_ledger import limits
 from scenario_ledger.files.input_errors import too_large
 from scenario_ledger.files.reading import BOM
 from scenario_ledger.model import Json
-from scenario_ledger.suites.syntax.base import ListPath
+from scenario_ledger.suites.syntax.base import ListPath, json_text
 from scenario_ledger.wording import code
 
 ALIAS_BYTES = 64 * 1024**2  # what all the aliases of one file may stand for
@@ -130,7 +130,7 @@ class Loaded:
                 name = event.value
                 self._size += len(name)
             elif isinstance(name := self._value(event, depth), dict | list):
-                raise _at(event, "a field's name should be text. Put a {{template}} in quotes")
+                name = json_text(name)  # as a {{template}} with no quotes gives
             name = str(name)
             if name == "<<" and not getattr(event, "style", None):
                 self._merge(fields, event, self._value(self._next(), depth))

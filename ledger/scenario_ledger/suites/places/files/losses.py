@@ -25,13 +25,12 @@ def require_free(parts: Collection[Part], staying: Collection[str], tree: Tree) 
 def about_emptied(
     parts: Collection[Part], staying: Mapping[str, Scenario], dialect: Dialect
 ) -> Iterator[str]:
-    # A file that is referred to may be empty, so long as the suite is not.
+    """Files that the framework reads one by one. The rules warn of a wholly emptied suite."""
     emptied = [
         part
-        for part in parts
-        if part.keys
-        and not any(key in staying for key in part.keys)
-        and (not staying if part.config or part.references else part.is_list)
+        for part in (parts if staying else ())
+        if part.is_list and part.keys and not (part.config or part.references)
+        if not any(key in staying for key in part.keys)
     ]
     filled = by_file(staying.values()) if emptied else {}
     if dialect.if_empty and (paths := [str(p.path) for p in emptied if p.name not in filled]):
