@@ -188,8 +188,7 @@ def _sparing(
 ) -> tuple[Needs, list[str]]:
     """What is missing and what is due to be restored, given tools that the framework supplies."""
     missing = reader.missing()
-    if provided.isdisjoint(missing.tools):
-        return missing, reader.pending_restores()
     missing = Needs(tuple(t for t in missing.tools if t not in provided), missing.sub_goals)
+    # This is the rule of the view `pending_restores`, which would read every record again.
     dropped = (record for record in records.values() if record.state == "dropped")
     return missing, [record.key for record in dropped if not record.needs & missing]

@@ -30,7 +30,7 @@ def misfits_on_return(situation: Situation, scenario: Scenario) -> list[Misfit]:
     now = {tool: signatures[tool] for tool in scenario.needs.tools if tool in signatures}
     life = situation.past.last_life(scenario.key) if now else None
     if life and life.fingerprint == scenario.fingerprint and not life.unedited:
-        now = {t: new for t, new in now.items() if new != _as_of(situation, t, life.version)}
+        now = {t: new for t, new in now.items() if situation.has_changed_since(t, life.version)}
     misfits = _find(situation.place.calls(scenario.content), now) if now else []
     if misfits and life:
         with suppress(NotAScenario):
@@ -50,7 +50,7 @@ def _while_live(situation: Situation, life: Life) -> list[Misfit]:
 
 
 def _under_version(situation: Situation, calls: list[Call], version: int) -> list[Misfit]:
-    return _find(calls, {call.tool: _as_of(situation, call.tool, version) for call in calls})
+    return _find(calls, {call.tool: situation.signature_in(call.tool, version) for call in calls})
 
 
 def standing_misfits(
@@ -115,11 +115,3 @@ def _except_known(misfits: list[Misfit], known: list[Misfit], scenario: Scenario
     excused = {(misfit.tool, misfit.problem) for misfit in known}
     renamed = {misfit.problem for misfit in known if misfit.tool not in scenario.needs.tools}
     return [m for m in misfits if (m.tool, m.problem) not in excused and m.problem not in renamed]
-
-
-_UNDEFINED = Signature(None)
-
-
-def _as_of(situation: Situation, tool: str, version: int) -> Signature:
-    known = situation.past.signatures(tool)
-    return next((one for since, one in reversed(known) if since <= version), _UNDEFINED)

@@ -120,6 +120,7 @@ class Situation:
     same_as: Mapping[str, str] = field(default_factory=dict)  # old to one that the suite has
 
     _missing_of: dict[Needs, Needs] = field(default_factory=dict, init=False)
+    _changed_since: dict[tuple[str, int], bool] = field(default_factory=dict, init=False)
 
     def missing_of(self, needs: Needs) -> Needs:
         """Those needs that are missing. With `drop_unknown`, so is a name that no version had."""
@@ -133,6 +134,17 @@ class Situation:
         absent = self.capabilities.absent(needs)
         tools = (t for t in absent.tools if t not in self.provided or t in self.missing.tools)
         return Needs(tuple(tools), absent.sub_goals)
+
+    def signature_in(self, tool: str, version: int) -> Signature:
+        known = reversed(self.past.signatures(tool))
+        return next((one for since, one in known if since <= version), Signature(None))
+
+    def has_changed_since(self, tool: str, version: int) -> bool:
+        """Whether a tool that is present takes other arguments than it did then."""
+        if (changed := self._changed_since.get((tool, version))) is None:
+            changed = self.signatures[tool] != self.signature_in(tool, version)
+            self._changed_since[tool, version] = changed
+        return changed
 
     def is_imported(self, key: str) -> bool:
         return self.past.is_imported(self.retirements[key].version)
