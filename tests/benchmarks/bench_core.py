@@ -17,6 +17,8 @@ from scenario_ledger.store.snapshot import read_ledger
 BY_HAND = Path(__file__).with_name("by_hand.py").resolve()
 LEDGER = Path(".scenario-ledger.db")
 STEPS = {"first": "all.json", "drop": "fewer.json", "restore": "all.json"}
+TARGETS = {"first": 0.75, "drop": 0.55, "restore": 0.65}
+ONE_MODEL = "import click, peewee, pydantic\nclass One(pydantic.BaseModel): key: str"
 
 
 def rebuilds():
@@ -25,10 +27,9 @@ def rebuilds():
         print(
             f"  {size:>7,}:", "; ".join(f"{k} {s:.2f} s, {m:.0f} MiB" for k, (s, m) in cost.items())
         )
-    for step in STEPS:
+    for step, target in TARGETS.items():
         ours, script = costs[20_000][step], costs[20_000]["script"]
         small, large = costs[10_000][step], costs[100_000][step]
-        target = 1.0 if step == "first" else 0.75
         figure(f"{step}, 20,000: time against the script", ours.seconds / script.seconds, target)
         figure(f"{step}, 20,000: memory against the script", ours.mebibytes / script.mebibytes, 1.0)
         figure(f"{step}, 100,000 against 10,000: time", large.seconds / small.seconds, 12)
@@ -87,6 +88,18 @@ def start_up():
     figure(
         f"check-key ({ours * 1000:.0f} ms) against importing click and peewee", ours / floor, 1.5
     )
+
+
+def check():
+    write_suite("suite.json", 114)
+    sl.rebuild("suite.json", tools="all.json")
+    ours, floor = in_turns(
+        41,
+        lambda: process(LEDGER_COMMAND, "check", "suite.json", "--tools", "all.json").seconds,
+        lambda: process(sys.executable, "-c", ONE_MODEL).seconds,
+    )
+    label = f"check, 114 ({ours * 1000:.0f} ms) against its libraries and one model"
+    figure(label, ours / floor, 1.25)
 
 
 def long_history():
@@ -162,4 +175,4 @@ def growth():
     figure(f"growth of {before / 2**20:.0f} MiB over 100 versions of one change", grown, 5, "%")
 
 
-BENCHMARKS = (rebuilds, changed_tool, start_up, long_history, dropped_json, bulk_append, growth)
+BENCHMARKS = (rebuilds, changed_tool, start_up, check, long_history, dropped_json, bulk_append, growth)
