@@ -4,6 +4,8 @@ import pytest
 
 from support import Project
 
+pytest.register_assert_rewrite("reliability.jobs", "reliability.processes")
+
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the reliability tests for longer")

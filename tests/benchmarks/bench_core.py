@@ -175,4 +175,13 @@ def growth():
     figure(f"growth of {before / 2**20:.0f} MiB over 100 versions of one change", grown, 5, "%")
 
 
-BENCHMARKS = (rebuilds, changed_tool, start_up, check, long_history, dropped_json, bulk_append, growth)
+BENCHMARKS = (
+    rebuilds,
+    changed_tool,
+    start_up,
+    check,
+    long_history,
+    dropped_json,
+    bulk_append,
+    growth,
+)

@@ -222,8 +222,8 @@ def test_two_edits_of_one_scenario_merge_as_text():
     }
 
 
-def test_the_text_around_the_cases_merges_as_git_would():
-    def write(title="Deals", owner="sales", ids=("a", "b")):
+class TestTheTextAroundTheCases:
+    def write(self, title="Deals", owner="sales", ids=("a", "b")):
         cases = ",\n".join(f'    {{"eval_id": "{id}"}}' for id in ids)
         text = (
             f'{{\n  "name": "{title}",\n  "eval_cases": [\n{cases}\n  ],\n  "owner": "{owner}"\n}}'
@@ -231,18 +231,30 @@ def test_the_text_around_the_cases_merges_as_git_would():
         JsonSuite.path.write_text(text)
         return text
 
-    team = Team([JsonSuite()]).start(rebuild=False)
-    write()
-    team.rebuild()
-    commit()
-    diverge(
-        team,
-        lambda team: (write(title="Offers", ids="abc"), team.rebuild()),
-        lambda team: (write(owner="support", ids="abd"), team.rebuild()),
-    )
-    git("merge", "feature", ok=False)
-    assert sl.merge().renumbered == [sl.Renumbered(suite="suite.json", key="c", old=3, new=4)]
-    assert JsonSuite.path.read_text() == write("Offers", "support", "abcd")
+    def stop(self, on_feature, on_main):
+        team = Team([JsonSuite()]).start(rebuild=False)
+        self.write()
+        team.rebuild()
+        commit()
+        diverge(
+            team,
+            lambda team: (self.write(ids="abc", **on_feature), team.rebuild()),
+            lambda team: (self.write(ids="abd", **on_main), team.rebuild()),
+        )
+        git("merge", "feature", ok=False)
+
+    def test_it_merges_as_git_would(self):
+        self.stop({"title": "Offers"}, {"owner": "support"})
+        assert sl.merge().renumbered == [sl.Renumbered(suite="suite.json", key="c", old=3, new=4)]
+        assert JsonSuite.path.read_text() == self.write("Offers", "support", "abcd")
+
+    def test_a_conflict_in_it_is_settled_by_the_printed_command(self):
+        self.stop({"title": "Offers"}, {"title": "Sales", "owner": "support"})
+        before = snapshot(".")
+        message = cli_json("merge", expect=1)["error"]["message"]
+        assert snapshot(".") == before
+        cli(*printed_command(message))
+        assert JsonSuite.path.read_text() == self.write("Offers", "support", "abcd")
 
 
 class TestTrueConflicts:

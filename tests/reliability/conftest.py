@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("reliability.jobs", "reliability.processes")
-
-from reliability.jobs import Job  # noqa: E402
+from reliability.jobs import Job
 
 
 def pytest_generate_tests(metafunc):

@@ -80,7 +80,8 @@ class TestEightAtOnce:
         original = suite.units()
         lacking = ["discount", "quote", "find", "nothing"] * (PROCESSES // 4)
         lists = [write_json(f"without-{name}.json", without(name)) for name in lacking]
-        assert_sound(race([racer(suite, "--tools", tools) for tools in lists]))
+        racers = [["rebuild", suite.path, "--tools", t, "--agent-version", "race"] for t in lists]
+        assert_sound(race(racers))
         live = query("SELECT key FROM scenarios WHERE state = 'live' ORDER BY number")
         assert list(zip(names(suite))) == live
         rebuild(suite)

@@ -71,8 +71,11 @@ def render_merged(
     then, one, other = (render(p, scenarios) if p else {} for p in (base, trunk, branch))
     merged, clashes = merge_files(then, one, other)
     for path in take.keys() & clashes:
-        if file := (one if take[path] == "trunk" else other).get(path):
-            merged[path] = file
+        taken, passed = (one, other) if take[path] == "trunk" else (other, one)
+        if file := taken.get(path):
+            # Only the lines in conflict go to the side that is taken.
+            data = _merge_text(then.get(path), file, passed.get(path, file), "--ours")
+            merged[path] = file if data is None else File(data, file.mode)
     return Rendering(merged, [path for path in clashes if path not in take])
 
 
@@ -117,8 +120,8 @@ def reread(suite: Suite, place: Place, tree: Tree, files: Files) -> Place:
     return open_place(suite, unknown, Overlay(tree, {**replaced, **files}))
 
 
-def _merge_text(base: File | None, one: File, other: File) -> bytes | None:
+def _merge_text(base: File | None, one: File, other: File, *flags: str) -> bytes | None:
     with tempfile.TemporaryDirectory() as folder:
         for name, file in (("one", one), ("base", base), ("other", other)):
             Path(folder, name).write_bytes(file.data if file else b"")
-        return git(Path(folder), "merge-file", "--stdout", "one", "base", "other")
+        return git(Path(folder), "merge-file", "--stdout", *flags, "one", "base", "other")
