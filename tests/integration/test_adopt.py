@@ -74,6 +74,7 @@ def test_it_records_what_happened_and_a_rebuild_brings_back_what_can_return(suit
 
     result = cli_json("adopt", "evals/suite.json", "--tools", "evals/tools.txt")
     assert [(d["key"], d["commit"]) for d in result["dropped"]] == [("discount", dropped_in)]
+    assert result["dropped"][0]["reason"] == "the agent no longer has `discount`"
     assert [(d["key"], d["commit"]) for d in result["removed"]] == [("quote", removed_in)]
     assert [skipped["commit"] for skipped in result["skipped_commits"]] == [broken]
     assert (result["versions"], snapshot("evals")) == (5, before)
@@ -120,6 +121,16 @@ def test_a_key_that_was_changed_is_linked_and_not_lost(suite):
     commit()
     assert sl.adopt("suite.json", tools="tools.txt").removed == []
     assert keys(sl.history("offer").formerly) == ["quote"]
+
+
+def test_a_name_that_the_framework_supplies_makes_no_drop_of_a_deletion(suite):
+    suite.add(scenario("stays", "hand_over"), scenario("goes", "hand_over"), scenario("end", "bye"))
+    commit()
+    suite.delete("goes")
+    suite.delete("end")
+    commit()
+    result = sl.adopt("suite.json", tools="tools.txt", provided_tools=["bye"])
+    assert (result.dropped, keys(result.removed)) == ([], ["goes", "end"])
 
 
 def test_with_no_tool_list_in_history_a_drop_is_inferred(suite):

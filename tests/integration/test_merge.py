@@ -207,6 +207,15 @@ def test_an_unrecorded_edit_to_a_key_that_the_other_side_dropped_amends_it(team)
     assert team.contents()["discount-1"]["instruction"] == "Unrecorded."
 
 
+def test_a_deletion_that_no_rebuild_saw_does_not_outrank_a_drop(solo):
+    diverge(solo, lambda team: (team.lose("quote"), team.delete("discount-1")))
+    git("merge", "feature", ok=False)
+    sl.merge()
+    commit()
+    solo.regain()
+    assert "discount-1" in solo.contents()
+
+
 def test_two_edits_of_one_scenario_merge_as_text():
     team = Team([JsonSuite(), FolderSuite()]).start()
 
