@@ -15,7 +15,7 @@ from suites import append_version, tiny_scenarios, write_history
 import scenario_ledger as sl
 from scenario_ledger.runs.lineup import line_up
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.runs import RunRow, append_run, sealed
+from scenario_ledger.store.runs import RunRow, append_run, read_runs, sealed
 from scenario_ledger.store.snapshot import read_ledger
 
 LEDGER = Path(".scenario-ledger.db")
@@ -84,19 +84,20 @@ def run_lineup():
     """2,000 scenarios by 200 runs. Each has its own version, which drops or restores a tenth."""
     write_history(LEDGER, 2_000, 0)
     scenarios = tiny_scenarios(2_000)
+    blank = RunRow(**dict.fromkeys(RunRow._fields, ""))
     with Store.open(LEDGER.resolve()) as store, store.writing():
         for version in range(2, 202):
             kind = "restore" if version % 2 else "drop"
             append_version(store, kind, scenarios[:200])
             live = scenarios if kind == "restore" else scenarios[200:]
             trials = sorted((scenario.key, 0, "pass", None, None) for scenario in live)
-            run = RunRow(0, "", "", "suite", version, None, "plain", str(version), None, "")
+            run = blank._replace(suite="suite", version=version, identity=str(version))
             append_run(store, sealed(run, trials), trials)
     with read_ledger(LEDGER) as store:
         every_result = "SELECT run, key, outcome FROM run_results"
         ours, bare = in_turns(
             3,
-            lambda: cpu_seconds(lambda: line_up(store, "suite")),
+            lambda: cpu_seconds(lambda: line_up(store, "suite", read_runs(store))),
             lambda: cpu_seconds(lambda: store.connection.execute(every_result).fetchall()),
         )
     print(f"  lining up: {ours:.2f} s of CPU; `runs compare`: {cpu_seconds(sl.compare_runs):.2f} s")

@@ -1,6 +1,7 @@
 """What reports say of runs."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -67,11 +68,51 @@ def test_the_grid_has_an_outcome_or_a_reason_in_every_cell(flattering):
     ]
 
 
+def test_the_common_line_ends_as_the_comparison_does_and_no_gap_moves_it(project):
+    import_run("one", {"find": "pass", "small": "fail", "big": "skip"})
+    import_run("two", {"find": "pass", "small": "skip", "big": "pass"})
+    import_run("three", {"find": "pass", "small": "pass", "big": "pass"})
+    import_run("four", {"find": "pass", "small": "pass", "big": "fail"})
+    found = history()
+    assert found.common == found.comparison.common.total == 3
+    line = [(it.common_passed, it.common_carried) for it in found.runs]
+    assert line == [(2, 1), (2, 1), (3, 0), (2, 0)]
+    assert "its previous result counts" in told("html")
+
+
+@both_formats
+def test_the_warnings_of_the_comparison_are_told(project, format):
+    import_run("old", {"find": "pass", "big": "pass"})
+    import_run("new", {"find": "pass"})
+    assert "a regression there would not show: big" in told(format)
+
+
+@both_formats
+@pytest.mark.parametrize(("at", "start"), [(1, ""), (2, "2020-01-01")], ids=["version", "start"])
+def test_a_backfilled_run_is_shown_in_its_place(project, format, at, start):
+    project.rebuild(without("discount"))
+    import_run("today", {"find": "fail"})
+    Path("old.csv").write_text(f"key,outcome,started_at\nfind,pass,{start}\n")
+    sl.import_runs("old.csv", label="backfill", at=at)
+    assert [run.label for run in history().runs] == ["backfill", "today"]
+    assert "1 regressed" in told(format)
+    assert "backfill was imported last" in told(format)
+
+
+def test_runs_that_share_a_label_get_their_date_or_their_id(project):
+    for label, start in (("ci", "01T09"), ("ci", "02T09"), ("ci", "02T10"), ("main", "03T09")):
+        Path("run.csv").write_text(f"key,outcome,started_at\nfind,pass,2026-01-{start}:00\n")
+        sl.import_runs("run.csv", label=label)
+    ids = [f"ci {run.run[:6]}" for run in sl.list_runs()[1:3]]
+    assert [run.name for run in history().runs] == ["ci 2026-01-01", *ids, "main"]
+    assert all(f"From the run {ids[1]} " in told(format) for format in ("md", "html"))
+
+
 def test_an_early_run_with_nothing_in_common_does_not_empty_the_chart(project):
     for label, key in (("smoke", "big"), ("monday", "find"), ("tuesday", "find")):
         import_run(label, {key: "fail" if label == "monday" else "pass"})
     assert [it.common_passed for it in history().runs] == [None, 0, 1]
-    assert "1 scenario common to the last 2 runs" in told("html")
+    assert "1 scenario that the last two runs both ran" in told("html")
 
 
 @both_formats

@@ -78,6 +78,18 @@ class TestTau2:
         with fails("bad_input", r"y\.json: .*not valid JSON"):
             sl.import_runs("voice")
 
+    @pytest.mark.parametrize("domain", ["airline", "retail", "retail-workflow", None])
+    def test_a_run_of_another_domain_gets_a_warning(self, domain):
+        task = {
+            "id": "0",
+            "user_scenario": {"instructions": {"domain": "retail"}},
+            "evaluation_criteria": {"actions": [{"name": "find", "arguments": {}}]},
+        }
+        sl.rebuild(write_json("tasks.json", [task]), tools=["find"])
+        info = {"environment_info": {"domain_name": domain}}
+        _, warnings = imported({"info": info, "simulations": [simulation("0", 1)]})
+        assert ("domain `airline`" in warnings) == bool(warnings) == (domain == "airline")
+
     def test_numbers_that_sqlite_cannot_keep_leave_the_digest_sound(self):
         suite_of("a", "b")
         imported({"simulations": [simulation("a", float("nan")), simulation("b", -0.0)]})
@@ -230,6 +242,21 @@ class TestJUnit:
         run, _ = imported(junit(("t[a]", stated.format("b")), ("t[b]", stated.format("new"))))
         assert (stored(), run.unmatched) == ([("b", "pass")], ["new"])
 
+    @pytest.mark.parametrize("name", ["scenario_key", "task_id"])
+    def test_where_keys_are_stated_other_functions_are_not_guessed_at(self, name):
+        suite_of("1", "2", "3", "status", "whole")
+        stated = f'<properties><property name="{name}" value="1"/></properties>'
+        unrelated = [("unit[1]", "<failure/>"), "unit[3]", "test_status"]
+        run, _ = imported(junit(("t[1]", stated), ("t[2]", "<error/>"), "whole", *unrelated))
+        assert stored() == [("1", "pass"), ("2", "error"), ("whole", "pass")]
+        assert run.unmatched == ["unit[1]", "unit[3]", "test_status"]
+
+    def test_an_error_of_a_whole_testsuite_is_told(self):
+        suite_of("a")
+        broken = '<testsuite name="Refunds"><error/></testsuite></testsuites>'
+        _, warnings = imported(junit("a").replace("</testsuites>", broken))
+        assert "no comparison will count them: `Refunds`" in warnings
+
     @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "iso-8859-1"])
     def test_it_is_read_in_the_encoding_that_it_declares(self, encoding):
         suite_of("é")
@@ -263,6 +290,34 @@ class TestPlain:
         imported(text)
         assert stored("key, outcome, score") == [("007", "pass", 0.5), ("8", "fail", None)]
 
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "id,key,outcome,passed\nb,a,pass,no\na,b,error,yes\n",
+            "id,name,status\n1,The a,pass\n2,The b,error\n",
+            "id,name,result,status\na,The a,Refunded.,pass\nb,The b,,error\n",
+        ],
+    )
+    def test_of_two_candidate_columns_the_one_that_fits_is_read(self, text):
+        suite_of("a", "b")
+        imported(text)
+        assert stored() == [("a", "pass"), ("b", "error")]
+
+    @pytest.mark.parametrize(
+        ("cell", "started_at"),
+        [
+            ("1767607200", "2026-01-05T10:00:00Z"),
+            ("1767607200123", "2026-01-05T10:00:00Z"),
+            ("2026-01-05 10:00", "2026-01-05T10:00:00"),
+            ("05/01/2026 10:00", None),
+        ],
+    )
+    def test_a_start_is_read_or_gets_a_warning(self, cell, started_at):
+        suite_of("a")
+        run, warnings = imported(f"key,outcome,started_at\na,pass,{cell}\n")
+        assert run.started_at == started_at
+        assert (f"start time `{cell}` is left out" in warnings) == (started_at is None)
+
     def test_accents_and_spaces_may_be_encoded_another_way(self):
         suite_of("café noir")
         imported("key,outcome\ncafe\u0301\xa0noir,pass\n")
@@ -288,10 +343,16 @@ class TestPlain:
         ('key,outcome\na,pass\n"b', "line 3 .* cut short"),
         ("key,outcome,trial\na,pass,-1\n", "`trial` is `-1`"),
         ("outcome,score\npass,1\n", "no `key` and `outcome` columns"),
-        ('{"key": "a", "outcome": "pass"}\n{"key": "b", "outc', "JSON at line 2"),
+        ('{"key": "a", "outcome": "pass"}\n{"key": "b", "outc', "cut short.* line 2"),
+        ('{"key": "a", "outc\n{"key": "b", "outcome": "pass"}', "not valid JSON at line 1"),
+        ('[{"key": "a", "passed": tr', "cut short"),
+        ('[{"key": "a", "passed": true},\n', "cut short"),
+        ("key,passed,status\na,1,ok\nb,0,ok\n", "`passed` and `status` .* disagree at line 3"),
+        ("key,outcome,Outcome\na,pass,fail\n", "`outcome` and `Outcome` .* at line 2"),
+        ('[{"id": "a", "name": "b", "passed": true}]', "`id` and `name` could each be the key"),
         ('{"key": "a", "outcome": "pass"}\n7\n', "result 2 should be an object"),
         ('{"key": "a", "outcome": "pass"}\n{"key": "b"}\n', "result 2: `outcome` is absent"),
-        ('{"simulations": [{"task_id": "a"}, {"task_', "not valid JSON"),
+        ('{"simulations": [{"task_id": "a"}, {"task_', "cut short"),
         ('{"simulations": [{"trial": 0}]}', r"simulations\[0\].task_id"),
         ('{"simulations": []}', "holds no results"),
         ('{"eval_case_results": [{"eval_id": "a", "final_eval_status": 9}]}', "should be 1"),

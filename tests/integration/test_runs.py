@@ -11,7 +11,7 @@ from run_files import add_run, stored, suite_of, write_outcomes
 from scenario_ledger.runs.lineup import line_up
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.lineage import Lineage
-from scenario_ledger.store.runs import copy_runs, runs_damage, runs_of_key
+from scenario_ledger.store.runs import copy_runs, read_runs, runs_damage, runs_of_key
 from scenario_ledger.store.snapshot import read_ledger
 from support import LEDGER, cli, cli_json, fails, query, scenario, tamper, without, write_json
 
@@ -81,7 +81,7 @@ def test_a_key_passes_if_all_its_trials_that_ran_pass(project):
     assert (run.results, run.passed, run.failed, run.skipped) == (9, 4, 3, 2)
     assert query("SELECT passed, failed FROM runs") == [(4, 3)]
     with read_ledger(LEDGER) as store:
-        (lined_up,) = line_up(store, SUITE).runs
+        (lined_up,) = line_up(store, SUITE, read_runs(store)).runs
         (small,) = runs_of_key(store, SUITE, "small")
     assert lined_up.outcomes == {"find": "pass", "small": "fail", "big": "error"}
     assert list(lined_up.gaps) == ["quote"]
@@ -156,6 +156,78 @@ def test_runs_are_chosen_by_id_label_or_order(project):
         chosen("main", "brunch")
 
 
+def test_the_last_run_alone_is_compared_with_the_one_before_it(project):
+    add_run("before", find="pass")
+    with fails("run_not_found", "none before `before`"):
+        sl.compare_runs("before")
+    add_run("after", find="fail")
+    found = sl.compare_runs("after", max_regressions=0)
+    assert (found.old.label, found.regressed, found.ok) == ("before", ["find"], False)
+    assert found.warnings == ["`after` is the last run, so it is taken as the new one."]
+    assert sl.compare_runs("before").warnings == []
+
+
+def timed(name, outcome, started_at):
+    Path(name).write_text(f"key,outcome,started_at,note\nfind,{outcome},{started_at},{name}\n")
+    return name
+
+
+def test_several_files_are_added_in_the_order_that_they_started(project):
+    files = [
+        timed("run-10.csv", "fail", "2026-01-10T00:00:00Z"),
+        timed("run-8.csv", "error", ""),
+        timed("run-9.csv", "pass", "2026-01-10T01:00:00+02:00"),
+    ]
+    result = sl.import_runs(files)
+    assert [run.file for run in result.runs] == files
+    assert [run.run for run in sl.list_runs()] == [run.run for run in result.runs[::-1]]
+    assert result.warnings[0].endswith("The last is run-10.csv.")
+    assert sl.import_runs(files).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("second_start", "is_backwards"),
+    [
+        ("2026-01-10T11:59:59Z", True),
+        ("2026-01-10T12:00:00Z", False),
+        ("2026-01-10T04:00:00", False),  # a local time, which may be later
+        ("2026-01-09T12:00:00", True),
+        ("", False),
+    ],
+)
+def test_a_new_run_that_started_before_the_old_gets_a_warning(project, second_start, is_backwards):
+    sl.import_runs(timed("one.csv", "fail", "2026-01-10T12:00:00Z"))
+    sl.import_runs(timed("two.csv", "pass", second_start))
+    found = sl.compare_runs()
+    other_way = f"`{found.new.run} {found.old.run}`"
+    assert [other_way in warning for warning in found.warnings] == [True] * is_backwards
+
+
+def test_a_dropped_scenario_that_still_ran_regresses_with_a_warning(project):
+    add_run("old", **ALL_PASS)
+    project.rebuild(without("discount"))
+    add_run("new", find="pass", quote="pass", big="fail", small="skip")
+    found = sl.compare_runs(max_regressions=0)
+    assert (found.regressed, found.ok) == (["big"], False)
+    assert whys(found.only_old)["small"].startswith("dropped in version 2")
+    (warning,) = found.warnings
+    assert "dropped or removed by version 2, and these count as regressed: `big`" in warning
+
+
+def test_an_error_that_fits_no_scenario_is_told_and_its_gap_can_fail_the_gate(project):
+    add_run("old", **ALL_PASS)
+    file = write_outcomes(find="pass", test_discounts="error", test_unit="pass")
+    warning = sl.import_runs(file).warnings[-1]
+    assert "no comparison will count them: `test_discounts`." in warning
+    assert "lacks 3 live scenarios" in warning
+    lenient = cli("runs", "compare", "--max-regressions", 0)
+    assert "but 3 live scenarios did not run" in lenient.stdout
+    assert "3 unrun scenarios" in cli("runs", "compare", "--max-unrun", 2, expect=1).stderr
+    assert sl.compare_runs(max_unrun=3).ok
+    with fails("no_key_matches", "may have failed to load"):
+        add_run(test_discounts="error")
+
+
 def test_the_last_two_runs_are_never_of_different_suites():
     suite_of("a", path="one.json")
     suite_of("a", path="two.json")
@@ -200,7 +272,7 @@ def test_results_follow_a_renamed_key_and_a_rename_is_no_edit():
     assert (found.regressed, found.changed, found.only_old, found.only_new) == (["c"], [], [], [])
     assert runs_of("c") == [("one", "a", "pass"), ("two", "c", "fail"), ("late", "a", "error")]
     with read_ledger(LEDGER) as store:
-        assert line_up(store, SUITE).keys == ["c", "other"]
+        assert line_up(store, SUITE, read_runs(store)).keys == ["c", "other"]
         for lineage in (Lineage.of_ledger(store), Lineage.of_key(store, SUITE, "b")):
             assert lineage.formerly(SUITE, "c") == [(SUITE, "a"), (SUITE, "b")]
             assert lineage.present(SUITE, "a") == (SUITE, "c")

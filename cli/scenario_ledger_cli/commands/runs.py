@@ -23,7 +23,7 @@ def runs(context: click.Context, ledger: str | None) -> None:
 @click.option("--label", metavar="TEXT", help="A name for the run, which `runs compare` accepts.")
 @options.reader
 def import_(files: tuple[str, ...], as_json: bool, **where: str | None) -> None:
-    """Import each FILE as one run.
+    """Import each FILE as one run, in the order that they started.
 
     It reads the results of promptfoo, tau2, ADK and agent-learning-kit, JUnit XML, and CSV or JSON
     Lines with `key` and `outcome`. Only keys, outcomes, scores and times are kept.
@@ -66,29 +66,38 @@ def list_(suite: str | None, ledger: str | None, as_json: bool) -> None:
     metavar="N",
     help="Exit 1 if more than N scenarios passed in A and not in B, or if none ran in both.",
 )
+@click.option(
+    "--max-unrun",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Exit 1 if B skipped or left out more than N live scenarios that A ran.",
+)
 @options.reader
 def compare(
     old: str | None,
     new: str | None,
     max_regressions: int | None,
-    suite: str | None,
-    ledger: str | None,
+    max_unrun: int | None,
     as_json: bool,
+    **where: str | None,
 ) -> int:
     """Compare two runs on the scenarios that both ran.
 
     A and B are ids or labels. B is by default the last run, and A the one before it.
     """
-    found = sl.compare_runs(old, new, max_regressions=max_regressions, suite=suite, ledger=ledger)
+    found = sl.compare_runs(old, new, max_regressions=max_regressions, max_unrun=max_unrun, **where)
     if as_json:
         print_json(found)
     else:
         _print_rates(found)
         _print_differences(found)
     warn(found.warnings)
-    if not found.ok and found.regressed:
-        regressions = count(len(found.regressed), "regression")
-        say(f"{regressions}, and --max-regressions allows {max_regressions}.", err=True, fg="red")
+    for keys, noun, option, most in (
+        (found.regressed, "regression", "--max-regressions", max_regressions),
+        (found.unrun, "unrun scenario", "--max-unrun", max_unrun),
+    ):
+        if most is not None and len(keys) > most:
+            say(f"{count(len(keys), noun)}, and {option} allows {most}.", err=True, fg="red")
     return 0 if found.ok else 1
 
 
@@ -113,7 +122,11 @@ def _print_rates(found: sl.Comparison) -> None:
 def _print_differences(found: sl.Comparison) -> None:
     changed = set(found.changed)
     if found.common.total and not found.regressed:
-        say("No scenario regressed.", fg="green", bold=True)
+        if found.unrun:
+            unrun = count(len(found.unrun), "live scenario")
+            say(f"No scenario that ran regressed, but {unrun} did not run.", fg="yellow", bold=True)
+        else:
+            say("No scenario regressed.", fg="green", bold=True)
     for keys, what, colour in (
         (found.regressed, "regressed", "red"),
         (found.fixed, "fixed", "green"),

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from scenario_ledger.reports.model import RunHistory, RunTotals
-from scenario_ledger.runs.compare import Absence, Comparison
+from scenario_ledger.reports.model import RunHistory
+from scenario_ledger.runs.compare import NOTHING_IN_COMMON, Absence, Comparison
 from scenario_ledger.wording import code, count
 
 
@@ -14,10 +14,6 @@ class Difference(NamedTuple):
     kind: str
     what: str
     keys: list[str]
-
-
-def run_name(run: RunTotals) -> str:
-    return run.label or run.run
 
 
 def rate(passed: int, total: int) -> str:
@@ -33,14 +29,14 @@ def share(passed: int, total: int) -> str:
 
 
 def which_runs(history: RunHistory) -> str:
-    *old, new = (f"{code(run_name(it))} (version {it.version})" for it in history.runs[-2:])
+    *old, new = (f"{code(it.name)} (version {it.version})" for it in history.runs[-2:])
     return f"From the run {old[0]} to {new}." if old else f"The only run is {new}."
 
 
 def verdict(comparison: Comparison) -> str:
     common, old, new = comparison.common, comparison.old, comparison.new
     if not common.total:
-        return "No scenario ran in both, so they cannot be compared."
+        return NOTHING_IN_COMMON
     gain = common.new_passed - common.old_passed
     change = f"{abs(gain):,} {'more' if gain > 0 else 'fewer'}" if gain else "just as many"
     said = f"Of the {count(common.total, 'scenario')} that both ran, {change} passed."
@@ -49,6 +45,11 @@ def verdict(comparison: Comparison) -> str:
         return said
     moved = "rose" if raw_gain > 0 else "fell"
     return f"{said} The raw rate {moved} only because different scenarios ran."
+
+
+def caveats(comparison: Comparison) -> list[str]:
+    """Its warnings, apart from the one that is the verdict."""
+    return [warning for warning in comparison.warnings if warning != NOTHING_IN_COMMON]
 
 
 def differences(comparison: Comparison) -> list[Difference]:

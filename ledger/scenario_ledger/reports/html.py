@@ -51,7 +51,6 @@ def _environment() -> Environment:
         number="{:,}".format,
         percent=lambda position: f"{round(position, 3):g}%",
         printable=printable,
-        run_name=comparison.run_name,
         sentence=_sentence,
     )
     environment.globals.update(

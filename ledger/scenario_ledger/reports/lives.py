@@ -3,18 +3,18 @@
 from collections import defaultdict
 from typing import Any
 
-from scenario_ledger.reports.model import KeyLink, Life, Step
+from scenario_ledger.reports.model import DatedLink, Life, Step
 from scenario_ledger.reports.past import Past
 from scenario_ledger.store.lineage import SuiteKey
 
 
 def lives(suite: str, scenarios: list[dict[str, Any]], past: Past) -> list[Life]:
     """`scenarios` are rows of that view. A key that another of the suite continues has no life."""
-    leading: dict[str, list[KeyLink]] = defaultdict(list)
-    leaving: dict[str, KeyLink] = {}
+    leading: dict[str, list[DatedLink]] = defaultdict(list)
+    leaving: dict[str, DatedLink] = {}
     continued = set()
     for link in past.lineage.links:
-        told = KeyLink(
+        told = DatedLink(
             **link.new._asdict(),
             old_suite=link.old.suite,
             old_key=link.old.key,
@@ -41,7 +41,7 @@ def lives(suite: str, scenarios: list[dict[str, Any]], past: Past) -> list[Life]
     return found
 
 
-def _steps(present: SuiteKey, links: list[KeyLink], past: Past) -> list[Step]:
+def _steps(present: SuiteKey, links: list[DatedLink], past: Past) -> list[Step]:
     """What an old key did after it returned belongs to another scenario."""
     steps = {step.seq: step for step in past.steps[present]}
     for link in links:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scenario_ledger.model import merge_needs
 from scenario_ledger.reports.changes import Changes, renaming
-from scenario_ledger.reports.comparison import differences, share, verdict, which_runs
+from scenario_ledger.reports.comparison import caveats, differences, share, verdict, which_runs
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named
 from scenario_ledger.reports.markdown_text import command, name, sentence
 from scenario_ledger.reports.model import Findings, RunHistory, SuiteReport
@@ -106,6 +106,8 @@ def _runs(history: RunHistory, caps: Caps) -> Iterator[str]:
         yield f"{sentence(which_runs(history))} Its pass rate is {share(last.passed, last.total)}."
         return
     yield f"{sentence(which_runs(history))} **{verdict(compared)}**"
+    for caveat in caveats(compared):
+        yield f"> Warning: {sentence(caveat)}"
     common, old = compared.common, compared.old
     lines = [f"- Raw: {share(old.passed, old.total)} → {share(last.passed, last.total)}"]
     if common.total:

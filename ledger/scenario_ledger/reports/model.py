@@ -84,7 +84,7 @@ class Timeline(Result):
     steps: list[Step]
 
 
-class KeyLink(Result):
+class DatedLink(Result):
     """`key` continues `old_key`, from this `version` of `suite`."""
 
     suite: str
@@ -103,7 +103,7 @@ class Life(Timeline):
 
     moved: bool
     needs: StoredNeeds
-    links: list[KeyLink]
+    links: list[DatedLink]
 
 
 class NameChange(Result):
@@ -121,9 +121,14 @@ class DatedMisfit(Misfit):
 
 
 class RunTotals(Result):
-    """The numbers count scenarios. `common_passed` is None before the common ones all ran."""
+    """The numbers count scenarios. `name` tells it from the suite's other runs.
+
+    `common_passed` is None if it ran none of the common scenarios. Otherwise it takes the outcomes
+    of those that it lacks, `common_carried` in number, from other runs.
+    """
 
     run: str
+    name: str
     label: str | None
     version: int
     started_at: str | None
@@ -131,6 +136,7 @@ class RunTotals(Result):
     passed: int
     total: int
     common_passed: int | None
+    common_carried: int
 
 
 class Cell(Result):
@@ -141,7 +147,10 @@ class Cell(Result):
 
 
 class RunHistory(Result):
-    """`grid` gives each key an index into `cells` for each run."""
+    """`grid` gives each key an index into `cells` for each run.
+
+    `common` counts the scenarios that the last two runs both ran.
+    """
 
     runs: list[RunTotals]
     common: int

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from scenario_ledger.model import Proof, State
 from scenario_ledger.reports.groups import named
-from scenario_ledger.reports.model import KeyLink, Life, Step
+from scenario_ledger.reports.model import DatedLink, Life, Step
+from scenario_ledger.store.past import ARRIVALS
 from scenario_ledger.wording import code
-
-_ARRIVALS = ("added", "returned")
 
 
 class Moment(NamedTuple):
@@ -38,7 +37,7 @@ def moments(life: Life) -> list[Moment]:
             told = Moment("renamed", link.suite, link.version, date, new[-1].state, reason)
         elif new:
             # The link is made once both suites are rebuilt, which may be after it arrived.
-            place = [it for it in new if it.kind in _ARRIVALS][-1]
+            place = [it for it in new if it.kind in ARRIVALS][-1]
             reason = f"from the suite {code(link.old_suite)}{_under(link.old_key, link)}"
             told = _moment(place)._replace(kind="moved", reason=reason)
         else:
@@ -54,7 +53,7 @@ def moments(life: Life) -> list[Moment]:
 def _bookkeeping(told: Moment, old: list[Step], new: list[Step]) -> list[Step]:
     """The entries that only carry a scenario from its old key to its new one."""
     arriving = [it for it in new if it.version == told.version]
-    steps = [it for it in arriving if it.kind in _ARRIVALS]
+    steps = [it for it in arriving if it.kind in ARRIVALS]
     if old[-1].kind == "removed":
         if told.kind == "moved" or old[-1].version == told.version:
             steps.append(old[-1])
@@ -63,7 +62,7 @@ def _bookkeeping(told: Moment, old: list[Step], new: list[Step]) -> list[Step]:
     return steps
 
 
-def _under(key: str, link: KeyLink) -> str:
+def _under(key: str, link: DatedLink) -> str:
     return "" if link.key == link.old_key else f", as {code(key)}"
 
 

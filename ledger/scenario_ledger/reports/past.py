@@ -4,36 +4,20 @@ The views would be asked once for each suite and kind, and each answer costs a p
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from scenario_ledger.model import Gate, Kind, Needs, Proof, State, needs_from_json, needs_of
+from scenario_ledger.model import Needs, needs_from_json, needs_of
 from scenario_ledger.reports.model import Event, Revision, Step
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.lineage import Lineage
-from scenario_ledger.store.models import CapabilityChanges, Entries, Versions
+from scenario_ledger.store.models import CapabilityChanges, Versions
+from scenario_ledger.store.past import past_entries
 from scenario_ledger.wording import listed
 
 EVENTS = ("drop", "restore", "restore_failed")
 EDITS = ("changed", "amended")
 
 _NOTHING = Needs()
-
-
-class _Entry(NamedTuple):
-    seq: int
-    suite: str
-    version: int
-    key: str
-    kind: Kind
-    state: State
-    name: str
-    needs: str
-    missing: str | None
-    reason: str | None
-    agent_version: str | None
-    proof: Proof | None
-    gate: Gate | None
 
 
 class _Heading(NamedTuple):
@@ -54,7 +38,7 @@ class Past:
         self.headings, comebacks = _headings(store), _comebacks(store)
         needs: dict[tuple[str, str], str] = {}
         dropped_for: dict[tuple[str, str], str | None] = {}
-        for entry in _entries(store):
+        for entry in past_entries(store, {suite for suite, _ in self.headings}):
             scenario = entry.suite, entry.key
             heading = self.headings[entry.suite, entry.version]
             fields = entry._asdict()
@@ -74,11 +58,6 @@ class Past:
             needs[scenario] = entry.needs
             if entry.kind == "drop":
                 dropped_for[scenario] = entry.reason
-
-
-def _entries(store: Store) -> Iterator[_Entry]:
-    query = Entries.select(*(getattr(Entries, name) for name in _Entry._fields))
-    return map(_Entry._make, store.rows(query.order_by(Entries.seq)))
 
 
 def _headings(store: Store) -> dict[tuple[str, int], _Heading]:

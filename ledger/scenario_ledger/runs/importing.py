@@ -14,9 +14,10 @@ from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.results import Result
 from scenario_ledger.runs.formats import parse_results
-from scenario_ledger.runs.formats.base import Row
+from scenario_ledger.runs.formats.base import Row, start_time
 from scenario_ledger.runs.listing import Run, described
 from scenario_ledger.runs.matching import SuiteKeys
+from scenario_ledger.runs.order import order_of_start
 from scenario_ledger.store.append import timestamp
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.lineage import Lineage
@@ -62,6 +63,7 @@ def import_runs(
     """Import each file as one run of the suite's newest version, or of version `at`.
 
     If any file cannot be imported, none is. A run that the ledger already has is left as it is.
+    Runs are added in the order that they started, and returned in the order of `files`.
     """
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
     if not paths:
@@ -73,22 +75,28 @@ def import_runs(
     if not version:
         raise CannotRun("version_not_found", "Version 0 is the empty suite, which has no runs.")
     matched = [_match(path, ledger, head.suite, version, label or None) for path in paths]
-    runs, warnings = [], []
+    order = order_of_start([one.run for one in matched])
+    imported, warnings = {}, []
     with Store.for_writing(ledger) as store, store.writing():
-        for one in matched:
+        for place in order:
+            one = matched[place]
             known = _known_as(store, one)
-            run = known or append_run(store, one.run, one.trials)
-            runs.append(
-                ImportedRun(
-                    **dict(described(store, run)),
-                    file=one.file,
-                    unmatched=one.unmatched,
-                    already_imported=known is not None,
-                )
+            imported[place] = ImportedRun(
+                **dict(described(store, known or append_run(store, one.run, one.trials))),
+                file=one.file,
+                unmatched=one.unmatched,
+                already_imported=known is not None,
             )
             notes = one.warnings if known is None else _not_changed(known, one.run, at is not None)
             warnings += [f"{one.file}: {note}" for note in notes]
         newest = read_runs(store, head.suite)[-1].run
+    runs = [imported[place] for place in sorted(imported)]
+    added = [place for place in order if not imported[place].already_imported]
+    if added != sorted(added):
+        warnings.append(
+            "The runs were added in the order that they started, not as they were given. The "
+            f"last is {imported[added[-1]].file}."
+        )
     if newest not in {run.run for run in runs}:
         # A gate on the last two runs would otherwise judge other results than these, in silence.
         warnings.append(
@@ -107,24 +115,59 @@ def _match(path: Path, ledger: Path, suite: str, version: int, label: str | None
             file = read(keys)
     if not file.rows:
         raise bad_input(path, "it holds no results, so the run may not have finished.")
-    unmatched = [capped(text) for text in {row[0]: None for row in file.rows if row[1] is None}]
-    trials = _trials(file.rows)
+    left_out = [row for row in file.rows if row[1] is None]
+    unmatched, trials = _texts(left_out), _trials(file.rows)
     if not trials:
+        advice = "Check the file and --suite, or `rebuild` if the scenarios are new."
+        if all(row[3] == "error" for row in left_out):
+            advice = f"Each ended in an error, so the tests may have failed to load. {advice}"
         raise Refused(
             "no_key_matches",
             f"{path} has results for {listed(unmatched, 3)}, and none is a scenario of "
             f"{code(suite)}, which has keys such as {listed(sorted(keys.live)[:3]) or 'none'}. "
-            "Check the file and --suite, or `rebuild` if the scenarios are new.",
+            f"{advice}",
         )
-    warnings = [*file.warnings, *_version_warnings(keys, set(map(itemgetter(0), trials)))]
-    if unmatched:
-        warnings.append(
-            f"Left out {count(len(file.rows) - len(trials), 'result')} that no one scenario of "
-            f"{code(suite)} fits: {listed(unmatched)}."
-        )
-    now = timestamp(datetime.now(UTC))
-    run = RunRow(0, "", "", suite, version, label, file.source, file.identity, file.started_at, now)
+    ran = set(map(itemgetter(0), trials))
+    started_at, unreadable = start_time(file.starts)
+    run = RunRow(
+        seq=0,
+        run="",
+        digest="",
+        suite=suite,
+        version=version,
+        label=label,
+        source=file.source,
+        identity=file.identity,
+        started_at=started_at,
+        imported_at=timestamp(datetime.now(UTC)),
+    )
+    warnings = [
+        *file.warnings,
+        *unreadable,
+        *_version_warnings(keys, ran),
+        *_left_out_warnings(keys, ran, left_out),
+    ]
     return _Matched(str(path), sealed(run, trials), trials, unmatched, warnings)
+
+
+def _texts(rows: Iterable[Row]) -> list[str]:
+    return list(map(capped, dict.fromkeys(row[0] for row in rows)))
+
+
+def _left_out_warnings(keys: SuiteKeys, ran: set[str], left_out: list[Row]) -> Iterator[str]:
+    if left_out:
+        yield (
+            f"Left out {count(len(left_out), 'result')} that no one scenario of "
+            f"{code(keys.suite)} fits: {listed(_texts(left_out))}."
+        )
+    if broken := _texts(row for row in left_out if row[3] in ("fail", "error")):
+        warning = f"These did not pass, and no comparison will count them: {listed(broken)}."
+        if unrun := keys.live - ran:
+            warning += (
+                f" If one is an error in collection or set-up, it may be why the run lacks "
+                f"{count(len(unrun), 'live scenario')}. `runs compare --max-unrun 0` fails on that."
+            )
+        yield warning
 
 
 def _trials(rows: list[Row]) -> list[Trial]:

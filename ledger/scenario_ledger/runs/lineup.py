@@ -8,9 +8,10 @@ from scenario_ledger.files.reading import parse_json
 from scenario_ledger.model import Json, State
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.lineage import Lineage
-from scenario_ledger.store.models import Entries, Versions
+from scenario_ledger.store.models import Versions
+from scenario_ledger.store.past import ARRIVALS, PastEntry, past_entries
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.store.runs import Outcome, RunRow, overall, read_outcomes, read_runs
+from scenario_ledger.store.runs import Outcome, RunRow, overall, read_outcomes
 from scenario_ledger.wording import code
 
 
@@ -23,7 +24,6 @@ class Gap(NamedTuple):
 
 NOT_RUN = Gap("not_run", "it was live, but the run has no result for it")
 SKIPPED = Gap("skipped", "the run skipped it")
-_ARRIVALS = ("added", "returned")
 
 
 class LinedUpRun(NamedTuple):
@@ -33,6 +33,7 @@ class LinedUpRun(NamedTuple):
     outcomes: dict[str, Outcome]  # never "skip", which is a gap
     gaps: dict[str, Gap]
     contents: dict[str, str]  # equal in two runs if the scenario was not edited in between
+    retired: set[str]  # the keys that were dropped or removed in its version
 
 
 class Lineup(NamedTuple):
@@ -40,21 +41,8 @@ class Lineup(NamedTuple):
     runs: list[LinedUpRun]
 
 
-class _Entry(NamedTuple):
-    moment: int
-    suite: str
-    version: int
-    key: str
-    kind: str
-    state: State
-    reason: str | None
-    fingerprint: str
-    name: str
-    content: str  # its digest
-
-
-class _Standing(NamedTuple):
-    """A key as of some version. `gap` is the reason to give if a run lacks it."""
+class _Record(NamedTuple):
+    """A key's latest entry as of some version. `gap` is the reason to give if a run lacks it."""
 
     present: str
     state: State
@@ -62,28 +50,30 @@ class _Standing(NamedTuple):
     content: str
 
 
-def line_up(store: Store, suite: str, runs: Sequence[RunRow] | None = None) -> Lineup:
-    """The suite's runs in the order they were imported, or these `runs`.
+def line_up(store: Store, suite: str, runs: Sequence[RunRow]) -> Lineup:
+    """A run of another suite joins in with the scenarios that moved here.
 
-    A run of another suite joins in with the scenarios that moved here. Its others are `suite:key`.
+    Its other scenarios are called `suite:key`.
     """
-    runs = read_runs(store, suite) if runs is None else runs
-    if not runs:
-        return Lineup([], [])
-    past = _Past(store, suite, {suite, *(run.suite for run in runs)})
+    replay = _Replay(store, suite, {suite, *(run.suite for run in runs)})
     lined_up: dict[RunRow, LinedUpRun] = {}
-    for run, standings in past.replay(runs):
-        outcomes = past.under_present_keys(run, read_outcomes(store, run))
-        gaps = {key: SKIPPED for key, outcome in outcomes.items() if outcome == "skip"}
-        for key in past.arrivals.keys() - outcomes.keys():
-            gaps[key] = standings[key].gap if key in standings else past.arrivals[key]
+    for run, records in replay.up_to_each(runs):
+        outcomes = replay.under_present_keys(run, read_outcomes(store, run))
+        retired = {key for key, record in records.items() if record.state != "live"}
+        gaps = {
+            key: records[key].gap if key in retired else SKIPPED
+            for key, outcome in outcomes.items()
+            if outcome == "skip"
+        }
+        for key in replay.arrivals.keys() - outcomes.keys():
+            gaps[key] = records[key].gap if key in records else replay.arrivals[key]
         ran = {key: outcome for key, outcome in outcomes.items() if key not in gaps}
-        contents = {key: standing.content for key, standing in standings.items()}
-        lined_up[run] = LinedUpRun(run, ran, gaps, contents)
-    return Lineup(list(past.arrivals), [lined_up[run] for run in runs])
+        contents = {key: record.content for key, record in records.items()}
+        lined_up[run] = LinedUpRun(run, ran, gaps, contents, retired)
+    return Lineup(list(replay.arrivals), [lined_up[run] for run in runs])
 
 
-class _Past:
+class _Replay:
     """The entries of some suites, read once however many runs there are."""
 
     def __init__(self, store: Store, suite: str, suites: set[str]) -> None:
@@ -93,20 +83,15 @@ class _Past:
         self._linked = {name: self._lineage.linked_keys(name) for name in suites}
         versions = Versions.select(Versions.suite, Versions.version, Versions.seq)
         self._moments = {(name, version): seq for name, version, seq in store.rows(versions)}
-        entries = Entries.select(*(getattr(Entries, name) for name in _Entry._fields[1:]))
-        entries = entries.where(Entries.suite.in_(suites) & (Entries.kind != "restore_failed"))
-        self._entries = [
-            _Entry(self._moments[row[:2]], *row)
-            for row in store.rows(entries.order_by(Entries.seq))
-        ]
+        self._entries = [it for it in past_entries(store, suites) if it.kind != "restore_failed"]
         self.arrivals: dict[str, Gap] = {}
         for entry in self._entries:
-            if entry.kind in _ARRIVALS:
+            if entry.kind in ARRIVALS:
                 self.arrivals.setdefault(self._present_key(entry), self._arrival(entry))
 
-    def replay(self, runs: Sequence[RunRow]) -> Iterator[tuple[RunRow, dict[str, _Standing]]]:
+    def up_to_each(self, runs: Sequence[RunRow]) -> Iterator[tuple[RunRow, dict[str, _Record]]]:
         """Each run, oldest version first, with how its suite's scenarios stood then."""
-        now: dict[str, dict[str, _Standing]] = {name: {} for name in self._linked}
+        now: dict[str, dict[str, _Record]] = {name: {} for name in self._linked}
         unrenamed = self._fingerprints_before_renames()
         carried = self._carried_drops()
         upcoming = self._entries[::-1]
@@ -115,7 +100,7 @@ class _Past:
                 entry = upcoming.pop()
                 # Taken out and put back, so that the keys stay in the order of their last entries.
                 last = now[entry.suite].pop(entry.key, None)
-                now[entry.suite][entry.key] = _Standing(
+                now[entry.suite][entry.key] = _Record(
                     self._present_key(entry),
                     entry.state,
                     last.gap
@@ -123,9 +108,9 @@ class _Past:
                     else _gap(carried.get(entry, entry)),
                     unrenamed.get(entry.fingerprint, entry.fingerprint),
                 )
-            standings = now[run.suite].values()
-            by_key = {one.present: one for one in standings if one.state == "removed"}
-            yield run, by_key | {one.present: one for one in standings if one.state != "removed"}
+            records = now[run.suite].values()
+            by_key = {one.present: one for one in records if one.state == "removed"}
+            yield run, by_key | {one.present: one for one in records if one.state != "removed"}
 
     def under_present_keys(self, run: RunRow, then: dict[str, Outcome]) -> dict[str, Outcome]:
         moved = then.keys() & self._linked[run.suite] if run.suite == self._suite else set(then)
@@ -136,18 +121,18 @@ class _Past:
         return outcomes
 
     @cached_property
-    def _lives(self) -> dict[tuple[str, str], list[_Entry]]:
+    def _lives(self) -> dict[tuple[str, str], list[PastEntry]]:
         """The entries of each key that a link leads to or from."""
-        lives: dict[tuple[str, str], list[_Entry]] = {
+        lives: dict[tuple[str, str], list[PastEntry]] = {
             end: [] for link in self._lineage.links for end in (link.old, link.new)
         }
         for entry in self._entries if lives else ():
             lives.get((entry.suite, entry.key), []).append(entry)
         return lives
 
-    def _carried_drops(self) -> dict[_Entry, _Entry]:
+    def _carried_drops(self) -> dict[PastEntry, PastEntry]:
         """Renaming a dropped key drops the new one too. This maps that drop to the real one."""
-        carried: dict[_Entry, _Entry] = {}
+        carried: dict[PastEntry, PastEntry] = {}
         for link in self._lineage.links:
             old = [
                 e for e in self._lives[link.old] if e.moment < link.moment and e.kind != "amended"
@@ -163,13 +148,13 @@ class _Past:
         for link in self._lineage.links:
             # A link may be recorded some versions after the new key arrived.
             old = [entry for entry in self._lives[link.old] if entry.moment <= link.moment]
-            arrivals = (entry for entry in self._lives[link.new] if entry.kind in _ARRIVALS)
+            arrivals = (entry for entry in self._lives[link.new] if entry.kind in ARRIVALS)
             new = [entry for entry in arrivals if entry.moment <= link.moment]
             if old and new and self._differ_only_by_key(old[-1], new[-1]):
                 before[new[-1].fingerprint] = before.get(old[-1].fingerprint, old[-1].fingerprint)
         return before
 
-    def _differ_only_by_key(self, old: _Entry, new: _Entry) -> bool:
+    def _differ_only_by_key(self, old: PastEntry, new: PastEntry) -> bool:
         """A key may also be linked to a scenario that was rewritten."""
         names = {old.key, old.name, new.key, new.name}
         with self._reader.trusting_content(new.key):
@@ -180,7 +165,7 @@ class _Past:
     def _moment(self, run: RunRow) -> int:
         return int(self._moments[run.suite, run.version])
 
-    def _present_key(self, entry: _Entry) -> str:
+    def _present_key(self, entry: PastEntry) -> str:
         if entry.suite == self._suite and entry.key not in self._linked[entry.suite]:
             return entry.key
         return self._key_here(entry.suite, entry.key, entry.moment)
@@ -191,7 +176,7 @@ class _Past:
         here = [step.key for step in path if step.suite == self._suite]
         return here[-1] if here else ":".join(path[-1])
 
-    def _arrival(self, entry: _Entry) -> Gap:
+    def _arrival(self, entry: PastEntry) -> Gap:
         if entry.suite != self._suite:
             return Gap("not_added", f"it was in {code(entry.suite)}")
         return Gap("not_added", f"not added until version {entry.version}")
@@ -205,7 +190,7 @@ def _without(names: set[str], value: Json) -> Json:
     return {field: kept for field, kept in fields.items() if kept != {} and str(kept) not in names}
 
 
-def _gap(entry: _Entry) -> Gap:
+def _gap(entry: PastEntry) -> Gap:
     if entry.state == "live":
         return NOT_RUN
     why = f"{entry.state} in version {entry.version}"

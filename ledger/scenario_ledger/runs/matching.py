@@ -60,6 +60,16 @@ class SuiteKeys:
             with suppress(NotAScenario):
                 yield key, parse_json(reader.content_of([entry.digests[0], None, None]).text)
 
+    def first_case(self, key: str) -> Json:
+        """One key's content as it arrived, found by index. None if it has none that is sound."""
+        query = Entries.select(Entries.content).order_by(Entries.seq).limit(1)
+        rows = self._store.rows(query.where((Entries.key == key) & (Entries.suite == self.suite)))
+        for (digest,) in rows:
+            with suppress(NotAScenario):
+                reader = SuiteReader(self._store, self.suite)
+                return parse_json(reader.content_of([digest, None, None]).text)
+        return None
+
     def better_version(self, ran: set[str]) -> int | None:
         """A version in which more of these keys were live, or exactly these. The newest such."""
         strays = len(ran - self.live)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from scenario_ledger.files.input_errors import bad_input
 from scenario_ledger.files.reading import parse_json, read_bytes
 from scenario_ledger.model import Json
 from scenario_ledger.runs.formats import adk, junit, learning_kit, plain, promptfoo, tau2
@@ -15,6 +16,7 @@ from scenario_ledger.runs.formats.base import RunFile
 from scenario_ledger.runs.matching import SuiteKeys
 
 _JSON_START = re.compile(r'\s*(\[|"?{)')
+_PART_OF_A_WORD = re.compile(r"[\w.+\\-]*")
 _IN_A_RUN_FOLDER = ("run.json", "results.json")
 
 
@@ -32,7 +34,16 @@ def parse_results(path: Path) -> Callable[[SuiteKeys], RunFile]:
     suffix = path.suffix.lower()
     if suffix == ".csv" or not (suffix in (".json", ".jsonl") or _JSON_START.match(text)):
         return partial(plain.read, plain.parse_csv(text), text)
-    document = _json_or_lines(text)
+    try:
+        document = _json_or_lines(text)
+    except json.JSONDecodeError as error:
+        if not _is_cut_short(error):
+            raise
+        problem = (
+            f"it is cut short: its JSON stops unfinished at line {error.lineno}. Wait for the run "
+            "to end, or copy the file again."
+        )
+        raise bad_input(path, problem) from error
     if isinstance(document, str):  # as older releases of ADK save it
         document = parse_json(document)
     if tau2.recognises(document):
@@ -48,6 +59,13 @@ def _in_folder(folder: Path) -> Path:
         if (folder / name).is_file():
             return folder / name
     raise ValueError("it is a folder with no run.json or results.json. Name the files in it")
+
+
+def _is_cut_short(error: json.JSONDecodeError) -> bool:
+    """Whether nothing follows the fault but part of one value."""
+    rest = error.doc[error.pos :].strip()
+    in_text = error.msg.startswith("Unterminated string") and "\n" not in rest
+    return in_text or bool(_PART_OF_A_WORD.fullmatch(rest))
 
 
 def _json_or_lines(text: str) -> Json:

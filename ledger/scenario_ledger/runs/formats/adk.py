@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from scenario_ledger.model import Json
-from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber, start_time
+from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber
 from scenario_ledger.runs.matching import SuiteKeys
 from scenario_ledger.store.runs import Outcome
 
@@ -59,7 +59,7 @@ def recognises(document: Json) -> bool:
 def read(document: Json, keys: SuiteKeys) -> RunFile:
     result = SetResult.model_validate(document)
     rows = [_row(case, keys) for case in result.cases]
-    return RunFile("adk", rows, result.eval_set_result_id, start_time(result.creation_timestamp))
+    return RunFile("adk", rows, result.eval_set_result_id, [result.creation_timestamp])
 
 
 def _row(case: CaseResult, keys: SuiteKeys) -> Row:

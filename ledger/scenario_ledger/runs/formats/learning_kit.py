@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from scenario_ledger.model import Json
-from scenario_ledger.runs.formats.base import Row, RunFile, Text, start_time
+from scenario_ledger.runs.formats.base import Row, RunFile, Text
 from scenario_ledger.runs.matching import SuiteKeys
 from scenario_ledger.store.runs import Outcome
 
@@ -39,8 +39,7 @@ def recognises(document: Json) -> bool:
 def read(document: Json, keys: SuiteKeys) -> RunFile:
     summary = _summary.validate_python(document)
     rows = [_row(result, keys) for result in summary["results"]]
-    started_at = start_time(summary.get("started"))
-    return RunFile("agent-learning-kit", rows, summary.get("run_id"), started_at)
+    return RunFile("agent-learning-kit", rows, summary.get("run_id"), [summary.get("started")])
 
 
 def _row(result: ScenarioResult, keys: SuiteKeys) -> Row:

@@ -2,13 +2,13 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from scenario_ledger import limits
 from scenario_ledger.keys import fold_key
 from scenario_ledger.model import Json, sha256
-from scenario_ledger.runs.formats.base import RunFile, start_time
+from scenario_ledger.runs.formats.base import RunFile
 from scenario_ledger.runs.matching import SuiteKeys
 from scenario_ledger.store.runs import Outcome
 from scenario_ledger.wording import capped, code
@@ -38,10 +38,18 @@ _UNKNOWN = (
 )
 
 
+class _Cells(NamedTuple):
+    heading: str
+    cells: list[Json]
+
+
 class Table(NamedTuple):
-    columns: dict[str, list[Json]]
+    candidates: dict[str, list[_Cells]]  # for each column, the likeliest first
     place: Callable[[int], str]  # where the row with this index is
     decimal_comma: bool = False
+
+    def cells(self, column: str) -> list[Json] | None:
+        return self.candidates[column][0].cells if column in self.candidates else None
 
 
 def parse_csv(text: str) -> Table:
@@ -57,7 +65,7 @@ def parse_csv(text: str) -> Table:
 
 
 def _table(
-    text: str, delimiter: str, header_line: int, header: list[str], headings: dict[str, str]
+    text: str, delimiter: str, header_line: int, header: list[str], headings: dict[str, list[int]]
 ) -> Table:
     body = io.StringIO(text, newline="").readlines()[header_line:]
     lines = csv.reader(body, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
@@ -75,8 +83,10 @@ def _table(
     except csv.Error as error:
         line = header_line + lines.line_num
         raise ValueError(f"line {line} is not valid CSV, or is cut short: {error}") from error
-    places = {column: header.index(heading) for column, heading in headings.items()}
-    columns = {column: [row[at] for row in rows] for column, at in places.items()}
+    columns = {
+        column: [_Cells(header[at], [row[at] for row in rows]) for at in places]
+        for column, places in headings.items()
+    }
     return Table(columns, lambda index: f"line {numbers[index]}", delimiter == ";")
 
 
@@ -87,21 +97,25 @@ def table_of(document: Json) -> Table:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise ValueError(f"result {number} should be an object")
-    if not (headings := _headings(sorted(set().union(*rows)))):
+    fields = sorted(set().union(*rows))
+    if not (headings := _headings(fields)):
         raise ValueError(_UNKNOWN)
-    columns = {column: [row.get(field) for row in rows] for column, field in headings.items()}
+    columns = {
+        column: [_Cells(fields[at], [row.get(fields[at]) for row in rows]) for at in places]
+        for column, places in headings.items()
+    }
     return Table(columns, lambda index: f"result {index + 1}")
 
 
-def _headings(present: Iterable[str]) -> dict[str, str]:
-    """The heading of each column that is there. Empty without a key and an outcome."""
-    by_fold = {fold_key(heading): heading for heading in present}
-    found = {
-        column: by_fold[heading]
-        for column, headings in _HEADINGS.items()
-        for heading in reversed(headings.split())
-        if heading in by_fold
-    }
+def _headings(present: list[str]) -> dict[str, list[int]]:
+    """Where each column may be. Empty without a key and an outcome."""
+    folded = list(map(fold_key, present))
+    found = {}
+    for column, headings in _HEADINGS.items():
+        own, *others = headings.split()
+        accepted = [own] if own in folded else others
+        if places := [at for name in accepted for at, it in enumerate(folded) if it == name]:
+            found[column] = places
     return found if found.keys() >= {"key", "outcome"} else {}
 
 
@@ -111,7 +125,8 @@ def read(table: Table, text: str, keys: SuiteKeys) -> RunFile:
             return None
         return float(cell.replace(",", ".") if table.decimal_comma else cell)
 
-    names = table.columns["key"]
+    table = _settled(_settled(table, "key", keys.by_key_or_name), "outcome", _verdict)
+    names = table.cells("key") or []
     if set(map(type, names)) != {str} or not all(map(str.strip, names)):
         names = _column(table, "key", "text or a number", _key_text)
     rows = zip(
@@ -123,23 +138,40 @@ def read(table: Table, text: str, keys: SuiteKeys) -> RunFile:
         _numbers(table, "seconds", number),
         strict=True,
     )
-    starts = _column(table, "started_at", "a time", lambda cell: start_time(cell.strip()))
+    starts = [str(cell) for cell in table.cells("started_at") or () if cell is not None]
     # It has no id, but any other column, such as the model's answer, can tell two runs apart.
     identity = sha256(text.replace("\r\n", "\n").strip())
-    return RunFile("plain", list(rows), identity, min(filter(None, starts), default=None))
+    return RunFile("plain", list(rows), identity, starts)
+
+
+def _settled(table: Table, column: str, meaning: Callable[[str], object]) -> Table:
+    """Choose the first candidate whose cells mean something, unless another contradicts it."""
+    if len(table.candidates[column]) == 1:
+        return table
+    meant = [(it, [meaning(_text(cell)) for cell in it.cells]) for it in table.candidates[column]]
+    (chosen, values), *rivals = [pair for pair in meant if any(pair[1])] or meant
+    for rival, others in rivals:
+        for index, other in enumerate(others):
+            if other and other != values[index]:
+                raise ValueError(
+                    f"{code(chosen.heading)} and {code(rival.heading)} could each be the {column}, "
+                    f"and they disagree at {table.place(index)}. The one to use, and no other, "
+                    f"should have the heading `{column}`"
+                )
+    return table._replace(candidates=table.candidates | {column: [chosen]})
 
 
 def _numbers(table: Table, column: str, parse: Callable[[str], float | None]) -> list[float | None]:
-    cells = table.columns.get(column)
+    cells = table.cells(column)
     if cells and set(map(type, cells)) <= {float, type(None)}:
         return cells
     return _column(table, column, "a number", lambda cell: parse(cell.strip()))
 
 
 def _column(table: Table, column: str, expected: str, convert: Callable[[str], T]) -> list[T]:
-    if column not in table.columns:
-        return [convert("")] * len(table.columns["key"])
-    cells = ["" if cell is None else str(cell) for cell in table.columns[column]]
+    if (written := table.cells(column)) is None:
+        return [convert("")] * len(table.cells("key") or ())
+    cells = written if set(map(type, written)) == {str} else list(map(_text, written))
     values = {}
     for cell in dict.fromkeys(cells):
         try:
@@ -151,6 +183,10 @@ def _column(table: Table, column: str, expected: str, convert: Callable[[str], T
     return [values[cell] for cell in cells]
 
 
+def _text(cell: Json) -> str:
+    return "" if cell is None else str(cell)
+
+
 def _key_text(cell: str) -> str:
     if not cell.strip():
         raise ValueError(cell)
@@ -159,6 +195,12 @@ def _key_text(cell: str) -> str:
 
 def _outcome(cell: str) -> Outcome:
     return _OUTCOMES[cell.strip().lower()]
+
+
+def _verdict(cell: str) -> Outcome | None:
+    """A column of true and false cannot tell an error from a failure, so here they are equal."""
+    outcome = _OUTCOMES.get(cell.strip().lower())
+    return "fail" if outcome == "error" else outcome
 
 
 def _trial(cell: str) -> int | None:

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from scenario_ledger.model import Json, canonical_json
-from scenario_ledger.runs.formats.base import Row, RunFile, Text, start_time
+from scenario_ledger.runs.formats.base import Row, RunFile, Text
 from scenario_ledger.runs.formats.promptfoo_tests import Test, TestFinder
 from scenario_ledger.runs.matching import SuiteKeys
 from scenario_ledger.store.runs import Outcome
@@ -62,8 +62,8 @@ def read(document: Json, keys: SuiteKeys) -> RunFile:
         f"It ran each test with {columns} prompts or providers. Each is a trial, so a scenario "
         "passes only if it passes with all."
     )
-    started_at = start_time(output["results"].get("timestamp"))
-    return RunFile("promptfoo", rows, identity or None, started_at, [warning] * (columns > 1))
+    starts = [output["results"].get("timestamp")]
+    return RunFile("promptfoo", rows, identity or None, starts, [warning] * (columns > 1))
 
 
 def _as_output(document: Json) -> Output:

@@ -1,5 +1,6 @@
 """tau2-bench's results: one simulation for each trial of each task."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Required
 
@@ -9,10 +10,10 @@ from typing_extensions import TypedDict
 from scenario_ledger.files.input_errors import reading
 from scenario_ledger.files.reading import parse_json, read_text
 from scenario_ledger.model import Json
-from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber, start_time
+from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber
 from scenario_ledger.runs.matching import SuiteKeys
 from scenario_ledger.store.runs import Outcome
-from scenario_ledger.wording import count
+from scenario_ledger.wording import code, count
 
 _TOLERANCE = 1e-6
 
@@ -84,4 +85,25 @@ def read(document: Json, keys: SuiteKeys) -> RunFile:
         "those out, so the outcome is `skip`."
     )
     started = results.get("timestamp")
-    return RunFile("tau2", rows, started, start_time(started), [warning] if left_out else [])
+    warnings = [*_other_domain(document, rows, keys), *([warning] if left_out else [])]
+    return RunFile("tau2", rows, started, [started], warnings)
+
+
+def _other_domain(document: Json, rows: list[Row], keys: SuiteKeys) -> Iterator[str]:
+    """Several domains number their tasks from 0, so an id alone matches the wrong suite too."""
+    ran = _text_at(document, "info", "environment_info", "domain_name")
+    key = next((key for _, key, *_ in rows if key is not None), None)
+    if ran and key:
+        own = _text_at(keys.first_case(key), "user_scenario", "instructions", "domain")
+        if own and not ran.startswith(own):  # `telecom-workflow` runs the tasks of `telecom`
+            yield (
+                f"It is a run of the domain {code(ran)}, but task {code(key)} of "
+                f"{code(keys.suite)} is of {code(own)}. The ids match, yet they may be other "
+                "tasks: check the file and --suite."
+            )
+
+
+def _text_at(value: Json, *path: str) -> str | None:
+    for field in path:
+        value = value.get(field) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else None
