@@ -39,6 +39,9 @@ def text_with(place, *contents):
         ("{type: not-tool-call-f1, value: [a]}", ""),
         ("{type: tool-call-f1, value: '{{ want }}'}", "w"),
         ("{type: tool-call-f1, value: '{{unset}}'}", ""),
+        ("""{type: tool-call-f1, value: 'a, {{ want | join(",") }}'}""", "aw"),
+        ("""{type: tool-call-f1, value: '{{ want | replace("w", "x") }}'}""", ""),
+        ("{type: tool-call-f1, value: '{% if x %}a, b, c{% endif %}'}", ""),
         ("{type: tool-call-f1, value: 'file://tools.txt'}", ""),
         ("{type: 'trajectory:tool-used', value: a}", "a"),
         ("{type: 'trajectory:tool-used', value: [a, 'b*']}", "a"),
@@ -115,11 +118,50 @@ def test_a_rename_reaches_negations_and_variables_and_may_swap_two_names():
     assert text_with(place, content) == text.format("b", "a")
 
 
-def test_code_that_may_hide_needs_is_pointed_out():
-    Path("s.yaml").write_text("- {description: js, assert: [{type: javascript, value: 'true'}]}")
-    assert any(
-        "may hide needs" in w and "`js`" in w for w in sl.rebuild("s.yaml", tools=[]).warnings
-    )
+@pytest.mark.parametrize(
+    ("fields", "hides"),
+    [
+        ("assert: [{type: javascript, value: 'true'}]", True),
+        ("assert: [{type: equals, value: a, transform: 'output[0].function.name'}]", True),
+        ("options: {transform: 'output.tool'}, assert: [{type: equals, value: a}]", True),
+        ("assert: 'file://asserts.yaml'", True),
+        ("assert: [{$ref: 'shared.yaml#/a'}]", True),
+        ("assert: [{type: tool-call-f1, value: 'file://tools.json'}]", True),
+        ("vars: 'file://vars.yaml', assert: [{type: tool-call-f1, value: '{{want}}'}]", True),
+        ("assert: [{type: tool-call-f1, value: '{{ want | first }}'}]", True),
+        ("assert: [{type: equals, value: 'file://a.txt', transform: 'output.trim()'}]", False),
+        ("vars: {want: a}, assert: [{type: tool-call-f1, value: '{{want}}'}]", False),
+    ],
+)
+def test_code_or_a_file_that_may_hide_needs_is_pointed_out(fields, hides):
+    Path("s.yaml").write_text(f"prompts: [hi]\ntests:\n- {{description: t, {fields}}}")
+    warnings = sl.rebuild("s.yaml", tools=["a"]).warnings
+    assert any("may hide needs" in w and "`t`" in w for w in warnings) == hides
+
+
+def test_a_config_with_only_scenarios_or_with_code_for_defaults_is_read_and_says_so():
+    Path("s.yaml").write_text("prompts: [hi]\nscenarios: [{config: [], tests: [{vars: {}}]}]")
+    assert "takes cases from `scenarios`" in sl.rebuild("s.yaml", tools=[]).warnings[0]
+    Path("s.yaml").write_text("defaultTest: file://usual.js\ntests: [{description: t}]")
+    assert "may hide needs" in sl.rebuild("s.yaml", tools=[]).warnings[-1]
+
+
+@pytest.mark.parametrize(
+    ("tests", "message"), [("*all", "from a YAML anchor"), ("{description: t}", "should be a list")]
+)
+def test_tests_that_are_no_list_of_their_own_are_not_taken_for_none(tests, message):
+    with fails("bad_input", message):
+        opened(f"prompts: [hi]\nkept: &all [{{description: t}}]\ntests: {tests}\n")
+
+
+def test_a_drop_never_makes_a_ref_point_at_another_test():
+    tests = [{"description": n, "assert": [{"type": "tool-call-f1", "value": n}]} for n in "abc"]
+    tests.append({"description": "like b", "assert": [{"$ref": "#/tests/1/assert/0"}]})
+    write_json("s.json", {"tests": tests})
+    sl.rebuild("s.json", tools=["a", "b", "c"])
+    with fails("anchor_in_use", "`a` .* case 2 of that file by its position"):
+        sl.rebuild("s.json", tools=["b", "c"])
+    assert keys(sl.rebuild("s.json", tools=["a", "b"]).dropped) == ["c"]
 
 
 def test_partial_arguments_are_no_misfit_but_a_wrong_one_is():
@@ -146,6 +188,71 @@ def test_pydantic_evals_has_needs_in_short_and_long_forms_and_at_the_root():
     assert only(place).needs.tools == tuple("abcde")
     call = place.calls(only(place).content)[2]
     assert (call.arguments, call.partial) == ({"x": 1}, True)
+
+
+def test_a_span_query_needs_what_all_its_matches_have():
+    a, b, c, d = ({"has_attributes": {"gen_ai.tool.name": name}} for name in "abcd")
+    query = {"and_": [a, {"some_child_has": b}], "or_": [c], "not_": d}
+    case = {"inputs": "Hi", "evaluators": [{"HasMatchingSpan": {"query": query}}]}
+    assert only(opened({"cases": [case]})).needs.tools == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("golden", "needs"),
+    [
+        ({"input": "Hi", "expectedTools": [{"name": "a"}]}, ("a",)),
+        ({"input": "Hi", "expected_output": "Hello"}, ()),
+    ],
+)
+def test_goldens_are_recognised_in_camel_case_and_with_no_tools(golden, needs):
+    place = opened([golden], "s.json")
+    assert (place.layout.format, only(place).needs.tools) == ("deepeval", needs)
+
+
+@pytest.mark.parametrize("mapping", [{}, {"calls": "expected_tools"}])
+@pytest.mark.parametrize(
+    ("cell", "needs"),
+    [
+        ("a|b", "ab"),
+        ("a\r\nb", "ab"),
+        ("a -> b", "ab"),
+        ("[a, b]", "ab"),
+        ("['a', 'b']", "ab"),
+        ("[{'name': 'a', 'input_parameters': {'x': None}}, {'name': 'b'}]", "ab"),
+        ("N/A", ""),
+        ("-", ""),
+        ("None", ""),
+    ],
+)
+def test_a_cell_is_read_as_people_and_pandas_write_it(cell, needs, mapping):
+    text = f'input,expected_tools\nHi,"{cell}"\n'
+    place = opened(text, "s.csv", **mapping)
+    assert only(place).needs.tools == tuple(needs)
+    content = place.rename_tools(only(place).content, {"b": "z"}, {})
+    assert text_with(place, content).replace("\r", "") == text.replace("b", "z").replace("\r", "")
+
+
+def test_a_row_keeps_its_key_when_git_converts_the_line_ends_inside_it():
+    text = 'input,expected_tools\n"two\nlines",a\n'
+    assert only(opened(text, "s.csv")).key == only(opened(text.replace("\n", "\r\n"), "s.csv")).key
+
+
+def test_words_may_follow_a_quote_in_a_cell():
+    text = 'id\tsay\ttools\n1\t"Stop" he wrote\ta\n2\t5" disk\tb\n'
+    place = opened(text, "s.tsv", calls="tools")
+    contents = (place.rename_tools(s.content, {"a": "z"}, {}) for s in place.scenarios.values())
+    assert text_with(place, *contents) == text.replace("\ta", "\tz")
+
+
+def test_a_row_of_a_file_with_one_column_is_not_taken_for_its_header():
+    place = opened("question\nHi\nthis; and that\nBye\n", "s.csv", format="promptfoo")
+    assert len(place.scenarios) == 3
+
+
+@pytest.mark.parametrize("more", [{}, {"expected_intermediate_agent_responses": []}])
+def test_an_oldest_adk_file_may_open_with_a_turn_that_expects_nothing(more):
+    turns = [{"query": "Hi", **more}, *older("a")["data"]]
+    assert only(opened(turns, "chat.test.json"))[:2] == ("chat", "chat")
 
 
 def test_deepeval_needs_what_is_expected_and_not_what_was_called():
@@ -272,6 +379,10 @@ def test_a_computed_name_key_or_argument_gives_none():
         [{"test id": "k", "steps": [{"tool": "a", "args": {}}]}],
         [{"ask": "No key here", "expected tool": "a"}],
         {"id": "k", "expectedTools": ["a"], "hints": [{"text": "One case"}]},
+        {"id": "k", "steps": [{"id": 1, "tool": "a"}, {"id": 2, "tool": "a"}]},
+        {"name": "The suite", "cases": [{"ask": "No key here", "expected_tools": ["a"]}]},
+        {"goldens": [{"ask": "No key here", "expected_tools": ["a"]}]},
+        [{"id": "k", "tool_choice": "auto", "actual_tools": ["z"], "tools": ["a"]}],
     ],
 )
 def test_the_mapping_that_an_error_suggests_works_on_that_file(root):
@@ -350,6 +461,11 @@ def test_a_suite_with_few_needs_gets_a_mapping_made_from_its_own_cases():
     place = opened("tests:\n- {description: t, vars: {tools: [{function: {name: a}}]}}\n")
     flags = "--cases tests --key description --calls 'vars.tools[].function'"
     assert flags in place.mapping_hint()
+
+
+def test_no_mapping_is_suggested_where_none_would_find_needs():
+    offered = {"type": "function", "function": {"name": "a", "parameters": {"properties": {}}}}
+    assert "for example" not in opened([{"vars": {"tools": [offered]}}]).mapping_hint()
 
 
 @pytest.mark.parametrize(

@@ -165,6 +165,42 @@ def test_references_that_cannot_be_read_are_named():
         sl.rebuild(config, tools=TOOLS)
 
 
+@pytest.mark.parametrize("target", ["tests/*.js", "{{env.TESTS}}/a.yaml"])
+def test_a_glob_of_programs_or_a_template_is_named_and_not_read(target):
+    config = config_with([f"file://{target}", "file://tests/a.yaml"])
+    Path("tests/more.js").write_text("module.exports = []")
+    (warning,) = sl.rebuild(config, tools=TOOLS).warnings
+    assert f"takes cases from `{target}`" in warning
+
+
+@pytest.mark.parametrize("path", ["config.yaml", "."])
+@pytest.mark.parametrize("tests", ["file://t/*", ["file://t/list.yaml", "file://t/one.yaml"]])
+def test_the_mapping_suggested_for_a_config_follows_its_references(path, tests):
+    Path("config.yaml").write_text(as_yaml({"prompts": ["hi"], "tests": tests}))
+    Path("t").mkdir()
+    Path("t/list.yaml").write_text("- {description: A, vars: {expected_tool: a}}\n")
+    Path("t/one.yaml").write_text("description: B\nvars: {expected_tool: b}\n")
+    original = snapshot("t")
+    (warning,) = sl.rebuild(path, tools=TOOLS).warnings
+    assert "--cases tests --key description --calls vars.expected_tool" in warning
+    mapped = sl.Suite(path, cases="tests", key="description", calls="vars.expected_tool")
+    assert sl.rebuild(mapped, tools=TOOLS).warnings == []
+    assert keys(sl.rebuild(path, tools=["c"]).dropped) == ["A", "B"]
+    assert keys(sl.rebuild(path, tools=TOOLS).restored) == ["A", "B"]
+    assert snapshot("t") == original
+
+
+@pytest.mark.parametrize("has_config", [True, False])
+def test_a_stray_file_does_not_decide_a_folders_dialect(has_config):
+    config_with("file://tests/*.yaml")
+    if has_config:
+        Path("a.csv").write_text("input,expected_tools\nHi,a\n")
+    else:
+        Path("config.yaml").unlink()
+    write_json("agent_tools.json", [{"name": "a"}])
+    assert sl.rebuild(".", tools=TOOLS).added == TOOLS
+
+
 def test_a_folder_with_a_config_has_each_test_once_and_none_of_its_results():
     config_with("file://tests/*.yaml")
     Path("out.jsonl").write_text('{"testIdx": 0, "vars": {}, "success": true}\n')

@@ -74,7 +74,7 @@ def some_file(chance):
         items = "".join(some_item(case, chance) for case in cases)
         body = chance.choice(["\n", "  # all\n", "\n\n"]) * bool(path)
         body += textwrap.indent(items, margin + " " * chance.choice([0, 2, 4]))
-    tails = ["", "# The end\n", "...\n", *[f"# More\n{margin}after: 1\n"] * len(path)]
+    tails = ["", "# The end\n", "...\n", "---\n", *[f"# More\n{margin}after: 1\n"] * len(path)]
     text = head + body + chance.choice(tails)
     text = text.rstrip("\n") if chance.random() < 0.2 else text
     text = text.replace("\n", "\r\n") if chance.random() < 0.3 else text
@@ -88,7 +88,7 @@ def held(text, path):
 
 def loaded(text, path):
     """By PyYAML's own loader, in pure Python: the cases, and all else."""
-    root = cases = yaml.safe_load(text)
+    root = cases = next(yaml.safe_load_all(text))
     for name in path:
         holder, cases = cases, cases[name]
     if path:
@@ -164,7 +164,7 @@ ANCHORED = """
       meta: &shared {area: git}
       tools: [x]
     - id: b
-      meta: {<<: *shared, own: 1}
+      meta: {<<: *shared, own: 1}  # mine
       tools: [y]
 """
 
@@ -188,7 +188,18 @@ def test_an_anchor_may_leave_with_its_users_and_an_orphan_returns_written_out():
     sl.rebuild(suite, tools=[])
     sl.rebuild(suite, tools=["y"])
     assert yaml.safe_load(PATH.read_text()) == yaml.safe_load(original)[1:]
+    assert "  meta: {<<: {area: git}, own: 1}  # mine\n" in PATH.read_text()
     assert not sl.rebuild(suite, tools=["y"]).changed
+
+
+def test_a_case_is_gated_by_what_an_anchor_above_the_list_holds_when_it_returns():
+    suite = write("usual: &t [x]\ntests:\n- {id: a, tools: *t}\n")
+    for tools in (["x", "y"], []):
+        sl.rebuild(suite, tools=tools)
+    PATH.write_text("usual: &t [x, y]\ntests: []\n")
+    assert not sl.rebuild(suite, tools=["x"]).restored
+    assert keys(sl.rebuild(suite, tools=["x", "y"]).restored) == ["a"]
+    assert PATH.read_text() == "usual: &t [x, y]\ntests:\n- {id: a, tools: *t}\n"
 
 
 def test_a_returning_case_never_redefines_an_anchor_under_another():

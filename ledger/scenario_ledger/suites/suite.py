@@ -87,7 +87,7 @@ def is_part_of(
         return True
     if members.admits(members.name_of(file)) and (file.exists() or not path.is_dir()):
         return True
-    if layout and layout.format == "promptfoo":
+    if layout and (layout.format == "promptfoo" or layout.cases == "tests"):  # it may refer to it
         with suppress(LedgerError):
             files = FilesPlace(path, layout, NOTHING_RECALLED, DISK).files()
             return str(file) in map(os.path.realpath, files)

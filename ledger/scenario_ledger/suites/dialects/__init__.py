@@ -44,13 +44,15 @@ def holds_cases(root: Json, dialect: Dialect) -> bool:
         return True
     for path in dialect.lists:
         if isinstance(cases := value_at(root, path), list):
-            if path and not cases and dialect.layout.format == "mapped":
+            if path and dialect.layout.format == "mapped" and all(map(dialect.reference, cases)):
                 return True
             return any(isinstance(c, dict) and dialect.recognises(c) for c in cases[:SAMPLE])
+        if path and dialect.layout.format == "mapped" and dialect.reference(cases):
+            return True
     is_one_case = isinstance(root, dict) and () in dialect.lists and not dialect.is_turn(root)
     return is_one_case and dialect.recognises(root)
 
 
-def unknown_format(where: object, root: Json, *, one_a_file: bool = False) -> CannotRun:
-    hint = mapping_hint(root, one_a_file=one_a_file)
+def unknown_format(where: object, root: Json, *, among_files: bool = False) -> CannotRun:
+    hint = mapping_hint(root, among_files=among_files)
     return CannotRun("unknown_format", f"{where} is in none of the known formats. {hint}")

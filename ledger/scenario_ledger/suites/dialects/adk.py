@@ -20,6 +20,7 @@ from scenario_ledger.suites.dialects.base import (
 )
 from scenario_ledger.suites.syntax.base import ListPath
 
+_TURN_FIELDS = {"query", "reference", "expected_intermediate_agent_responses"}
 _FORMS = {
     True: "older form, with `name` and `data`",
     False: "form with `eval_id` and `conversation`",
@@ -91,7 +92,8 @@ class Adk(Dialect):
 
     def recognises(self, case: dict[str, Json]) -> bool:
         older = "name" in case and isinstance(case.get("data"), list)
-        return older or "eval_id" in case or "evalId" in case or self.is_turn(case)
+        is_oldest = self.is_turn(case) and len(case) > 1
+        return older or "eval_id" in case or "evalId" in case or is_oldest
 
     def recognises_root(self, root: dict[str, Json]) -> bool:
         return any(isinstance(root.get(name), list) for name in ("eval_cases", "evalCases"))
@@ -99,7 +101,7 @@ class Adk(Dialect):
     def is_turn(self, item: Json) -> bool:
         if not isinstance(item, dict) or "query" not in item or item.keys() & {"id", "name"}:
             return False
-        return "expected_tool_use" in item or item.keys() == {"query", "reference"}
+        return "expected_tool_use" in item or item.keys() <= _TURN_FIELDS
 
     def read(self, case: Json) -> Reading:
         if _is_older(case):

@@ -3,7 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from typing import Literal, NamedTuple, Self
 
@@ -16,6 +16,8 @@ _ARGUMENT_FIELDS = (
     "arguments", "args", "input", "parameters", "params", "kwargs", "tool_input", "toolInput",
     "tool_args", "toolArgs", "input_parameters", "inputParameters",
 )  # fmt: skip
+_BETWEEN_NAMES = re.compile(r"[,;|\n]| (?:->|→|>|\+) ")
+_NO_TOOL = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "(none)", "null", "nan"}
 _LIKE_ARGUMENTS = re.compile("(?<!t)arg|param|input", re.IGNORECASE)
 
 
@@ -83,9 +85,17 @@ class Dialect(ABC):
         """Whether a file is in this dialect, whatever cases it has."""
         return False
 
+    def for_referred(self) -> Self:
+        """This dialect, for a file that a reference names."""
+        return self
+
     def is_settled(self, needs: Needs) -> bool:
         """Whether an unchanged case that was recorded with these needs is sure to have no more."""
         return True
+
+    def pinned_cases(self, text: Iterable[str]) -> int:
+        """How many of a file's first cases must keep their places, as its text counts on them."""
+        return 0
 
     def is_turn(self, item: Json) -> bool:
         """Whether a root list of such items is one case, named by its file."""
@@ -150,6 +160,15 @@ def tool_name(value: Json) -> str:
     if not value.isprintable() and _UNSTORABLE.search(value):
         raise NotAScenario("a tool's name holds a NUL or half of a surrogate pair")
     return str(value)
+
+
+def names_in(text: str) -> list[str]:
+    """A spreadsheet's cell holds several names in one text, or a word for none."""
+    if text.startswith("[") or _BETWEEN_NAMES.search(text):
+        names = [name.strip(" \r'\"") for name in _BETWEEN_NAMES.split(text.strip("[]"))]
+    else:
+        names = [text]
+    return [tool_name(name) for name in names if name.strip().lower() not in _NO_TOOL]
 
 
 def items(holder: Json, at: ValuePath, *spellings: str) -> Iterator[tuple[Json, ValuePath]]:

@@ -11,13 +11,17 @@ from scenario_ledger.suites.dialects.base import (
     field,
     items,
     loose_key,
+    names_in,
     needed_tools,
     numbered,
     tool_name,
 )
 
 _EXPECTED = ("expected_tools", "expectedTools")
-_OWN_FIELDS = {"expected_tools", "tools_called", "actual_output", "retrieval_context"}
+_OWN_FIELDS = {
+    *_EXPECTED, "tools_called", "toolsCalled", "actual_output", "actualOutput", "retrieval_context",
+}  # fmt: skip
+_PLAINEST = {"input", "expected_output", "context", "name", "comments", "additional_metadata"}
 
 
 class DeepEval(Dialect):
@@ -30,7 +34,8 @@ class DeepEval(Dialect):
             return False
         if case.keys() >= {"scenario", "expected_outcome"}:
             return True
-        return "input" in case and not _OWN_FIELDS.isdisjoint(case)
+        is_plainest = "expected_output" in case and case.keys() <= _PLAINEST
+        return "input" in case and (is_plainest or not _OWN_FIELDS.isdisjoint(case))
 
     def read(self, case: Json) -> Reading:
         key = loose_key(case.get("name"))
@@ -45,10 +50,9 @@ class DeepEval(Dialect):
 
 def _mentions(case: Json) -> Iterator[Mention]:
     expected, at = field(case, (), *_EXPECTED)
-    if isinstance(expected, str) and not expected.lstrip().startswith(("[", "{")):
-        # A spreadsheet's cell may hold the names alone.
-        for name in filter(None, map(str.strip, expected.replace(";", ",").split(","))):
-            yield Mention(Call(0, tool_name(name), None, at))
+    if isinstance(expected, str) and "{" not in expected:
+        for name in names_in(expected.strip()):
+            yield Mention(Call(0, name, None, at))
     elif expected and not isinstance(expected, list):
         raise NotAScenario("`expected_tools` should be a list, or in CSV a list in JSON")
     for tool, at in items(case, (), *_EXPECTED):

@@ -4,8 +4,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from scenario_ledger.model import Json
+from scenario_ledger.suites.syntax.base import SAMPLE
 from scenario_ledger.wording import flag
 
 NAME_FIELDS = ("name", "tool", "tool_name", "toolName", "function", "function_name", "fn")
@@ -13,35 +15,50 @@ NAME_FIELDS = ("name", "tool", "tool_name", "toolName", "function", "function_na
 _ABOUT_TOOLS = re.compile("tool|call|function|action|trajectory", re.IGNORECASE)
 _EXPECTED = re.compile("expect|requir|want|must|gold|reference", re.IGNORECASE)
 _NO_NEED = re.compile(
-    r"allow|forbid|prohibit|disallow|availab|optional|exclu|unexpected|(?:\b|_)(?:not?|never)(?:\b|_)",
+    r"allow|forbid|prohibit|disallow|availab|optional|exclu|unexpected|choice|actual|"
+    r"(?:\b|_)(?:not?|never)(?:\b|_)",
     re.IGNORECASE,
 )
 _LIKE_A_TOOL = re.compile(r"[\w.:/-]+(?:\s*[,;|]\s*[\w.:/-]+)*")
+_LIKE_CASES = re.compile(
+    "case|test|eval|scenario|ample|golden|task|item|data|question|queries|prompts", re.IGNORECASE
+)
+_WITHIN_A_CASE = re.compile("tool|call|action|step|turn|message|evaluator|assert", re.IGNORECASE)
 _KEY_ENDINGS = ("id", "key", "name", "title", "description")
 _DEEPEST = 4
-_SAMPLE = 200
 
 
-def mapping_hint(root: Json = None, *, one_a_file: bool = False) -> str:
-    """How to map a file, with flags worked out from its own cases where it has any."""
-    lists = [("", [root])] if one_a_file and isinstance(root, dict) else []
-    lists += _lists(root, "", 0)
-    guesses = [(path, cases, _calls_field(cases[:_SAMPLE])) for path, cases in lists]
-    path, cases, calls = max(
-        guesses,
-        key=lambda guess: (bool(guess[2]), bool(_key_field(guess[1])), len(guess[1])),
-        default=("", [], None),
-    )
-    options = {
-        "--cases": path,
-        "--key": _key_field(cases) if cases else "id",
-        "--calls": calls or "expectedTools",
-    }
-    flags = [word for option in options.items() if option[1] for word in option]
-    return (
+class _Guess(NamedTuple):
+    cases: str
+    key: str
+    calls: str
+
+
+def mapping_hint(root: Json, *, among_files: bool = False) -> str:
+    """How to map a file, with flags that work on its own cases if any field names tools."""
+    how = (
         "Map it with --cases (the path to the list, unless that is the root), --key and --calls "
-        f"(JMESPath within one case), for example {flag(*flags)}."
+        "(JMESPath within one case)"
     )
+    lists = list(_lists(root, "", 0))
+    if isinstance(root, dict) and (among_files or _key_field([root])):
+        lists.insert(0, ("", [root]))  # the file may be one case
+    guesses = {
+        _Guess(path, _key_field(cases), calls): len(cases)
+        for path, cases in lists
+        if (calls := _calls_field(cases[:SAMPLE]))
+    }
+    if not guesses:
+        return f"{how}, if its cases are in a list and a field of theirs names tools."
+    best = max(guesses, key=lambda guess: (_rank(guess.cases), bool(guess.key), guesses[guess]))
+    flags = [word for name, part in best._asdict().items() if part for word in (f"--{name}", part)]
+    return f"{how}, for example {flag(*flags)}."
+
+
+def _rank(path: str) -> int:
+    """A suite may have a name as a case does, and a case a list of steps as a suite does."""
+    name = path.rpartition(".")[2]
+    return -1 if _WITHIN_A_CASE.search(name) else bool(_LIKE_CASES.search(name))
 
 
 def _lists(value: Json, path: str, depth: int) -> Iterator[tuple[str, list[dict[str, Json]]]]:
@@ -71,12 +88,15 @@ def _calls_field(cases: list[dict[str, Json]]) -> str | None:
 
 def _tool_paths(value: Json, path: str, depth: int) -> Iterator[str]:
     """Expressions that would give tools' names, or calls."""
-    if isinstance(value, str) and _LIKE_A_TOOL.fullmatch(value) and _ABOUT_TOOLS.search(path):
-        yield path.removesuffix("[]")
+    if isinstance(value, str):
+        last = path.rpartition(".")[2]
+        is_about_tools = _ABOUT_TOOLS.search(path if _EXPECTED.search(last) else last)
+        if is_about_tools and _LIKE_A_TOOL.fullmatch(value):
+            yield path.removesuffix("[]")
     elif isinstance(value, list):
         for item in value:
             yield from _tool_paths(item, path + "[]", depth)
-    elif isinstance(value, dict) and depth <= _DEEPEST:
+    elif isinstance(value, dict) and depth <= _DEEPEST and not _defines_a_tool(value):
         named = next((n for n in NAME_FIELDS if isinstance(value.get(n), str)), None)
         if path and named and _ABOUT_TOOLS.search(f"{path}.{named}"):
             # Lists within lists may be alternatives, and their arguments patterns.
@@ -84,6 +104,12 @@ def _tool_paths(value: Json, path: str, depth: int) -> Iterator[str]:
         else:
             for name, inner in value.items():
                 yield from _tool_paths(inner, _joined(path, name), depth + 1)
+
+
+def _defines_a_tool(value: dict[str, Json]) -> bool:
+    """A tool that a case offers to the model is no need."""
+    schemas = (value.get(name) for name in ("parameters", "input_schema", "inputSchema"))
+    return any(isinstance(schema, dict) and "properties" in schema for schema in schemas)
 
 
 def _joined(path: str, name: str) -> str:

@@ -1,9 +1,10 @@
 """Any other suite, read through JMESPath expressions that the user gives."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
+from typing import Self
 
 import jmespath
 from jmespath.exceptions import JMESPathError
@@ -18,16 +19,15 @@ from scenario_ledger.suites.dialects.base import (
     call_in,
     field,
     key_text,
+    names_in,
     numbered,
     optional_key,
-    tool_name,
 )
 from scenario_ledger.suites.dialects.hint import NAME_FIELDS
 from scenario_ledger.suites.syntax.base import ListPath
 from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.wording import code
 
-_BETWEEN_NAMES = re.compile(r"[,;|\n]")
 _SCHEMA_FIELDS = {"inputSchema", "input_schema", "parameters", "function"}
 
 # jmespath's functions know a value's type by its class's name, so each keeps its base's.
@@ -52,6 +52,16 @@ class Mapped(Dialect):
             has_key = self._key.search(case) is not None and _SCHEMA_FIELDS.isdisjoint(case)
             return has_key or self._calls.search(case) is not None
         return False
+
+    def reference(self, item: Json) -> str | None:
+        """A promptfoo config may be mapped too, as when its code asserts read a variable."""
+        is_one = isinstance(item, str) and item.startswith("file://")
+        return item.removeprefix("file://") if is_one else None
+
+    def for_referred(self) -> Self:
+        referred = copy(self)
+        referred.lists = (*filter(None, self.lists), ())
+        return referred
 
     def read(self, case: Json) -> Reading:
         as_key = key_text if self.keys == "required" else optional_key
@@ -90,18 +100,10 @@ def _calls(found: Json, case: Json) -> Iterator[Call]:
             yield from _calls(item, case)
     elif isinstance(found, str):
         at = _path_of(found)
-        for name in _names_in(found):
-            yield Call(0, tool_name(name), None, at, _arguments_beside(at, case))
-    elif found is not None:
+        for name in names_in(found):
+            yield Call(0, name, None, at, _arguments_beside(at, case))
+    elif found is not None and found is not False:  # `tool: false` expects no call
         yield _call_of(found, case)
-
-
-def _names_in(text: str) -> list[str]:
-    """A spreadsheet's cell holds several names in one text."""
-    if not text.startswith("[") and not _BETWEEN_NAMES.search(text):
-        return [text] if text else []
-    names = (name.strip(" \r'\"") for name in _BETWEEN_NAMES.split(text.strip("[]")))
-    return [name for name in names if name]
 
 
 def _call_of(found: Json, case: Json) -> Call:

@@ -1,7 +1,7 @@
 """promptfoo's tests: in a config, in files of their own, or as the rows of a CSV file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from scenario_ledger.model import Call, Json, Layout, ValuePath
@@ -21,8 +21,11 @@ from scenario_ledger.suites.syntax.values import value_at
 
 _CODE = ("javascript", "python", "ruby", "webhook")
 _CONFIG_FIELDS = {"prompts", "providers", "targets", "defaultTest"}
-_VARIABLE = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
-_NOT_ONE_NAME = re.compile(r"[*?]|\{[{%]|^file://")
+_WORD = re.compile(r"(?:\{\{.*?\}\}|[^,])+", re.DOTALL)  # a comma in a template parts no names
+_VARIABLE = re.compile(r"\{\{\s*([\w.]+)\s*(?:\|\s*(?:join\([^)]*\)|trim|safe)\s*)*\}\}")
+_BY_POSITION = re.compile(r"""\$ref["']?\s*:\s*["']#/tests/(\d{1,9})""")
+_ABOUT_CALLS = re.compile("tool|function|name", re.IGNORECASE)
+_NOT_ONE_NAME = re.compile(r"[*?]|\{\{|^file://")
 _CELL = re.compile(r"\s*([\w-]+(?::tool-[\w-]+)?)(?:\(([\d.]+)\))?:(.*)", re.DOTALL)
 _MOST_REFERENCES = 8
 
@@ -64,7 +67,9 @@ class Promptfoo(Dialect):
         )
 
     def recognises_root(self, root: dict[str, Json]) -> bool:
-        return "tests" in root and not _CONFIG_FIELDS.isdisjoint(root)
+        groups = (group for group, _ in items(root, (), "scenarios"))
+        has_groups = any(isinstance(group, str) or value_at(group, ("tests",)) for group in groups)
+        return ("tests" in root or has_groups) and not _CONFIG_FIELDS.isdisjoint(root)
 
     def read(self, case: Json) -> Reading:
         key = loose_key(value_at(case, self.key_at(case)))
@@ -99,10 +104,28 @@ class Promptfoo(Dialect):
         return item.removeprefix("file://") if isinstance(item, str) else None
 
     def hides_needs(self, case: Json) -> bool:
-        return any(
-            str(spot.value.get("type")).removeprefix("not-") in _CODE or "$ref" in spot.value
-            for spot, _ in self._asserts(case)  # a `$ref` that is left points into another file
+        default = value_at(self.around, ("defaultTest",))
+        return (
+            any(map(_is_unread, (default, value_at(default, ("assert",)), case.get("assert"))))
+            or any(_picks_calls(value_at(test, ("options",))) for test in (case, default))
+            or any(self._hides(spot.value, case) for spot, _ in self._asserts(case))
         )
+
+    def pinned_cases(self, text: Iterable[str]) -> int:
+        found = (index for piece in text for index in _BY_POSITION.findall(piece))
+        return max(map(int, found), default=-1) + 1
+
+    def _hides(self, assertion: dict[str, Json], case: Json) -> bool:
+        kind, value = str(assertion.get("type")), str(assertion.get("value"))
+        if kind.removeprefix("not-") in _CODE or _is_unread(assertion) or _picks_calls(assertion):
+            return True
+        if "tool" not in kind:
+            return False
+        names = _VARIABLE.findall(value)
+        held = [self._variable(name, case).value for name in names]
+        is_computed = "{%" in value or value.count("{{") > len(names)
+        is_in_file = "file://" in f"{value}{held}" or (names and _is_unread(case.get("vars")))
+        return bool(is_computed or is_in_file)
 
     def _mentions(self, case: Json) -> Iterator[Mention]:
         for assertion, needed in self._asserts(case):
@@ -176,7 +199,9 @@ class Promptfoo(Dialect):
 
     def _named(self, spot: _Spot, needed: bool, case: Json) -> Iterator[Mention]:
         """The tools in a text: a name, names between commas, or a variable that holds them."""
-        for word in map(str.strip, spot.value.split(",")) if isinstance(spot.value, str) else ():
+        if not isinstance(spot.value, str) or "{%" in spot.value:
+            return
+        for word in map(str.strip, _WORD.findall(spot.value)):
             if variable := _VARIABLE.fullmatch(word):
                 for held in self._variable(variable[1], case).each():
                     if "{{" not in str(held.value):
@@ -198,6 +223,17 @@ class _Cell(_Spot):
 
     def field(self, *spellings: str) -> _Spot:
         return super().field(*spellings)._replace(at=self.at)
+
+
+def _is_unread(value: Json) -> bool:
+    """Whether it stands for what another file holds."""
+    target = value.get("$ref") if isinstance(value, dict) else value
+    return isinstance(target, str) and not target.startswith("#/")
+
+
+def _picks_calls(holder: Json) -> bool:
+    """A transform such as `output[0].function.name` lets any assert check a tool's name."""
+    return bool(_ABOUT_CALLS.search(str(value_at(holder, ("transform",)))))
 
 
 def _all_must_pass(threshold: Json) -> bool:

@@ -19,6 +19,7 @@ from scenario_ledger.suites.dialects.base import (
 _CASE_FIELDS = {"name", "inputs", "metadata", "expected_output", "evaluators"}
 _ROOT_FIELDS = {"$schema", "name", "cases", "evaluators", "report_evaluators"}
 _LISTS = {"ToolCorrectness": "expected_tools", "TrajectoryMatch": "expected_trajectory"}
+_RELATIVES = ("some_child_has", "some_descendant_has", "some_ancestor_has")
 _BUILT_IN = {
     *_LISTS, "ArgumentCorrectness", "Equals", "EqualsExpected", "Contains", "IsInstance",
     "MaxDuration", "MaxToolCalls", "MaxModelRequests", "LLMJudge", "GEval", "HasMatchingSpan",
@@ -72,10 +73,18 @@ def _calls(holder: Json) -> Iterator[Call]:
             is_partial = options[0].get("match_mode") != "exact"
             call = Call(0, tool_name(tool), None, tool_at, partial=is_partial)
             yield with_arguments(call, *field(*options, "expected_arguments"))
-        traced = field(*field(*field(evaluator, at, "HasMatchingSpan"), "query"), "has_attributes")
-        tool, tool_at = field(*traced, "gen_ai.tool.name")
-        if tool is not None:
-            yield Call(0, tool_name(tool), None, tool_at)
+        yield from _traced(*field(*field(evaluator, at, "HasMatchingSpan"), "query"))
+
+
+def _traced(query: Json, at: ValuePath) -> Iterator[Call]:
+    """The tools that a span query cannot match without. `or_` and `not_` give none."""
+    if not isinstance(query, dict):
+        return
+    tool, tool_at = field(*field(query, at, "has_attributes"), "gen_ai.tool.name")
+    if tool is not None:
+        yield Call(0, tool_name(tool), None, tool_at)
+    for inner in (*items(query, at, "and_"), *(field(query, at, name) for name in _RELATIVES)):
+        yield from _traced(*inner)
 
 
 PYDANTIC_EVALS = PydanticEvals()

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
@@ -20,7 +19,7 @@ from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario, unreadable
 from scenario_ledger.suites.places.given_keys import first_key, looks_given
 from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of, meaning_of
-from scenario_ledger.suites.syntax.base import SAMPLE, ListPath
+from scenario_ledger.suites.syntax.base import ListPath
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.json_list import render_like
 from scenario_ledger.suites.syntax.placement import notes_of, noting
@@ -124,7 +123,7 @@ class Place(CaseReader, ABC):
 
     def mapping_hint(self) -> str:
         """How to map the suite, for when its dialect finds few needs."""
-        cases: Json = [document_of(s.content) for s in islice(self.scenarios.values(), SAMPLE)]
+        cases: Json = [document_of(scenario.content) for scenario in self.scenarios.values()]
         for name in reversed(self._list_path()):
             cases = {name: cases}
         return mapping_hint(cases)

@@ -1,11 +1,14 @@
 """CSV as a syntax: a header, then a case a row. A cell that holds JSON has that value."""
 
+import ast
 import csv
 import io
 import json
 import re
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -27,6 +30,8 @@ from scenario_ledger.wording import listed
 
 # The first line with a delimiter between two cells, or the one in which Excel names it.
 _FIRST_LINE = re.compile(r"^(sep=.|[^\r\n]*[^\s,;][ ]*[,;\t][ ]*[^\s,;][^\r\n]*)", re.MULTILINE)
+_ONE_COLUMN = re.compile(r"[a-z_]\w*\r?\n(?=\S)")  # a header, where a title would be words
+_PYTHON_LIST = re.compile(r"\[\{?'")
 _START = 4096
 _LINE_END = re.compile(r"\r\n|\n|\r")
 
@@ -59,14 +64,15 @@ class CsvCases(CaseList):
 
     def __init__(self, text: str) -> None:
         self._text = text
-        first = _FIRST_LINE.search(text[:_START].removeprefix(BOM))
+        start = text[:_START].removeprefix(BOM)
+        first = None if _ONE_COLUMN.match(start) else _FIRST_LINE.search(start)
         self._delimiter = max(",;\t", key=(first[1] if first else "").count)
         rows = list(self._rows(text))
         if not rows:
             raise ValueError("the file is empty")
         # A title fills one cell. In a file of one column, so does the header.
         wide = (n for n, row in enumerate(rows[:10]) if sum(map(bool, row.cells)) > 1)
-        header, *self._body = rows[next(wide, 0) :]
+        header, *self._body = rows[next(wide, 0) if first else 0 :]
         self._columns: list[str] = []
         for number, name in enumerate(map(str.strip, header.cells), 1):
             self._columns.append(name if name and name not in self._columns else f"column {number}")
@@ -111,7 +117,7 @@ class CsvCases(CaseList):
         if lost := [name for name in value if name not in names and value[name] not in ("", None)]:
             raise ValueError(f"its file has no column for {listed(lost)}")
         written = re.findall(
-            f'(?:^|{self._delimiter})( *"(?:[^"]|"")*"|[^{self._delimiter}]*)',
+            f'(?:^|{self._delimiter})((?: *"(?:[^"]|"")*")?[^{self._delimiter}]*)',
             body if not body.startswith(self._delimiter) else self._delimiter + body,
         )
         row = []
@@ -148,26 +154,38 @@ class CsvCases(CaseList):
                 yield line
 
         csv.field_size_limit(max(csv.field_size_limit(), limits.SCENARIO_BYTES))
-        try:
-            for cells in csv.reader(
-                lines(), delimiter=self._delimiter, strict=True, skipinitialspace=True
-            ):
-                if any(map(str.strip, cells)):
-                    yield _Row(cells, start, end)
-                start = end
-        except csv.Error as error:
-            line = text.count("\n", 0, start) + 1
-            raise ValueError(f"not valid CSV in the row at line {line}: {error}") from error
+        read = partial(csv.reader, delimiter=self._delimiter, skipinitialspace=True)
+        reader = read(lines(), strict=True)
+        while start < len(text):
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                # Words may follow a closing quote, but an open one would swallow other rows.
+                row = text[start:end].rstrip("\r\n")
+                if row.count('"') % 2 or _LINE_END.search(row):
+                    line = text.count("\n", 0, start) + 1
+                    raise ValueError(f"not valid CSV in the row at line {line}: {error}") from error
+                cells = next(read([row]))
+            if any(map(str.strip, cells)):
+                yield _Row(cells, start, end)
+            start = end
 
 
 def _decoded(cell: str) -> Json:
     if cell.lstrip().startswith(("[", "{")):
         with suppress(ValueError):
             return json.loads(cell)
-    return cell.strip(" ")
+    if _PYTHON_LIST.match(cell):  # as pandas writes a column of lists
+        ignoring = warnings.catch_warnings(action="ignore")  # of a stray backslash
+        with suppress(ValueError, TypeError, SyntaxError, MemoryError), ignoring:
+            return json.loads(json.dumps(ast.literal_eval(cell)))
+    # A checkout may convert the line ends inside a cell too.
+    return cell.strip(" ").replace("\r\n", "\n")
 
 
 def _encoded(cell: str, old: Json, new: Json) -> str:
     if new is None or isinstance(new, str):
         return new or ""
-    return json_text(new) if isinstance(old, str) else rewrite_json(cell, old, new)
+    if isinstance(old, str):
+        return json_text(new)
+    return repr(new) if _PYTHON_LIST.match(cell) else rewrite_json(cell, old, new)

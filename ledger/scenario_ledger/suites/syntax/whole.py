@@ -5,14 +5,24 @@ from contextlib import suppress
 
 from scenario_ledger.model import Content, Json
 from scenario_ledger.suites.syntax import syntax_of
-from scenario_ledger.suites.syntax.base import CaseList, Found, Recall, Source, is_same, json_text
+from scenario_ledger.suites.syntax.base import (
+    CaseList,
+    Found,
+    ListPath,
+    Recall,
+    Source,
+    is_same,
+    json_text,
+)
 from scenario_ledger.suites.syntax.placement import notes_of
 
 
 class NoCases(CaseList):
-    def __init__(self, text: str, around: Json = None) -> None:
+    def __init__(self, text: str, around: Json, path: ListPath) -> None:
+        """At `path`, where the list would be, is a reference or nothing."""
         self._text = text
         self.around = around
+        self.path = path
 
     def scan(self, recall: Recall) -> Iterator[Found]:
         return iter(())

@@ -27,6 +27,7 @@ from scenario_ledger.suites.syntax.yaml_item_values import (
     aliases_in,
     edit_item,
     read_item,
+    without_orphans,
 )
 from scenario_ledger.suites.syntax.yaml_items import (
     Frame,
@@ -125,9 +126,13 @@ class YamlCases(CaseList):
         if item is None:
             return _content(self._dumped(value), json_text(value), above)
         if content.text not in self._texts.get(item.source, ()):
-            if aliases_in(item):
-                # What its anchors hold is known only when it is written, among the others.
+            if aliases := aliases_in(item):
                 item = edit_item(item, read_item(item, self._anchors), value, keep_aliases=True)
+                # An anchor may have been edited while it was away, and the gates must see that.
+                # What one in a case holds is known only when it is written, among the others.
+                if aliases <= self._head_anchors.keys():
+                    now = read_item(item, self._head_anchors)
+                    value = value if now is NO_VALUE else now
             else:
                 item = self._exactly(item, value, {})
         return _content(item, json_text(value), above)
@@ -241,6 +246,7 @@ class YamlCases(CaseList):
 
     def _exactly(self, item: Item, value: Json, anchors: Anchors) -> Item:
         """The item with just this value, keeping what it can of its source."""
+        item = without_orphans(item, anchors)
         old = read_item(item, anchors)
         if is_same(old, value):
             return item

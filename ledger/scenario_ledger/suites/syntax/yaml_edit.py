@@ -114,7 +114,10 @@ class _Editor:
                 yield from self.splices(own[name][1], old[name], new[successor])
             elif not is_left_to_anchor and not is_same(old[name], new[successor]):
                 added[successor] = new[successor]
-        if added:
+        merged = own["<<"][1] if "<<" in own else None
+        if added and merged and self._text[merged.start : merged.end] == "{}":
+            yield self._put(merged, {}, added)  # in the place of an alias whose anchor is away
+        elif added:
             yield self._append(node, added)
 
     def _append(self, mapping: _Node, fields: dict[str, Json]) -> Splice:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from scenario_ledger.model import Json
+from scenario_ledger.suites.syntax.base import spliced
 from scenario_ledger.suites.syntax.yaml_edit import rewrite_yaml
 from scenario_ledger.suites.syntax.yaml_items import Item
 from scenario_ledger.suites.syntax.yaml_values import Anchor, Loaded
@@ -24,7 +25,7 @@ def edit_item(item: Item, old: Json, new: Json, *, keep_aliases: bool) -> Item:
     if old is not NO_VALUE:
         with suppress(ValueError):
             text = rewrite_yaml(item.document, [old], [new], keep_aliases=keep_aliases)
-            return item._replace(source=text[1:-2] if item.is_flow else text)
+            return item.with_document(text)
     return item
 
 
@@ -40,8 +41,20 @@ class _AnyAnchor(dict[str, Anchor]):
 
 def aliases_in(item: Item) -> set[str]:
     """The anchors that it uses and does not define."""
+    return {name for _, name in _outside_aliases(item)}
+
+
+def without_orphans(item: Item, anchors: Anchors) -> Item:
+    """The item with `{}` for each alias whose anchor is away, so that it can be read and edited."""
+    orphans = [(at, name) for at, name in _outside_aliases(item) if name not in anchors]
+    text = spliced(item.document, [(at, at + 1 + len(name), "{}") for at, name in orphans])
+    return item.with_document(text)
+
+
+def _outside_aliases(item: Item) -> list[tuple[int, str]]:
+    """Each with its offset in the item's document."""
     if "*" in item.source:
         with suppress(ValueError):
             aliases = Loaded(item.document, anchors=_AnyAnchor()).aliases
-            return {name for _, name, anchor in aliases if anchor.offset < 0}
-    return set()
+            return [(at, name) for at, name, anchor in aliases if anchor.offset < 0]
+    return []

@@ -30,6 +30,9 @@ class Item(NamedTuple):
         """A text that is a list of this one item."""
         return f"[{self.source}\n]" if self.is_flow else self.source
 
+    def with_document(self, document: str) -> "Item":
+        return self._replace(source=document[1:-2] if self.is_flow else document)
+
     @property
     def indent(self) -> int:
         dash = _DASH.search(self.source)

@@ -82,8 +82,10 @@ class Loaded:
             if isinstance(self._next(), yaml.DocumentStartEvent):
                 self.root = self._value(self._next(), 0, () if lists else None)
                 self._next()
-                if isinstance(second := self._next(), yaml.DocumentStartEvent):
-                    raise _at(second, "a second YAML document starts. Keep one a file")
+                while isinstance(second := self._next(), yaml.DocumentStartEvent):
+                    if getattr(self._next(), "value", None) != "":  # a closing `---` starts none
+                        raise _at(second, "a second YAML document starts. Keep one a file")
+                    self._next()
         del self._next
 
     def _value(self, event: Event, depth: int, path: ListPath | None = None) -> Json:

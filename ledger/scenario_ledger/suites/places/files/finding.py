@@ -1,6 +1,7 @@
 """Finding a suite's files, telling their dialect, and passing over those that hold no cases."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -17,6 +18,7 @@ from scenario_ledger.suites.dialects import (
     recognise,
     unknown_format,
 )
+from scenario_ledger.suites.dialects.base import Dialect
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.places.files.members import Members, members_of, whole_folder
 from scenario_ledger.suites.places.files.part import Part, cases_in
@@ -28,6 +30,7 @@ from scenario_ledger.wording import code, count, listed, printable
 
 _EVERY_LIST = {(), *(path for dialect in DIALECTS.values() for path in dialect.lists)}
 _SHOWN = 10
+_ENOUGH_VOTES = 5
 
 
 class Finder:
@@ -86,10 +89,10 @@ class Finder:
         for target in config.targets:
             path = Path(os.path.normpath(config.path.parent / target))
             members = members_of(path, self._tree)
-            if "://" in target or not (members.pattern or has_syntax(target)):
+            names = members.names() if _may_be_data(target, members) else None
+            if names is None or not all(map(has_syntax, names)):
                 self._not_followed.append(target)
                 continue
-            names = members.names()
             self.referred.append(members)
             self._listings.append((members, names))
             if not names and not members.pattern:
@@ -97,7 +100,7 @@ class Finder:
                 self._pass_over(self.name_of(path), bad_input(path, problem), "it is not there")
             for name in (self.name_of(members.base / name) for name in names):
                 self._passed_over.pop(name, None)
-                part = known.get(name) or self._part(name, lines=None)
+                part = known.get(name) or self._part(name, lines=None, is_referred=True)
                 if part is not config and not part.config and not part.cases.path:
                     part.config = config
                 if name not in known:
@@ -107,9 +110,8 @@ class Finder:
         """What is around its cases, with the files that this includes."""
         around = config.cases.around
         for name in config.dialect.includes if isinstance(around, dict) else ():
-            if isinstance(around.get(name), str) and (
-                target := config.dialect.reference(around[name])
-            ):
+            target = config.dialect.reference(around.get(name))
+            if target and has_syntax(target):
                 path = config.path.parent / target
                 with reading(path):
                     around = around | {name: syntax_of(target)(self._tree.text(path)).root()}
@@ -162,9 +164,12 @@ class Finder:
         raise bad_input(self._path, f"{what}. Check the path.")
 
     def _recognise(self) -> None:
+        """A config says the dialect, else most files do: a stray one may look like any."""
         unknown: list[tuple[Path, Json]] = []
+        votes: Counter[Dialect] = Counter()
         errors, is_empty = [], False
-        for name in ("" if self.is_one_file else name for name in self._listings[0][1]):
+        names = sorted(self._listings[0][1], key=lambda name: "config" not in name)
+        for name in ("" if self.is_one_file else name for name in names):
             try:
                 with reading(self.path_of(name)):
                     self._sources[name] = source = self._source(name)
@@ -172,18 +177,24 @@ class Finder:
             except CannotRun as error:
                 errors.append(error)
                 continue
-            self.dialect = recognise(root)
-            if self.dialect:
-                return
-            is_empty = is_empty or root == []
-            unknown += (
-                [(self.path_of(name), root)] if isinstance(root, dict | list) and root != [] else []
-            )
+            if dialect := recognise(root):
+                is_sure = isinstance(root, dict) and dialect.recognises_root(root)
+                votes[dialect] += _ENOUGH_VOTES if is_sure else 1
+                if votes[dialect] >= _ENOUGH_VOTES:
+                    break
+            elif root == []:
+                is_empty = True
+            elif isinstance(root, dict | list):
+                unknown.append((self.path_of(name), root))
+        if votes:
+            # A list of bare names passes for `scenarios`, so that dialect loses a tie.
+            self.dialect = max(votes, key=lambda each: (votes[each], each is not SCENARIOS))
+            return
         if unknown:
             # The commonest shape is likelier to be the cases' than a settings file's.
             shapes = [_shape(root) for _, root in unknown[:50]]
             path, root = unknown[shapes.index(max(shapes, key=shapes.count))]
-            raise unknown_format(path, root, one_a_file=True)
+            raise unknown_format(path, root, among_files=not self.is_one_file)
         if errors and not is_empty:
             raise errors[0]
         if not self._listings[0][1] and not self._recalled.records:
@@ -205,7 +216,8 @@ class Finder:
             return None
         dialect = self.dialect or SCENARIOS
         if (root == [] and () in dialect.lists) or holds_cases(root, dialect) or name in self._held:
-            return self._part(name, lines=None)
+            # A mapped config's test files have their cases at the root.
+            return self._part(name, lines=None, is_referred=self._held.get(name) == "")
         self._passed_over[name] = f"no {dialect.layout.format} cases"
         return None
 
@@ -215,13 +227,14 @@ class Finder:
         self._passed_over[name], self._unreadable[name] = why, error
 
     @cached_property
-    def _held(self) -> set[str]:
-        """The files of the scenarios that are live or may come back."""
+    def _held(self) -> dict[str, str]:
+        """The files of the scenarios that are live or may come back, each with its --cases."""
         kept = (record for record in self._recalled.records.values() if record.state != "removed")
-        return {notes.get("file", "") for _, notes in self._recalled.placed(kept)}
+        return {n.get("file", ""): n.get("list", "") for _, n in self._recalled.placed(kept)}
 
-    def _part(self, name: str, *, lines: bool | None) -> Part:
+    def _part(self, name: str, *, lines: bool | None, is_referred: bool = False) -> Part:
         path, dialect = self.path_of(name), self.dialect or SCENARIOS
+        dialect = dialect.for_referred() if is_referred else dialect
         with reading(path):
             source = self._sources.pop(name, None) or self._source(name)
             cases = cases_in(source, name or path.name, dialect, lines=lines)
@@ -238,6 +251,12 @@ class Finder:
     def _resolved(self, path: Path) -> Path:
         base = self.members.base
         return base / os.path.relpath(os.path.realpath(path), os.path.realpath(base))
+
+
+def _may_be_data(target: str, members: Members) -> bool:
+    """Whether a reference names files here, and is no URL, template or program."""
+    is_local = "://" not in target and "{{" not in target
+    return is_local and (bool(members.pattern) or has_syntax(target))
 
 
 def _shape(root: Json) -> object:

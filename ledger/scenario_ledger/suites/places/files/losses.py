@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 
+from scenario_ledger.errors import Refused
 from scenario_ledger.files.input_errors import bad_input
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.model import Scenario
@@ -18,8 +19,19 @@ def require_free(parts: Collection[Part], staying: Collection[str], tree: Tree) 
         cases = zip(part.indexes, part.keys, strict=True)
         if leaving := {index for index, key in cases if key not in staying}:
             part.cases.require_free(leaving, partial(_name_in, part))
+            _require_unpinned(part, min(leaving))
             if part.is_whole and tree.is_link(part.path):
                 raise bad_input(part.path, "it would leave, but is a link. Put a copy there.")
+
+
+def _require_unpinned(part: Part, first: int) -> None:
+    if part.cases.path and first < (pinned := part.dialect.pinned_cases(part.cases.as_read())):
+        raise Refused(
+            "anchor_in_use",
+            f"{_name_in(part, first)} would leave, but a `$ref` finds case {pinned} of that file "
+            "by its position, and would then find another. Nothing was written. Move what it "
+            "points at to `assertionTemplates`.",
+        )
 
 
 def about_emptied(
@@ -40,8 +52,8 @@ def about_emptied(
 def about_code(keys: Sequence[str], label: str) -> Iterator[str]:
     if keys:
         yield (
-            f"Code asserts check {count(len(keys), 'scenario')} in {label}, and may hide needs. "
-            f"A tool that only the code names will not drop them: {listed(keys, 3)}."
+            f"Code asserts or other files check {count(len(keys), 'scenario')} in {label}, and "
+            f"may hide needs. A tool that only they name will not drop them: {listed(keys, 3)}."
         )
 
 

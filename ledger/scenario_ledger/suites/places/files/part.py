@@ -15,6 +15,7 @@ from scenario_ledger.suites.syntax.base import CaseList, Found, Recall, Source
 from scenario_ledger.suites.syntax.placement import notes_of, noting
 from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.suites.syntax.whole import NoCases, WholeFile
+from scenario_ledger.wording import code
 
 
 @dataclass(eq=False)
@@ -55,8 +56,7 @@ class Part:
                 found = Found(content, found.value, found.offset)
             yield found
         if isinstance(self.cases, NoCases):
-            pointers = (value_at(self.cases.around, path) for path in self.dialect.lists if path)
-            self.targets += filter(None, map(reference, pointers))
+            self.targets += filter(None, [reference(value_at(self.cases.around, self.cases.path))])
 
     def notes(self) -> dict[str, str | int | None]:
         """What each of its cases must remember of it."""
@@ -103,8 +103,17 @@ def cases_in(source: Source, name: str, dialect: Dialect, *, lines: bool | None)
         if path and source.has_list(path):
             return source.list_at(path)
     if not lines and (single := source.single()) is not None:
-        if dialect.recognises_root(single):
-            return NoCases(source.text, single)
+        for path in filter(None, dialect.lists):
+            held = value_at(single, path)
+            if dialect.reference(held) or (held is None and dialect.recognises_root(single)):
+                return NoCases(source.text, single, path)
+            if isinstance(held, list):
+                raise ValueError(
+                    f"{code('.'.join(path))} takes its list from a YAML anchor, so no case could "
+                    "leave it. Write the list there"
+                )
+            if dialect.recognises_root(single):
+                raise ValueError(f"{code('.'.join(path))} should be a list")
         if (
             lines is not None
             and dialect.keys == "optional"
@@ -114,7 +123,7 @@ def cases_in(source: Source, name: str, dialect: Dialect, *, lines: bool | None)
             # Taken for one case with no key, a whole suite would leave at once.
             raise Refused(
                 "scenario_key_invalid",
-                f"{name} is one object, with no `id`. {mapping_hint(single, one_a_file=True)}",
+                f"{name} is one object, with no `id`. {mapping_hint(single)}",
             )
         # In a lone file, one object on one line is the first of JSON Lines.
         if () in dialect.lists and (lines is None or not source.is_one_line()):

@@ -35,22 +35,26 @@ def read_parts(
 ) -> Iterator[tuple[Part, Iterable[Found]]]:
     """Each file with its cases. `parts` is filled as they are opened."""
     if not dialect.reads_around:  # so no value need be kept
-        for part in finder.listed_parts():
-            parts[part.name] = part
-            yield part, _scanned(part, recall)
+        yield from ((part, _scanned(part, recall)) for part in _opened(finder, parts))
         return
-    parts |= {part.name: part for part in finder.listed_parts()}
-    queue, found = list(parts.values()), {}
-    for part in queue:
-        found[part.name] = list(_scanned(part, recall))
-        for referred in finder.referred_parts(part, parts):
-            parts[referred.name] = referred
-            queue.append(referred)
-    bound = {c: dialect.within(finder.around_of(c)) for c in set(map(config_of, queue))}
-    for part in queue:
+    found = {part: list(_scanned(part, recall)) for part in _opened(finder, parts)}
+    bound = {c: dialect.within(finder.around_of(c)) for c in set(map(config_of, found))}
+    for part in parts.values():
         part.dialect = bound[config_of(part)]
-    for part in queue:
-        yield part, found.pop(part.name)
+        yield part, found.pop(part)
+
+
+def _opened(finder: Finder, parts: dict[str, Part]) -> Iterator[Part]:
+    """Scan each before asking for the next: only then are its references known."""
+    for part in finder.listed_parts():
+        parts[part.name] = part
+        yield part
+    queue = list(parts.values())
+    for config in queue:
+        for part in finder.referred_parts(config, parts):
+            parts[part.name] = part
+            queue.append(part)
+            yield part
 
 
 def config_of(part: Part) -> Part:
