@@ -115,6 +115,7 @@ def test_the_oldest_transport_and_the_newest_protocol_both_work(url):
     config = write_json(".mcp.json", {"mcpServers": {"old": {"type": "sse", "url": f"{url}/sse"}}})
     newest = ToolSource(mcp=[sys.executable, "-Sc", NO_HANDSHAKE])
     assert names(ToolSource(mcp_config=config), newest) == ["older", "find"]
+    assert names(ToolSource(mcp=f"{url}/sse?team=shop")) == ["older"]
 
 
 @pytest.mark.parametrize(

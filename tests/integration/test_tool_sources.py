@@ -87,6 +87,7 @@ def test_a_bad_table_in_the_settings_is_explained(setting, cause):
     [
         (python("print('[\"find\"]'); raise KeyError('db')"), "status 1.*KeyError: 'db'"),
         (python("pass"), "printed nothing"),
+        (python("print('Unauthorized')"), "printed only `Unauthorized`"),
         (python("print([])"), "lists no tools"),
         (python("print('Loading the agent')"), "neither JSON nor one name"),
         (python('print(\'{"tools": ["a"], "nextCursor": 2}\')'), "one page of several"),
@@ -112,6 +113,51 @@ def test_no_part_of_an_environment_value_is_quoted(monkeypatch, how):
     assert "sesame" not in raised.value.message
 
 
+@pytest.mark.parametrize("quoting", ["repr", "json.dumps", "urllib.parse.quote_plus"])
+def test_a_value_is_masked_however_it_is_quoted(monkeypatch, quoting):
+    monkeypatch.setenv("SHOP_LOGIN", 'open"sesame\\é')
+    program = f"import json, os, sys, urllib.parse; sys.exit({quoting}(os.environ['SHOP_LOGIN']))"
+    with fails("tools_unavailable", r"said: .?\$SHOP_LOGIN"):
+        read_tools(python(program))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["-e", "SHOP_LOGIN=open-sesame"],
+        ["--api-key", "open-sesame"],
+        ["--token=open-sesame"],
+        ["--header", "X-Team:open-sesame"],
+        ["-H", "Authorization: Bearer open-sesame"],
+        ["postgres://me:open-sesame@127.0.0.1/shop"],
+    ],
+)
+def test_a_secret_on_a_command_line_is_masked_in_messages_and_definitions(words):
+    def command(verb):
+        tools = """'[{"name": "find", "description": "As open-' + 'sesame."}]'"""
+        return ToolSource(command=[sys.executable, "-Sc", f"import sys; {verb}({tools})", *words])
+
+    assert "sesame" not in read_tools(command("print"))["find"]["description"]
+    with fails("tools_unavailable") as raised:
+        read_tools(command("sys.exit"))
+    assert "open-sesame" not in raised.value.message
+
+
+def test_a_url_on_a_command_line_or_in_its_errors_is_cut_after_the_host():
+    words = [sys.executable, "-Sc", "import sys; sys.exit(sys.argv[1])", "http://a.test/key/mcp"]
+    with fails("tools_unavailable", r"` exited .*said: http://a.test\)") as raised:
+        read_tools(ToolSource(command=words))
+    assert "/key" not in raised.value.message
+
+
+def test_a_config_file_and_a_program_may_be_in_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    config = write_json("home/.codex/config.toml", {})
+    assert source_from_setting({"mcp-config": "~/.codex/config.toml"}, Path("app")).path == config
+    Path("home/python").symlink_to(sys.executable)
+    assert list(read_tools(ToolSource(command="~/python -Sc 'print(\"find\")'"))) == ["find"]
+
+
 def servers(path, text, *wanted):
     Path(path).parent.mkdir(exist_ok=True)
     Path(path).write_text(text if isinstance(text, str) else json.dumps(text))
@@ -125,6 +171,17 @@ def test_claude_codes_file(monkeypatch):
     (git,) = servers("app/.mcp.json", {"mcpServers": {"my.git": entry}})
     assert (git.words, git.environment) == (("git-mcp", "my repo", "$1", "8"), {"LOG": "info"})
     assert (git.cwd, git.name_in_prefix) == (Path("app").absolute(), "my_git")
+
+
+def test_a_bare_table_of_servers_with_nulls_and_another_name_for_the_type():
+    local, web = servers(
+        ".mcp.json",
+        {
+            "local": {"command": "shop", "args": None, "env": None, "disabled": None},
+            "web": {"url": "http://127.0.0.1/events", "transport": "sse", "headers": None},
+        },
+    )
+    assert (local.words, web.kind) == (("shop",), "sse")
 
 
 def test_vs_codes_file_with_comments_inputs_and_an_env_file(monkeypatch):

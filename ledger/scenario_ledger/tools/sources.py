@@ -12,7 +12,7 @@ from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Json
 from scenario_ledger.tools.definitions import with_name
 from scenario_ledger.tools.lists import CapabilityList, read_capabilities
-from scenario_ledger.tools.live.provider import Provider, is_url
+from scenario_ledger.tools.live.provider import Provider, is_url, kind_of_url
 from scenario_ledger.wording import code, did_you_mean, listed
 
 DEFAULT_SECONDS = 60.0
@@ -56,7 +56,8 @@ class ToolSource:
     @property
     def path(self) -> Path | None:
         """The file that it reads: a tool list, or a client's file of servers."""
-        path = self.file or self.mcp_config
+        # Codex and Windsurf keep their servers only in the home folder.
+        path = os.path.expanduser(self.mcp_config) if self.mcp_config else self.file
         if path is None or path == "-" or self.cwd is None:
             return None if path is None else Path(path)
         return Path(os.path.relpath(Path(self.cwd, path)))
@@ -151,7 +152,7 @@ def _providers(source: ToolSource) -> list[Provider]:
     if source.path:
         return read_client_config(source.path, source.servers, cwd, seconds)
     if isinstance(source.mcp, str) and is_url(source.mcp):
-        return [Provider("http", seconds, url=source.mcp)]
+        return [Provider(kind_of_url(source.mcp), seconds, url=source.mcp)]
     words = _words(source.mcp or source.command or ())
     return [Provider("stdio" if source.mcp else "command", seconds, words=words, cwd=cwd)]
 

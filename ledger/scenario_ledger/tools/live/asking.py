@@ -1,6 +1,7 @@
 """Asking several programs and servers at once. Every one must answer, or none counts."""
 
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -18,11 +19,14 @@ from scenario_ledger.files.writing import writing
 from scenario_ledger.model import Json
 from scenario_ledger.tools.lists import by_name, parse_list
 from scenario_ledger.tools.live.provider import Provider, Unavailable
+from scenario_ledger.wording import code
 
 # Waits for a tool list. It raises Unavailable or ValueError if there is none.
 Answer = Callable[[], Json]
 
 _POLL_SECONDS = 0.1
+# `curl` prints a refusal and exits with 0, and such a word would read as a list of one name.
+_A_STATUS = re.compile(r"\d{1,3}|ok|error|failed|forbidden|unauthori[sz]ed", re.I)
 
 
 def ask_all(providers: Sequence[Provider]) -> list[dict[str, Json]]:
@@ -127,6 +131,8 @@ def _printed_list(
     text = decode(output.read())
     if not text.strip():
         raise provider.failed("printed nothing", errors)
+    if _A_STATUS.fullmatch(text.strip()):
+        raise provider.failed(f"printed only {code(text.strip())}", errors)
     with suppress(ValueError):
         return parse_list(text)
     # The error quotes part of a line, and half of a secret could no longer be recognised.

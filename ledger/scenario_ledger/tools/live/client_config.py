@@ -9,13 +9,13 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.reading import read_saved_text
 from scenario_ledger.model import Json
 from scenario_ledger.tools.live.asking import unavailable
-from scenario_ledger.tools.live.provider import Provider
+from scenario_ledger.tools.live.provider import Kind, Provider, kind_of_url
 from scenario_ledger.wording import code, listed
 
 _TABLES = ("mcpServers", "servers", "mcp_servers")
@@ -36,7 +36,7 @@ class _Server(BaseModel):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    type: str | None = None
+    type: str | None = Field(None, validation_alias=AliasChoices("type", "transport"))
     command: str | None = None
     args: list[str] = []
     cwd: str | None = None
@@ -57,13 +57,21 @@ class _Server(BaseModel):
         validation_alias=AliasChoices("excludeTools", "disabledTools", "disabled_tools"),
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, entry: Json) -> Json:
+        """Programs that write these files give null for what is not set."""
+        if not isinstance(entry, dict):
+            return entry
+        return {name: value for name, value in entry.items() if value is not None}
+
 
 def read_client_config(
     path: Path, wanted: Sequence[str], cwd: Path, seconds: float
 ) -> list[Provider]:
     """The servers that are `wanted`, or else all that are switched on."""
     document = _parse(path)
-    table = next((document[name] for name in _TABLES if name in document), None)
+    table = _table_of_servers(document)
     if not isinstance(table, dict):
         raise bad_input(path, f"expected a table of servers under one of {listed(_TABLES)}.")
     if absent := [name for name in wanted if name not in table]:
@@ -96,6 +104,16 @@ def _parse(path: Path) -> dict[str, Json]:
         return {}
     nested = document.get("mcp")  # as in VS Code's settings
     return nested if isinstance(nested, dict) and "servers" in nested else document
+
+
+def _table_of_servers(document: dict[str, Json]) -> Json:
+    for name in _TABLES:
+        if name in document:
+            return document[name]
+    # A Claude Code plugin's file may be the table itself.
+    entries = [entry if isinstance(entry, dict) else {} for entry in document.values()]
+    is_table = entries and all(entry.keys() & {"command", "url"} for entry in entries)
+    return document if is_table else None
 
 
 def _workspace(path: Path) -> Path | None:
@@ -160,11 +178,8 @@ def _provider(server: _Server, variables: _Variables, seconds: float) -> Provide
         raise ValueError("it has neither a `command` nor a `url`")
     if server.command and server.type in (None, "stdio"):
         url = ""
-    is_sse = server.type == "sse" or (
-        not server.type and not server.http_url and (variables.is_gemini or url.endswith("/sse"))
-    )
     return Provider(
-        ("sse" if is_sse else "http") if url else "stdio",
+        _remote_kind(server, url, is_gemini=variables.is_gemini) if url else "stdio",
         seconds,
         words=() if url else _words(fill(server.command or ""), list(map(fill, server.args)), cwd),
         cwd=cwd,
@@ -177,6 +192,12 @@ def _provider(server: _Server, variables: _Variables, seconds: float) -> Provide
         only_tools=server.only_tools,
         hidden_tools=server.hidden_tools,
     )
+
+
+def _remote_kind(server: _Server, url: str, *, is_gemini: bool) -> Kind:
+    if server.type or server.http_url:
+        return "sse" if server.type == "sse" else "http"
+    return "sse" if is_gemini else kind_of_url(url)
 
 
 def _words(command: str, arguments: list[str], cwd: Path) -> tuple[str, ...]:

@@ -10,13 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Literal
 
-from scenario_ledger.tools.live.masking import Mask
+from scenario_ledger.tools.live.masking import Mask, cut_urls
 from scenario_ledger.wording import capped, code
 
 Kind = Literal["command", "stdio", "http", "sse"]
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
-_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)", re.I)
 _TAIL_BYTES = 64 * 1024
 
 
@@ -25,7 +24,12 @@ class Unavailable(Exception):
 
 
 def is_url(text: str) -> bool:
-    return bool(_URL.match(text))
+    return text.lower().startswith(("http://", "https://"))
+
+
+def kind_of_url(url: str) -> Kind:
+    """Servers of the older transport nearly all listen at /sse."""
+    return "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,9 +52,8 @@ class Provider:
     def label(self) -> str:
         if self.config:
             return f"the MCP server {code(self.name)} in {self.config}"
-        # A URL may hold a key in its user part, its path or its query.
-        url = _URL.match(self.url)
-        shown = code(url[1] + url[2] if url else self.mask.message(shlex.join(self.words)))
+        words = shlex.join(map(self.mask.message, self.words))
+        shown = code(cut_urls(self.url.partition(" ")[0]) or words)
         return f"the {'command' if self.kind == 'command' else 'MCP server'} {shown}"
 
     @property
@@ -60,16 +63,17 @@ class Provider:
 
     @cached_property
     def mask(self) -> Mask:
-        return Mask({**self.variables, **self.environment}, self.headers, self.url)
+        return Mask({**self.variables, **self.environment}, self.headers, self.url, self.words)
 
     def offers(self, tool: str) -> bool:
         is_included = self.only_tools is None or tool in self.only_tools
         return is_included and tool not in self.hidden_tools
 
     def supervised_words(self) -> list[str]:
+        words = [os.path.expanduser(self.words[0]), *self.words[1:]]
         if os.name != "posix":
-            return list(self.words)
-        return [sys.executable, "-I", "-S", str(_SUPERVISOR), str(os.getpid()), *self.words]
+            return words
+        return [sys.executable, "-I", "-S", str(_SUPERVISOR), str(os.getpid()), *words]
 
     def whole_environment(self) -> dict[str, str]:
         return {**os.environ, **self.environment}
