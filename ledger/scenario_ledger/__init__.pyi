@@ -79,5 +79,4 @@ from .tools.sources import read_tools as read_tools
 from .transfer.drops import export_dropped as export_dropped
 from .transfer.whole_ledger import export_ledger as export_ledger
 from .transfer.whole_ledger import import_file as import_file
-from .wording import parse_assignment as parse_assignment
 from .wording import printable as printable

@@ -58,6 +58,14 @@ def test_a_tool(dropped):
     assert files() == expected
 
 
+def test_code_that_names_the_old_tool_is_pointed_out_even_where_it_is_not_needed():
+    (ROOT / "scenarios/find/setup.py").write_text('FORBIDDEN = ["discount"]')
+    (SMALL / "setup.py").write_text("# A small discount.")
+    write_contract(ROOT, [*without("discount"), "rebate"])
+    (warning,) = sl.rename_tool(ROOT, "discount", "rebate").warnings
+    assert "may still name `discount` there: `find`." in warning
+
+
 def test_an_argument_even_where_a_check_was_edited():
     (SMALL / "checks" / "won.py").write_text("edited = True")
     expected = files(b'"percent"', b'"rate"')

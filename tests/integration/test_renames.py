@@ -57,6 +57,32 @@ class TestTool:
         assert merged.misfits == []
         assert sl.show("big")["solution"][0]["arguments"] == {"percent": 30, "how": "down"}
 
+    def test_set_takes_json_or_text_and_replaces_no_value(self, project):
+        with fails("cannot_rename", "`big`: Step 1, `discount`, already passes `percent`"):
+            sl.rename_tool(project.path, "discount", "rebate", arguments=["percent=5"])
+        with fails("usage", "not `=5`"):
+            sl.rename_tool(project.path, "discount", "rebate", arguments=["=5"])
+        sl.rename_tool(project.path, "quote", "offer", arguments=["n=5", "how=a=b", "id=007"])
+        assert sl.show("quote")["solution"][0]["arguments"] == {"n": 5, "how": "a=b", "id": "007"}
+
+    def test_it_hides_no_misfit_that_an_unrecorded_edit_brought(self, project):
+        project.rebuild([*NO_DISCOUNT, tool("discount", "percent")])
+        project.edit("small", solution=[{"tool": "discount", "arguments": {"precent": 5}}])
+        tools = [*NO_DISCOUNT, tool("rebate", "percent")]
+        result = sl.rename_tool(project.path, "discount", "rebate", tools=tools)
+        assert keys(result.misfits) == ["small"]
+
+    @pytest.mark.parametrize(("old", "new"), [("get_*", "shop.get_*"), ("get_deal", "get")])
+    def test_an_old_name_that_is_left_in_prose_is_pointed_out(self, project, old, new):
+        project.write(
+            scenario("told", "get_deal", instruction="First:\nget_deal."),
+            scenario("get_deal-2", "get_deal", instruction="Use get_deals."),
+        )
+        project.rebuild(["find", "get_deal"])
+        tools = ["find", new.replace("*", "deal")]
+        (warning,) = sl.rename_tool(project.path, old, new, tools=tools).warnings
+        assert "1 scenario may still name `get_deal` there: `told`." in warning
+
     def test_a_star_leaves_a_tool_that_really_went_and_never_applies_twice(self, project):
         tools = ["x_find", "x_discount"]
         assert keys(sl.rename_tool(project.path, "*", "x_*", tools=tools).dropped) == [
@@ -217,6 +243,13 @@ class TestKey:
         assert "rename-key suite.json find look --link" in project.rebuild().warnings[0]
         sl.rename_key(project.path, "find", "look", link=True)
         assert len(project.read()) == 4
+
+    def test_a_key_that_was_renamed_is_pointed_to_the_new_by_another_rename(self, project):
+        sl.rename_key(project.path, "find", "look")
+        with fails("scenario_not_live", "It is now `look`"):
+            sl.rename_key(project.path, "find", "seek")
+        with fails("scenario_key_retired", "an earlier key of `look`"):
+            sl.rename_key(project.path, "quote", "find")
 
     def test_link_loses_no_unrecorded_edit(self, project):
         project.edit("find", instruction="Edited.")

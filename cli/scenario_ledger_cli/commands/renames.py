@@ -32,12 +32,9 @@ def rename_tool(words: tuple[str], assignments: tuple[str], as_json: bool, **fla
     'gh_*' 'mcp__gh__*'. Without SUITE, it covers every suite in scenario-ledger.toml.
     """
     path, (old, new) = _suite_and_names(words, "OLD", "NEW")
-    if not all(text.find("=") > 0 for text in assignments):
-        raise click.UsageError("--set takes ARGUMENT=VALUE.")
-    arguments = dict(map(sl.parse_assignment, assignments))
 
     def rename(suite: sl.Suite, **chosen: Any) -> sl.RebuildResult:
-        return sl.rename_tool(suite, old, new, arguments=arguments, **chosen)
+        return sl.rename_tool(suite, old, new, arguments=assignments, **chosen)
 
     return _rename_in_each(path, flags, rename, as_json=as_json)
 

@@ -55,9 +55,10 @@ def _renaming(survey: Survey, old: str, new: str) -> Survey:
         )
     _refuse_retired(situation, old, new)
     if not _holds(situation, old):
+        now = situation.successor(old)
+        way_on = f"It is now {code(now)}: rename that." if now else "Restore it first."
         raise Refused(
-            "scenario_not_live",
-            f"{code(old)} is neither in the suite nor dropped. Restore it first.",
+            "scenario_not_live", f"{code(old)} is neither in the suite nor dropped. {way_on}"
         )
     return survey.supposing(new_keys={old: new})
 
@@ -86,7 +87,9 @@ def _refuse_retired(situation: Situation, old: str, new: str) -> None:
     for key, record in situation.records.items():
         is_retired = key in situation.retirements or key not in situation.scenarios
         if is_retired and (key == new or fold_key(key) == folded != fold_key(old)):
-            state = "deleted" if record.state == "live" else record.state
+            now = situation.successor(key)
+            gone = "deleted" if record.state == "live" else record.state
+            state = f"an earlier key of {code(now)}" if now else gone
             same = "it" if key == new else f"it counts as {code(key)}, which"
             raise Refused(
                 "scenario_key_retired",

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
-from scenario_ledger.errors import CannotRun
+from scenario_ledger.edits.leftovers import about_leftovers
+from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.model import Content, Json, NotAScenario, Rename, Scenario, merge_needs
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.read import Survey
@@ -15,7 +16,7 @@ from scenario_ledger.rules.old_names import starred_name
 from scenario_ledger.rules.situation import Situation
 from scenario_ledger.suites.places.base import unreadable
 from scenario_ledger.suites.suite import AnySuite
-from scenario_ledger.wording import code, did_you_mean
+from scenario_ledger.wording import code, did_you_mean, parse_assignment
 
 
 def rename_tool(
@@ -23,33 +24,35 @@ def rename_tool(
     old: str,
     new: str,
     *,
-    arguments: Mapping[str, Json] | None = None,
+    arguments: Mapping[str, Json] | Sequence[str] | None = None,
     **options: Unpack[RebuildOptions],
 ) -> RebuildResult:
-    """One `*` in both names renames many. `arguments` are added to each call that is renamed."""
+    """One `*` in both names renames many.
+
+    `arguments` are added to each call that is renamed: a mapping, or the values of `--set`.
+    """
     _require_two_names(old, new)
     if (old.count("*"), new.count("*")) not in ((0, 0), (1, 1)):
         raise CannotRun("usage", "To rename many tools, put one `*` in both names.")
-    extra = dict(arguments or {})
+    extra = dict(arguments if isinstance(arguments, Mapping) else map(_assigned, arguments or ()))
 
     def request(survey: Survey) -> Survey:
-        place, situation = survey.place, survey.situation
+        place, before = survey.place, survey.situation
         names = _starred(survey, old, new) if "*" in old else {old: new}
         shared = place.rename_shared_tools(names, extra)
-        rewritten = _rewrite(
+        survey, changed = _rewrite(
             survey, names, lambda content: place.rename_tools(content, names, extra), shared=shared
         )
-        if not (shared or rewritten.keys or names.keys() & _known_tools(survey)):
+        if not (changed or names.keys() & _known_tools(survey)):
             hint = did_you_mean(old, _known_tools(survey))
             raise _not_found(f"{code(survey.name)} has never had the tool {code(old)}.{hint}")
         if "*" not in old:
-            _refuse_misspelt(situation, old, new)
-        alike = not extra and all(_takes_the_same(situation, *pair) for pair in names.items())
-        return _recording(
-            rewritten.survey.supposing(fitting_as_before=rewritten.keys if alike else frozenset()),
-            [Rename("tool", None, *pair) for pair in names.items()],
-            changed=shared or bool(rewritten.keys),
-        )
+            _refuse_misspelt(before, old, new)
+        if not extra and all(_takes_the_same(before, *pair) for pair in names.items()):
+            survey = survey.supposing(fitting_as_before=_unedited(before))
+        survey = _warning(survey, *about_leftovers(before, survey.situation, names))
+        renames = [Rename("tool", None, *pair) for pair in names.items()]
+        return _recording(survey, renames, changed=changed)
 
     return rebuild_with(suite, options, request)
 
@@ -64,44 +67,50 @@ def rename_argument(
     def request(survey: Survey) -> Survey:
         place = survey.place
         shared = place.rename_shared_argument(tool, old, new)
-        rewritten = _rewrite(
+        survey, changed = _rewrite(
             survey, [tool], lambda text: place.rename_argument(text, tool, old, new), shared=shared
         )
-        changed = shared or bool(rewritten.keys)
         if not changed and rename not in survey.past.renames:
             known = _known_tools(survey)
             raise _not_found(
                 f"No scenario of {code(survey.name)} passes {code(old)} to {code(tool)}."
                 + ("" if tool in known else did_you_mean(tool, known))
             )
-        return _recording(rewritten.survey, [rename], changed=changed)
+        return _recording(survey, [rename], changed=changed)
 
     return rebuild_with(suite, options, request)
 
 
-class _Rewritten(NamedTuple):
-    survey: Survey
-    keys: frozenset[str]
+def _assigned(text: str) -> tuple[str, Json]:
+    if text.find("=") < 1:
+        raise CannotRun("usage", f"--set takes ARGUMENT=VALUE, not {code(text)}.")
+    return parse_assignment(text)
 
 
 def _rewrite(
     survey: Survey, tools: Collection[str], edit: Callable[[Content], Content], *, shared: bool
-) -> _Rewritten:
-    """`shared` says that the text around the cases changed, and with it perhaps their needs."""
-    situation, warnings, names = survey.situation, list(survey.warnings), set(tools)
+) -> tuple[Survey, bool]:
+    """The survey after the edit, and whether anything changed.
+
+    `shared` says that the text around the cases changed, and with it perhaps their needs.
+    """
+    situation, names = survey.situation, set(tools)
 
     def edited(one: Scenario) -> Scenario | None:
         # A tool may be named without being needed, as in an assertion that it is not called.
         needed = not names.isdisjoint(one.needs.tools)
         if not (shared or needed or any(name in one.content.text for name in names)):
             return None
-        content = edit(one.content)
+        try:
+            content = edit(one.content)
+        except Refused as error:
+            raise Refused(error.code, f"Scenario {code(one.key)}: {error.message}") from error
         if content == one.content and not shared:
             return None
         result = situation.refit(one.key, content)
         return None if (content, result.needs) == (one.content, one.needs) else result
 
-    live, amended = {}, {}
+    live, amended, warnings = {}, {}, []
     for key, scenario in situation.scenarios.items():
         try:
             if key not in situation.retirements and (result := edited(scenario)):
@@ -115,11 +124,8 @@ def _rewrite(
                 amended[key] = result
         except NotAScenario as error:
             warnings.append(f"The dropped scenario {code(key)} is left as it is: {error}.")
-    survey = replace(survey, warnings=warnings)
-    return _Rewritten(
-        survey.supposing(scenarios={**situation.scenarios, **live}, amended=amended),
-        frozenset(live.keys() | amended.keys()),
-    )
+    survey = survey.supposing(scenarios={**situation.scenarios, **live}, amended=amended)
+    return _warning(survey, *warnings), shared or bool(live or amended)
 
 
 def _recording(survey: Survey, renames: Sequence[Rename], *, changed: bool) -> Survey:
@@ -127,8 +133,22 @@ def _recording(survey: Survey, renames: Sequence[Rename], *, changed: bool) -> S
     new = [rename for rename in renames if changed or rename not in survey.past.renames]
     if not changed:
         warning = f"No scenario of {code(survey.name)} has the old name, so none was rewritten."
-        survey = replace(survey, warnings=[*survey.warnings, warning])
+        survey = _warning(survey, warning)
     return replace(survey, action="rename" if new else "rebuild").supposing(renames=new)
+
+
+def _warning(survey: Survey, *warnings: str) -> Survey:
+    return replace(survey, warnings=[*survey.warnings, *warnings])
+
+
+def _unedited(situation: Situation) -> frozenset[str]:
+    """An edit that no rebuild has seen may bring a misfit, whatever the rename does."""
+    found = situation.scenarios
+    return frozenset(
+        key
+        for key, record in situation.records.items()
+        if key not in found or found[key].fingerprint == record.fingerprint
+    )
 
 
 def _starred(survey: Survey, old: str, new: str) -> dict[str, str]:

@@ -25,11 +25,20 @@ def cannot_rename(why: str) -> Refused:
 
 
 def of_tools(renames: Mapping[str, str], extra: Mapping[str, Json]) -> Rename:
+    def with_extra(call: Call, arguments: dict[str, Json]) -> dict[str, Json]:
+        for name in extra:
+            if arguments.get(name, extra[name]) != extra[name]:
+                raise cannot_rename(
+                    f"Step {call.step}, {code(call.tool)}, already passes {code(name)}, and --set "
+                    "would replace its value. Give it another name with rename-argument first."
+                )
+        return {**arguments, **extra}
+
     def rename(value: Json, calls: Sequence[Call], dialect: Dialect) -> Json:
         calls = [call for call in calls if call.tool in renames]
         for call in calls if extra else ():
             if at := _arguments_at(call):
-                value = _change_arguments(value, at, lambda arguments: {**arguments, **extra})
+                value = _change_arguments(value, at, partial(with_extra, call))
         # Once for each place, or a swap of two names would undo itself.
         for at in dict.fromkeys(map(_tool_at, calls)):
             named = {call.tool: renames[call.tool] for call in calls if call.tool_at == at}
