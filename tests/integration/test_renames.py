@@ -83,6 +83,13 @@ class TestTool:
         (warning,) = sl.rename_tool(project.path, old, new, tools=tools).warnings
         assert "1 scenario may still name `get_deal` there: `told`." in warning
 
+    def test_what_was_deleted_with_the_old_name_is_restored_by_a_second_run(self, project):
+        project.delete("small", "find")
+        first = sl.rename_tool(project.path, "discount", "rebate", tools=REBATE)
+        assert "old name: `small`. Run this command again" in first.warnings[0]
+        second = sl.rename_tool(project.path, "discount", "rebate", tools=REBATE)
+        assert (keys(second.restored), second.warnings) == (["small"], [])
+
     def test_a_star_leaves_a_tool_that_really_went_and_never_applies_twice(self, project):
         tools = ["x_find", "x_discount"]
         assert keys(sl.rename_tool(project.path, "*", "x_*", tools=tools).dropped) == [
@@ -275,6 +282,8 @@ class TestMove:
         assert second.model_dump()["moved"] == [
             {"key": "small", "old": "suite.json", "new": "other.json"}
         ]
+        (answer,) = sl.check_keys("small", suite=project.path)
+        assert "is now `small` of `other.json`" in answer.message
         life = sl.history("small")
         assert (life.suite, life.state) == ("other.json", "live")
         assert [entry.kind for entry in life.entries][:3] == ["added", "drop", "restore"]

@@ -46,8 +46,10 @@ def check_key(reader: SuiteReader, head: SuiteHead, key: str) -> KeyCheck:
     if alike := reader.retirements(fold_key(key)):
         retired = next((one for one in alike if one.key == key), alike[0])
         now = Lineage.of_key(reader.store, head.suite, retired.key).present(head.suite, retired.key)
-        if now.key != retired.key:
-            return KeyCheck(key, False, "scenario_key_retired", why_renamed(key, retired, now.key))
+        if now != (head.suite, retired.key):
+            moved_to = None if now.suite == head.suite else now.suite
+            message = why_renamed(key, retired, now.key, moved_to)
+            return KeyCheck(key, False, "scenario_key_retired", message)
         waiting = reader.waiting_for(retired.key).get(retired.key, Needs())
         message = why_retired(
             key, retired, invocation_for(reader.store, head), waiting, harness=head.harness

@@ -1,4 +1,4 @@
-"""Old tool names that a rename leaves behind, because it never rewrites prose or code."""
+"""Warnings about the old tool names that a rename leaves behind."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,6 +10,28 @@ from scenario_ledger.wording import count, listed
 
 
 def about_leftovers(before: Situation, after: Situation, names: Mapping[str, str]) -> Iterator[str]:
+    yield from _in_deleted_scenarios(before, names)
+    yield from _in_prose_or_code(before, after, names)
+
+
+def _in_deleted_scenarios(situation: Situation, names: Mapping[str, str]) -> Iterator[str]:
+    """A builder may have deleted them when the old name went. Only a drop can be amended."""
+    deleted = [
+        key
+        for key, record in situation.records.items()
+        if record.state == "live" and key not in situation.scenarios
+        if names.keys() & situation.missing_of(record.needs).tools
+    ]
+    if deleted:
+        yield (
+            f"What was deleted since the last rebuild is dropped under the old name: "
+            f"{listed(deleted)}. Run this command again to rewrite and restore it, or `discard` it."
+        )
+
+
+def _in_prose_or_code(
+    before: Situation, after: Situation, names: Mapping[str, str]
+) -> Iterator[str]:
     """A check that looks for the old name now fails, or passes whatever the agent does."""
     pattern = cache(_whole_names)
 

@@ -39,12 +39,13 @@ def why_retired(
     return message
 
 
-def why_renamed(key: str, retired: Retirement, successor: str) -> str:
+def why_renamed(key: str, retired: Retirement, successor: str, moved_to: str | None = None) -> str:
     same = "" if key == retired.key else f"counts as {code(retired.key)}, which "
+    now = f"{code(successor)} of {code(moved_to)}" if moved_to else code(successor)
     return (
-        f"The key {code(key)} is retired: it {same}was renamed in version {retired.version}, and "
-        f"is now {code(successor)}. A different scenario needs a new name. If it is the same "
-        f"scenario, make your edits under {code(successor)}."
+        f"The key {code(key)} is retired: it {same}was {'moved' if moved_to else 'renamed'} in "
+        f"version {retired.version}, and is now {now}. A different scenario needs a new name. "
+        f"If it is the same scenario, make your edits under {now}."
     )
 
 
