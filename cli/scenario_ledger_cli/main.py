@@ -48,7 +48,7 @@ def run(arguments: list[str]) -> int:
         error.show()
         return 2
     except click.Abort:
-        click.echo("Interrupted. The next rebuild finishes anything that was begun.", err=True)
+        click.echo("Interrupted. Run it again to finish anything that was begun.", err=True)
         return 130
 
 

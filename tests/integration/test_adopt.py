@@ -133,6 +133,20 @@ def test_a_name_that_the_framework_supplies_makes_no_drop_of_a_deletion(suite):
     assert (result.dropped, keys(result.removed)) == ([], ["goes", "end"])
 
 
+def test_a_file_that_was_renamed_and_cut_down_at_once_is_followed(suite):
+    git("mv", "suite.json", "kept.json")
+    write_json("kept.json", [scenario("find", "find")])
+    write_tools("discount", "quote", "refund")
+    commit()
+    result = sl.adopt("kept.json", tools="tools.txt")
+    assert keys(result.dropped) == ["discount", "quote", "refund"]
+
+
+def test_a_suite_that_is_in_no_commit_is_said_to_have_no_past(suite):
+    write_json("new.json", [scenario("find", "find")])
+    assert "No commit has a new.json" in sl.adopt("new.json", tools="tools.txt").warnings[0]
+
+
 def test_with_no_tool_list_in_history_a_drop_is_inferred(suite):
     suite.write(suite.read()[:2])
     commit()
@@ -198,6 +212,7 @@ def test_a_second_suite_joins_the_ledger_and_a_known_one_is_refused(suite):
     sl.adopt("suite.json", tools="tools.txt")
     head = sl.verify().head
     write_json("other.json", [scenario("a", "find")])
+    commit()
     assert '`path = "other.json"`' in sl.adopt("other.json", tools="tools.txt").warnings[0]
     assert sl.verify(head=head).versions == 2
     with fails("suite_taken"):

@@ -69,8 +69,9 @@ def _print_losses(result: sl.AdoptResult) -> None:
     if result.lookalikes:
         say(f"{count(len(result.lookalikes))} rewritten under a new key, it seems", bold=True)
         say(f"    {some([f'{pair.dropped_key} as {pair.key}' for pair in result.lookalikes])}")
-    if not (result.dropped or result.removed):
-        say("No scenario was lost.", fg="green")
+    if result.first_commit and not (result.dropped or result.removed):
+        first = result.first_commit[:12]
+        say(f"No scenario was lost since commit {first}, where its past begins.", fg="green")
 
 
 def _print_next_steps(result: sl.AdoptResult, path: str, flags: dict[str, Any]) -> None:
@@ -87,7 +88,7 @@ def _print_next_steps(result: sl.AdoptResult, path: str, flags: dict[str, Any]) 
         link = ["rename-key", "--link", *where, "--", path, pair.dropped_key, pair.key]
         say(f"To let a rewrite continue the old key instead: `scenario-ledger {shlex.join(link)}`.")
     if result.removed:
-        say("`restore` takes back a removed one, and `show` prints it.")
+        say("`show` prints a removed one, and `restore` takes it back unless its key was reused.")
     written = [nearby(file) for file in (result.ledger, result.settings) if file]
     say(f"Commit {' and '.join(written)}.")
     if result.readable_diff:

@@ -32,6 +32,10 @@ from scenario_ledger.tools.lists import read_capabilities
 from scenario_ledger.tools.sources import Tools, ToolSource, read_tool_files, read_tools, sources_in
 from scenario_ledger.wording import capped, code
 
+_NO_PAST = (
+    "No commit has a {} that reads, so only its present is recorded, and nothing is known of "
+    "what it lost. If it was moved, `git add --all` lets git see from where."
+)
 _SHALLOW = (
     "This clone is shallow, so the record begins at its oldest commit. For the whole past, run "
     "`git fetch --unshallow` and adopt the suite into a new ledger."
@@ -76,6 +80,8 @@ def adopt(
             if repository:
                 past = _Past(stack.enter_context(repository), suite, tools, sub_goals)
                 skipped += past.record(recorder, losses, since, progress)
+                if not recorder.versions:
+                    warnings.append(_NO_PAST.format(present.label))
                 if repository.ask("rev-parse", "--is-shallow-repository") == "true":
                     warnings.append(_SHALLOW)
             else:
@@ -158,7 +164,8 @@ class _Past:
                 capabilities = self._capabilities_in(commit, tree, place)
             except LedgerError as error:
                 if recorder.versions or is_there(suite, tree):
-                    yield SkippedCommit(commit=commit.id, why=capped(error.message))
+                    why = error.message.removesuffix(" Mend it and run again.")
+                    yield SkippedCommit(commit=commit.id, why=capped(why))
                 continue
             losses.note(recorder.record(suite, place, capabilities, commit), commit.id)
         if progress and commits:

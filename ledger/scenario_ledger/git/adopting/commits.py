@@ -1,6 +1,7 @@
 """The first-parent history, with the path that each followed file or folder had in each commit."""
 
 import os
+import stat
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -62,12 +63,33 @@ def _renamed(
     if not arrived:
         return {}
     compared = ["diff-tree", older, newer] if newer else ["diff-index", "--cached", older]
-    fields = repository.run(
-        *compared, "-r", "-z", "--find-renames=30%", "--diff-filter=R", "--name-status", "--"
-    ).split("\0")
+
+    def changed(*how: str) -> list[str]:
+        return repository.run(*compared, "-r", "-z", "--find-renames=30%", *how, "--").split("\0")
+
+    fields = changed("--diff-filter=R", "--name-status")
     renames = list(zip(fields[1::3], fields[2::3], strict=True))
     sources = {today: _source(path, renames) for today, path in arrived.items()}
+    if newer and None in sources.values():
+        deleted = changed("--diff-filter=D", "--name-only")[:-1]
+        for today, path in arrived.items():
+            sources[today] = sources[today] or _cut_from(repository, path, newer, deleted, older)
     return {today: repository.root / source for today, source in sources.items() if source}
+
+
+def _cut_from(
+    repository: Repository, path: str, newer: str, deleted: list[str], older: str
+) -> str | None:
+    """The deleted file that had nearly all its lines. Git sees no rename where most of it went."""
+
+    def lines(commit: str, path: str) -> set[bytes]:
+        found = repository.find(repository.root_of(commit), path)
+        data = repository.data(found.id) if found and stat.S_ISREG(found.mode) else b""
+        return {line.strip(b" \t,") for line in data.splitlines() if len(line.strip()) > 2}
+
+    kept = lines(newer, path)
+    alike = (old for old in deleted if kept and Path(old).suffix == Path(path).suffix)
+    return next((old for old in alike if len(kept - lines(older, old)) < len(kept) / 10), None)
 
 
 def _source(path: str, renames: list[tuple[str, str]]) -> str | None:

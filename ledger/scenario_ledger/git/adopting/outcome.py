@@ -35,6 +35,7 @@ class AdoptResult(Result):
 
     suite: str
     versions: int
+    first_commit: str | None  # where the record begins
     live: int
     dropped: list[DroppedInCommit]
     removed: list[RemovedInCommit]
@@ -82,6 +83,7 @@ class Losses:
         return AdoptResult(
             suite=recorder.reader.suite,
             versions=recorder.versions,
+            first_commit=recorder.first_commit,
             live=len(place.scenarios),
             dropped=dropped,
             removed=removed,

@@ -36,6 +36,7 @@ class Recorder:
         self.reader = SuiteReader(store, name)
         self.records = self.reader.records()
         self.versions = 0
+        self.first_commit: str | None = None
         self._store, self._name, self._today = store, name, today
         self._capabilities: Capabilities | None = None
         self._order: Sequence[int] = ()
@@ -92,6 +93,7 @@ class Recorder:
         )  # fmt: skip
         self._order, self._path, self.records = order, path, self.reader.records()
         self.versions += 1
+        self.first_commit = self.first_commit or commit
         return [entry for entry in entries if entry.subject.key not in renamed]
 
     def _renamed_in(self, place: Place) -> dict[str, str]:
