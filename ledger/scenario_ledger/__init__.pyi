@@ -32,9 +32,9 @@ from .git.adopting.adopt import adopt as adopt
 from .git.adopting.outcome import AdoptResult as AdoptResult
 from .git.log import LogLine as LogLine
 from .git.log import log as log
-from .git.merging.merge import MergeResult as MergeResult
-from .git.merging.merge import Renumbered as Renumbered
 from .git.merging.merge import merge as merge
+from .git.merging.outcome import MergeResult as MergeResult
+from .git.merging.outcome import Renumbered as Renumbered
 from .model import Needs as Needs
 from .rebuilding.check import check as check
 from .rebuilding.open_form import OpenRebuild as OpenRebuild

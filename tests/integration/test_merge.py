@@ -144,6 +144,82 @@ def test_a_revert_of_an_older_commit_restores_and_keeps_its_events(team):
     assert git("status", "--porcelain") == ""
 
 
+def test_a_revert_takes_out_what_its_commit_added(team):
+    team.add(scenario("new", "find"))
+    team.rebuild()
+    commit()
+    team.lose("quote")
+    commit()
+    git("revert", "--no-edit", "HEAD~", ok=False)
+    assert [result.removed for result in sl.merge().suites] == [["new"]] * 3
+    assert "new" not in team.contents()
+
+
+def test_only_the_stash_that_was_popped_is_dropped(solo):
+    for tool in ("quote", "find"):
+        solo.lose(tool)
+        git("stash")
+    solo.lose("refund")
+    commit()
+    git("stash", "pop", "1", ok=False)
+    kept = git("rev-parse", "stash")
+    git(*sl.merge().next_step.split()[1:])
+    assert git("stash", "list", "--format=%H") == kept
+
+
+def test_a_stash_popped_onto_staged_edits_keeps_them(solo):
+    solo.lose("refund")
+    git("stash")
+    solo.lose("discount")
+    commit()
+    solo.edit("find-1", instruction="Staged.")
+    git("add", "--all")
+    git("stash", "pop", ok=False)
+    sl.merge()
+    assert solo.contents()["find-1"]["instruction"] == "Staged."
+
+
+def test_of_two_stashes_with_one_ledger_the_other_brings_nothing(solo):
+    solo.lose("refund")
+    git("stash")
+    git("stash", "apply")
+    solo.edit("find-1", instruction="From the other stash.")
+    git("stash")
+    solo.write([scenario("new", "find"), *solo.contents().values()])
+    solo.rebuild()
+    commit()
+    git("stash", "pop", "1", ok=False)
+    sl.merge()
+    assert solo.contents()["find-1"] == scenario("find-1", "find")
+    assert not {"refund-1", "refund-2"} & solo.contents().keys()
+
+
+def test_a_pick_with_no_commit_leaves_the_rest_of_its_branch_for_later(solo):
+    def feature(team):
+        team.edit("find-2", instruction="Earlier.")
+        team.add(scenario("new", "find"))
+        team.rebuild()
+        commit()
+        team.lose("quote")
+
+    diverge(solo, feature)
+    git("cherry-pick", "--no-commit", "feature", ok=False)
+    assert sl.merge().appended == 1
+    commit()
+    git("merge", "feature", ok=False)
+    (changes,) = sl.merge().changes
+    assert (changes.arrived, changes.changed) == (["new"], ["find-2"])
+    assert solo.contents()["find-2"]["instruction"] == "Earlier."
+
+
+def test_it_says_what_it_did_to_our_suite(solo):
+    diverge(solo, lambda team: (team.delete("refund-1"), team.lose("quote")))
+    git("merge", "feature", ok=False)
+    printed = cli("merge").stdout
+    assert "2 scenarios dropped with the merge\n    quote-1, quote-2\n" in printed
+    assert "1 scenario removed with the merge\n    refund-1\n" in printed
+
+
 def test_a_pick_brings_only_its_own_commit(solo):
     def feature(team):
         team.add(scenario("unpicked", "quote"))
@@ -208,12 +284,16 @@ def test_an_unrecorded_edit_to_a_key_that_the_other_side_dropped_amends_it(team)
 
 
 def test_a_deletion_that_no_rebuild_saw_does_not_outrank_a_drop(solo):
-    diverge(solo, lambda team: (team.lose("quote"), team.delete("discount-1")))
+    diverge(
+        solo,
+        lambda team: (team.lose("quote"), team.delete("discount-1")),
+        lambda team: (team.edit("discount-1", instruction="Edited."), team.lose("discount")),
+    )
     git("merge", "feature", ok=False)
     sl.merge()
     commit()
     solo.regain()
-    assert "discount-1" in solo.contents()
+    assert solo.contents()["discount-1"]["instruction"] == "Edited."
 
 
 def test_two_edits_of_one_scenario_merge_as_text():
@@ -522,6 +602,24 @@ class TestLostVersions:
             "drop",
             "restore",
         ]
+
+    @pytest.mark.parametrize("goes_on", [False, True])
+    def test_mending_a_revert_does_not_undo_it(self, solo, goes_on):
+        git("checkout", "--quiet", "-b", "feature")
+        before = solo.contents()
+        solo.edit("find-1", instruction="Bad.")
+        solo.add(scenario("new", "find"))
+        solo.delete("refund-1")
+        solo.rebuild()
+        commit()
+        git("revert", "--no-edit", "HEAD")
+        if goes_on:
+            solo.lose("quote")
+            commit()
+        self.mend()
+        solo.regain()
+        assert solo.contents() == before
+        assert [entry.kind for entry in sl.history("new").entries] == ["added", "removed"]
 
     def test_a_branch_that_is_behind_is_told_to_merge(self, solo):
         diverge(solo)

@@ -98,16 +98,29 @@ def _print_merge(result: sl.MergeResult) -> None:
     if result.renumbered:
         say(f"{count(len(result.renumbered))} renumbered", bold=True)
         say(f"    {some([f'{one.key} ({one.old} to {one.new})' for one in result.renumbered])}")
-    for suite in result.suites:
-        say(f"== {suite.suite}", dim=True)
-        print_rebuild(suite)
+    rebuilds = {rebuild.suite: rebuild for rebuild in result.suites}
+    for changes in result.changes:
+        say(f"== {changes.suite}", dim=True)
+        for outcome in ("arrived", "changed", "dropped", "removed"):
+            if keys := getattr(changes, outcome):
+                say(f"{count(len(keys))} {outcome} with the merge", bold=True)
+                say(f"    {some(keys)}")
+        if (rebuild := rebuilds.get(changes.suite)) and _has_news(rebuild):
+            print_rebuild(rebuild)
+        elif rebuild:
+            totals = f"{rebuild.live:,} live, {rebuild.still_dropped:,} dropped"
+            say(f"{rebuild.suite} is at version {rebuild.version}: {totals}.")
     if result.dry_run:
         say("It has no conflict. Nothing was written.")
     elif result.staged:
         say(f"Staged {some(result.staged)}.")
-        say(
-            f"Settle any other conflict, then run `{result.next_step or 'git commit'}`.", fg="green"
-        )
+        then = f"run `{result.next_step}`" if result.next_step else "go on in git"
+        say(f"Settle any other conflict, then {then}.", fg="green")
+
+
+def _has_news(rebuild: sl.RebuildResult) -> bool:
+    news = rebuild.restore_failed or rebuild.taken_out or rebuild.likely_renames
+    return rebuild.appended or bool(news)
 
 
 COMMANDS = (adopt, merge, log)

@@ -236,13 +236,14 @@ class SuiteReader:
         with self.trusting_content("a definition"):
             return digest and self._json(self._text(digest))
 
-    def definition_before(self, kind: CapabilityKind, name: str, seq: int) -> list[Json]:
-        """Its definition before that row, which is None if it was missing. Empty if unknown."""
+    def definition_before(self, kind: CapabilityKind, name: str, seq: int, default: Json) -> Json:
+        """Its definition before that row: None if it was missing, `default` if it was unknown."""
         query = (
             "SELECT definition FROM capability_changes "
             "WHERE suite = ? AND kind = ? AND name = ? AND seq < ? ORDER BY seq DESC LIMIT 1"
         )
-        return [self.definition(d) for (d,) in self._fetch(query, self.suite, kind, name, seq)]
+        rows = self._fetch(query, self.suite, kind, name, seq)
+        return self.definition(rows[0][0]) if rows else default
 
     def ordering_at(self, version: int) -> str:
         query = "SELECT ordering FROM versions WHERE suite = ? AND version = ?"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scenario_ledger.audit.lost_versions import ledger_at
@@ -26,6 +26,7 @@ class Branch:
     label: str
     ledger: Ledger
     tree: Callable[[dict[Path, Path]], Tree | None] = lambda moved: None
+    commit: str | None = None
 
     def side(self, where: Whereabouts) -> Side:
         """It reads the suite from where this branch keeps it, should the other have moved it."""
@@ -38,7 +39,11 @@ class Branch:
 
 @dataclass(frozen=True)
 class Meeting:
-    """Two branches. The merged ledger begins as `start`, and takes in the `incoming` versions."""
+    """Two branches. The merged ledger begins as `start`, and takes in the `incoming` versions.
+
+    With `from_stages`, git has stopped in the suites' files, and they are written anew. With
+    `may_undo`, a side may be older than the base, as in a revert.
+    """
 
     trunk: Branch
     branch: Branch
@@ -46,6 +51,8 @@ class Meeting:
     base: Branch | None
     start: Ledger
     incoming: list[VersionId]
+    from_stages: bool = True
+    may_undo: bool = False
 
     def whereabouts(self, name: str, configured: Callable[[Suite], Suite]) -> Whereabouts:
         """The trunk's, unless the branch has moved the suite or changed how it is read."""
@@ -72,18 +79,19 @@ def meet_in_conflict(
 
     ours, theirs = branch(OURS, "HEAD"), branch(THEIRS, "the incoming side")
     base = branch(BASE, "the merge base")
-    is_pick = conflict.operation is not None and not conflict.operation.whole_history
+    is_pick = not (conflict.operation and conflict.operation.whole_history)
     if conflict.located(ledger) in conflict.unmerged:
         commits = conflict.repository.commit("HEAD"), conflict.commit(THEIRS)
         loaded = dict(zip(commits, (ours.ledger.chain, theirs.ledger.chain), strict=True))
         against = _onto(conflict.repository, onto, ledger, loaded)
-        return _meet(ours, theirs, base, is_pick, against)
+        return replace(_meet(ours, theirs, base, is_pick, against), may_undo=is_pick)
     # Only one side wrote to the ledger, so git has settled it. That file is the one to go on from.
     start = Ledger(stack.enter_context(Store.in_memory(ledger)))
     has_ours = not start.chain.lacks(ours.ledger.chain)
     incoming = _unknown(theirs, start.chain, base if is_pick else None)
-    if has_ours and (incoming or ours.ledger.chain.known.keys() >= start.chain.known.keys()):
-        return Meeting(ours, theirs, ours, base, start, incoming)
+    has_only_ours = ours.ledger.chain.known.keys() >= start.chain.known.keys()
+    if has_ours and (incoming or has_only_ours):
+        return Meeting(ours, theirs, ours, base, start, incoming, may_undo=is_pick)
     return Meeting(theirs, ours, ours, base, start, _unknown(ours, start.chain, None))
 
 
@@ -96,7 +104,9 @@ def meet_ledger(
     repository = Repository.required(ledger) if onto else Repository.holding(ledger)
     against = _onto(stack.enter_context(repository), onto, ledger, {}) if repository else None
     meeting = _meet(ours, other, picked_from, picked_from is not None, against)
-    return Meeting(meeting.trunk, meeting.branch, ours, None, meeting.start, meeting.incoming)
+    # What came after a revert outranks what was reverted, which only the ledger takes back.
+    undone = other if repository and _was_reverted(other, ours, repository, ledger) else None
+    return replace(meeting, base=undone, from_stages=False, may_undo=undone is not None)
 
 
 def named_branch(other: str, ledger: Path, stack: ExitStack) -> Branch:
@@ -121,7 +131,23 @@ def named_branch(other: str, ledger: Path, stack: ExitStack) -> Branch:
 def at_commit(
     repository: Repository, commit: str | None, ledger: Path, stack: ExitStack, label: str
 ) -> Branch:
-    return Branch(label, Ledger(stack.enter_context(ledger_at(repository, commit, ledger))))
+    store = stack.enter_context(ledger_at(repository, commit, ledger))
+    return Branch(label, Ledger(store), commit=commit)
+
+
+def _was_reverted(other: Branch, ours: Branch, repository: Repository, ledger: Path) -> bool:
+    """Whether `other` is in our past, and the next change to its ledger only went back."""
+    if not other.commit or not repository.is_ancestor(other.commit, "HEAD"):
+        return False
+    since = f"{other.commit}..HEAD", "--", repository.relative(ledger)
+    if not (later := repository.run("rev-list", "--ancestry-path", "--topo-order", *since).split()):
+        return _goes_back(other.ledger.chain, ours.ledger.chain)
+    with ledger_at(repository, later[-1], ledger) as store:
+        return _goes_back(other.ledger.chain, Chain(store))
+
+
+def _goes_back(before: Chain, after: Chain) -> bool:
+    return before.shared_with(after) == len(after.versions) < len(before.versions)
 
 
 def _meet(
@@ -133,9 +159,11 @@ def _meet(
 ) -> Meeting:
     mine, other = ours.ledger.chain, theirs.ledger.chain
     shared = mine.shared_with(other)
-    if shared == len(other.versions) or (is_pick and base and mine.lacks(base.ledger.chain)):
-        theirs_is_trunk = False  # as the trunk, it would bring versions that were not picked
-    elif shared == len(mine.versions):
+    has_unpicked = is_pick and base and mine.lacks(base.ledger.chain)  # a trunk would bring them
+    theirs_is_behind, ours_is_behind = shared == len(other.versions), shared == len(mine.versions)
+    if theirs_is_behind or has_unpicked:
+        theirs_is_trunk = False
+    elif ours_is_behind:
         theirs_is_trunk = True
     else:
         against = onto() if onto else None

@@ -2,8 +2,10 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ class Operation(NamedTuple):
     theirs: str
     next_step: str
     whole_history: bool  # a merge brings all that the other side has; the rest, one commit's part
+    onto_index: bool = False  # whether git lets it begin with changes staged
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,16 @@ class Conflict:
         if (commit := self.commit(stage)) is None:
             return None
         tree = CommitTree(self.repository, commit, moved)
-        if stage != OURS:
+        if stage != OURS or not self.operation.onto_index:
             return tree
-        # A stash is popped onto the index, which may hold more than HEAD does.
-        ahead = {p: s for p, s in self.unmerged.items() if OURS in s and tree.find(p) != s[OURS]}
+        # Where git merged a staged file cleanly, its result is the only copy of what was staged.
+        ahead = {p: s for p, s in self._index().items() if tree.find(p) != s.get(OURS)}
         return self._staged(tree, OURS, ahead) if ahead else tree
+
+    def next_step(self) -> str | None:
+        if (_git_folder(self.repository) / "rebase-apply" / "applying").exists():
+            return "git am --continue"
+        return self.operation.next_step if self.operation else None
 
     def as_git_left_it(self) -> Tree | None:
         """The work tree as git wrote it, conflict markers and all. Old gits keep no copy."""
@@ -64,6 +72,16 @@ class Conflict:
 
     def located(self, path: Path) -> Path:
         return self.repository.root / self.repository.relative(path)
+
+    def _index(self) -> Stages:
+        """Our side of each file in which the index differs from HEAD."""
+        fields = self.repository.run("diff-index", "--cached", "-z", "HEAD", "--").split("\0")
+        found: Stages = {}
+        for change, path in zip(fields[:-1:2], fields[1::2], strict=True):
+            _, mode, _, id, _ = change.split()
+            is_file = stat.S_ISREG(int(mode, 8))
+            found[self.repository.root / path] = {OURS: Object(int(mode, 8), id)} if is_file else {}
+        return found | self.unmerged
 
     def _staged(self, under: Tree, stage: int, paths: Stages) -> Tree:
         found = {path: stages.get(stage) for path, stages in paths.items()}
@@ -83,9 +101,13 @@ def find_conflict(repository: Repository) -> Conflict:
         tree = CommitTree(repository, operation.theirs)
         return any(tree.find(path) == stages.get(THEIRS) for path, stages in unmerged.items())
 
-    noted = next(_noted(repository), None)
-    guessed = filter(explains, _unnoted(repository))
-    return Conflict(repository, unmerged, noted or (next(guessed, None) if unmerged else None))
+    operation = next(_noted(repository), None)
+    for candidates in _unnoted(repository, unmerged) if unmerged and not operation else ():
+        if fitting := list(filter(explains, candidates)):
+            # A wrong guess would bring another's edits, and the stages alone are enough to go by.
+            operation = fitting[0] if len(fitting) == 1 else None
+            break
+    return Conflict(repository, unmerged, operation)
 
 
 def _noted(repository: Repository) -> Iterator[Operation]:
@@ -98,20 +120,40 @@ def _noted(repository: Repository) -> Iterator[Operation]:
         next_step = f"git {'rebase' if rebasing else 'cherry-pick'} --continue"
         yield Operation(commit(f"{theirs}^"), theirs, next_step, False)
     if (undone := commit("REVERT_HEAD")) and (theirs := commit(f"{undone}^")):
-        yield Operation(undone, theirs, "git revert --continue", False)
+        yield Operation(undone, theirs, "git revert --continue", False, onto_index=True)
     # REBASE_HEAD can outlive its rebase.
     if rebasing and (theirs := commit("REBASE_HEAD")):
         yield Operation(commit(f"{theirs}^"), theirs, "git rebase --continue", False)
 
 
-def _unnoted(repository: Repository) -> Iterator[Operation]:
-    """A squash and a stash pop leave no ref behind, so these are only candidates."""
+def _unnoted(repository: Repository, unmerged: Stages) -> Iterator[Iterator[Operation]]:
+    """A squash, a stash pop and `cherry-pick -n` leave no ref, so these are only candidates."""
+    yield _squash(repository)
+    yield _stashes(repository)
+    yield _picks(repository, unmerged)
+
+
+def _squash(repository: Repository) -> Iterator[Operation]:
     message = _git_folder(repository) / "SQUASH_MSG"
     squashed = message.exists() and re.search(rb"\b[0-9a-f]{40,64}\b", message.read_bytes())
     if squashed and (theirs := repository.commit(squashed[0].decode())):
         yield Operation(repository.ask("merge-base", "HEAD", theirs), theirs, "git commit", True)
-    for theirs in (repository.ask("stash", "list", "--format=%H") or "").split():
-        yield Operation(repository.commit(f"{theirs}^"), theirs, "git stash drop", False)
+
+
+def _stashes(repository: Repository) -> Iterator[Operation]:
+    for depth, theirs in enumerate((repository.ask("stash", "list", "--format=%H") or "").split()):
+        next_step = f"git stash drop {depth or ''}".strip()
+        yield Operation(repository.commit(f"{theirs}^"), theirs, next_step, False, onto_index=True)
+
+
+def _picks(repository: Repository, unmerged: Stages) -> Iterator[Operation]:
+    """The commits that make the very change which git could not apply."""
+    for path, stages in islice(((p, s) for p, s in unmerged.items() if THEIRS in s), 1):
+        search = "--all", "--format=%H", f"--find-object={stages[THEIRS].id}"
+        for theirs in (repository.ask("log", *search) or "").split():
+            parent = repository.commit(f"{theirs}^")
+            if parent and CommitTree(repository, parent).find(path) == stages.get(BASE):
+                yield Operation(parent, theirs, "git commit", False, onto_index=True)
 
 
 def _git_folder(repository: Repository) -> Path:

@@ -10,6 +10,7 @@ from typing import Unpack
 
 from scenario_ledger.errors import LedgerError
 from scenario_ledger.git.merging.branches import (
+    Branch,
     Meeting,
     at_commit,
     meet_in_conflict,
@@ -19,7 +20,9 @@ from scenario_ledger.git.merging.branches import (
 from scenario_ledger.git.merging.choices import Choices
 from scenario_ledger.git.merging.conflict import Conflict, find_conflict
 from scenario_ledger.git.merging.joining import join
+from scenario_ledger.git.merging.outcome import MergeResult, changes_to, renumbered
 from scenario_ledger.git.merging.replay import Replay
+from scenario_ledger.git.merging.sides import Ancestor, Side, Whereabouts
 from scenario_ledger.git.merging.staging import concerns_us, refuse_unsettled_inputs, stage
 from scenario_ledger.git.merging.suite_merge import SuiteMerge
 from scenario_ledger.git.merging.texts import Files, files_of, fitted, render
@@ -28,7 +31,7 @@ from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.rebuild import rebuild
 from scenario_ledger.repository import merging, refuse_during_merge
 from scenario_ledger.repository.objects import Repository
-from scenario_ledger.results import RebuildResult, Result
+from scenario_ledger.results import RebuildResult
 from scenario_ledger.settings import ConfiguredSuite, read_settings
 from scenario_ledger.store import schema
 from scenario_ledger.store.append import append_receipt
@@ -38,26 +41,6 @@ from scenario_ledger.store.publishing import last_rows, publish
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.suites.suite import Suite
 from scenario_ledger.wording import code, listed
-
-
-class Renumbered(Result):
-    suite: str
-    key: str
-    old: int
-    new: int
-
-
-class MergeResult(Result):
-    """`appended` counts the branch's versions. `suites` has each suite's closing rebuild."""
-
-    appended: int
-    suites: list[RebuildResult]
-    renumbered: list[Renumbered]
-    trunk: str
-    staged: list[str]
-    next_step: str | None
-    warnings: list[str]
-    dry_run: bool
 
 
 def merge(
@@ -122,7 +105,7 @@ class _Merge:
     ) -> None:
         self._meeting, self._conflict, self._ledger = meeting, conflict, ledger
         self._choices, self._options = choices, options
-        self._from_stages = meeting.base is not None
+        self._from_stages = meeting.from_stages
         self._as_read = None if self._from_stages else last_rows(meeting.ours.ledger.store)
         self._suites = {name: self._decide(name) for name in meeting.suite_names()}
         self._warnings = [w for suite in self._suites.values() for w in suite.warnings(options)]
@@ -131,7 +114,7 @@ class _Merge:
     def run(self, command: list[str]) -> MergeResult:
         self._require_settled(command)
         start = self._meeting.start.store
-        changes = start.connection.total_changes
+        rows_written = start.connection.total_changes
         replays = join(self._meeting, self._suites, self._options.get("author"))
         rendered = {
             name: suite.files(suite.scenarios(replays[name].dropped()))
@@ -141,11 +124,16 @@ class _Merge:
         self._require_settled(command)
         if unused := sorted(self._choices.unused):
             self._warnings.append(f"{listed(unused)} had no conflict, so --take did not apply.")
+        ours_is_trunk = self._meeting.trunk is self._meeting.ours
+        changes = [
+            changes_to(suite.trunk if ours_is_trunk else suite.branch, suite, replays[name])
+            for name, suite in self._suites.items()
+        ]
         dry_run, rebuilds, staged = self._options.get("dry_run", False), [], []
         operation = self._conflict and self._conflict.operation
         if not dry_run:
-            is_ours = self._meeting.trunk is self._meeting.ours and not self._from_stages
-            if not is_ours or start.connection.total_changes != changes:
+            is_ours = ours_is_trunk and not self._from_stages
+            if not is_ours or start.connection.total_changes != rows_written:
                 self._write(replays, rendered)
             rebuilds = self._rebuild()
             if self._conflict and (operation or self._conflict.unmerged):
@@ -153,10 +141,11 @@ class _Merge:
         return MergeResult(
             appended=len(self._meeting.incoming),
             suites=rebuilds,
-            renumbered=self._renumbered(replays),
+            renumbered=[one for n, s in self._suites.items() for one in renumbered(s, replays[n])],
+            changes=changes,
             trunk=self._meeting.trunk.label,
             staged=staged,
-            next_step=operation.next_step if operation else None,
+            next_step=self._conflict.next_step() if self._conflict else None,
             warnings=self._warnings,
             dry_run=dry_run,
         )
@@ -165,17 +154,14 @@ class _Merge:
         meeting, work = self._meeting, None
         where = meeting.whereabouts(name, _as_configured)
         trunk, branch = meeting.trunk.side(where), meeting.branch.side(where)
-        base = None
-        if meeting.base and self._conflict:
-            try:
-                base = meeting.base.side(where)
-            except LedgerError:  # the suite was broken in that commit, so its ledger speaks for it
-                base = replace(meeting.base, tree=lambda moved: None).side(where)
+        base = _as_far_as_it_reads(meeting.base, where) if meeting.base else None
+        if base and self._conflict and meeting.from_stages:
             had_it = [side.place is not None for side in (base, trunk, branch)]
             if all(had_it[1:]) or (any(had_it[1:]) and not had_it[0]):  # else a side deleted it
                 sides = [trunk, branch, base]
                 work = WorkTree(where, sides, self._conflict.as_git_left_it())
-        return SuiteMerge(where, base, trunk, branch, work, self._choices)
+        ancestor = Ancestor(base, trunk, branch, may_undo=meeting.may_undo)
+        return SuiteMerge(where, ancestor, trunk, branch, work, self._choices)
 
     def _require_settled(self, command: list[str]) -> None:
         if unsettled := [one for suite in self._suites.values() for one in suite.unsettled]:
@@ -188,7 +174,9 @@ class _Merge:
             self._warnings.append(upgraded(self._ledger))
         for name, suite in self._suites.items():
             if suite.work and self._conflict:
-                changed, warnings = suite.work.write(rendered[name], self._conflict.repository)
+                changed, warnings = suite.work.write(
+                    rendered[name], suite.overruled_in_work_tree(), self._conflict.repository
+                )
                 self._changed += [*changed, *(suite.work.managed & self._conflict.unmerged.keys())]
                 self._warnings += warnings
             elif suite.host.place and not self._from_stages:
@@ -233,14 +221,12 @@ class _Merge:
             )
             raise
 
-    def _renumbered(self, replays: Mapping[str, Replay]) -> list[Renumbered]:
-        return [
-            Renumbered(suite=name, key=key, old=record.number, new=new)
-            for name, suite in self._suites.items()
-            if replays[name].has_appended
-            for key, record in suite.branch.records.items()
-            if (new := replays[name].numbers.get(key, record.number)) != record.number
-        ]
+
+def _as_far_as_it_reads(base: Branch, where: Whereabouts) -> Side:
+    try:
+        return base.side(where)
+    except LedgerError:  # the suite was broken in that commit, so its ledger speaks for it
+        return replace(base, tree=lambda moved: None).side(where)
 
 
 def _as_configured(suite: Suite) -> Suite:

@@ -30,6 +30,8 @@ REMOVED_IN_MERGE = "left out when two branches were merged"
 
 _EDITS: dict[State | None, Kind] = {"live": "changed", "dropped": "amended"}
 
+_NEVER_HAD = object()
+
 Capability = tuple[CapabilityKind, str]
 
 
@@ -48,7 +50,7 @@ class Replay:
         self._stored_order = keys_in_order(reader, head.ordering if head else None, records)
         self._capabilities = _definitions(reader)
         self._trunks_capabilities = dict(self._capabilities)
-        self._branch_began_with: dict[Capability, list[Json]] = {}
+        self._branch_began_with: dict[Capability, Json] = {}
         self._aliases: list[str] = []
         self._draft = Draft(store, where.name)
         self._is_blank = True
@@ -185,16 +187,17 @@ class Replay:
     def _change_capability(self, change: chain.CapabilityRow, branch: SuiteReader) -> None:
         kind, name = cast(CapabilityKind, change.kind), change.name
         if (kind, name) not in self._branch_began_with:
-            self._branch_began_with[kind, name] = branch.definition_before(kind, name, change.seq)
+            began = branch.definition_before(kind, name, change.seq, default=_NEVER_HAD)
+            self._branch_began_with[kind, name] = began
         definition = branch.definition(change.definition)
         if (kind, name) not in self._capabilities or self._capabilities[kind, name] != definition:
             self._set_capability(kind, name, definition, change.position)
 
-    def _keep_trunks_change(self, kind: CapabilityKind, name: str, began: list[Json]) -> None:
+    def _keep_trunks_change(self, kind: CapabilityKind, name: str, began: Json) -> None:
         """The trunk's change stands if the branch undid its own, and a loss stands regardless."""
         if (kind, name) in self._trunks_capabilities:
             trunks, now = self._trunks_capabilities[kind, name], self._capabilities[kind, name]
-            if trunks != now and (began == [now] or (trunks is None and began != [None])):
+            if trunks != now and (began == now or (trunks is None and began is not None)):
                 earlier = self._reader.definitions(kind, name)
                 self._set_capability(kind, name, trunks, trunks and earlier[-1].position)
 

@@ -1,5 +1,6 @@
 """One branch's view of one suite: its ledger, and on top of that what no rebuild has recorded."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.git.merging.order import arrange_keys
 from scenario_ledger.git.trees import is_there
-from scenario_ledger.model import Content, Layout, Needs, Record, Scenario, State
+from scenario_ledger.model import Content, Layout, Record, Scenario, State
 from scenario_ledger.rebuilding.read import recalled_by
 from scenario_ledger.rules.ordering import from_runs
 from scenario_ledger.store.connection import Store
@@ -19,6 +20,9 @@ from scenario_ledger.store.runs import read_runs
 from scenario_ledger.store.suites import suite_heads
 from scenario_ledger.suites.places.base import Place, meaning_of
 from scenario_ledger.suites.suite import Suite, open_place
+from scenario_ledger.suites.syntax.placement import notes_of
+
+_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 
 
 class Ledger:
@@ -44,6 +48,11 @@ class Copy:
         return isinstance(self.subject, Scenario)
 
     @property
+    def is_current(self) -> bool:
+        """The ledger's bytes of a live scenario are those of its last change of meaning."""
+        return self.in_file or self.state == "dropped"
+
+    @property
     def content(self) -> Content:
         return self.scenario.content
 
@@ -58,7 +67,21 @@ class Copy:
         """Equal fingerprints settle it, but two branches can give equal content different ones."""
         if self.subject.fingerprint == other.subject.fingerprint:
             return True
-        return meaning_of(self.content) == meaning_of(other.content)
+        return meaning_of(_with_lf(self.content)) == meaning_of(_with_lf(other.content))
+
+    def differs_around(self, other: "Copy") -> bool:
+        """Whether their comments differ, or their folders' files, or the files that hold them."""
+        return _around(self.content) != _around(other.content)
+
+
+def _with_lf(content: Content) -> Content:
+    """Git may store LF where the work tree, and so the ledger, has CRLF."""
+    return Content(content.text, content.files and content.files.replace(r"\r\n", r"\n"))
+
+
+def _around(content: Content) -> tuple[object, ...]:
+    notes = notes_of(content.placement)
+    return _with_lf(content).files, notes.get("file"), _COMMENT.findall(notes.get("source", ""))
 
 
 class Whereabouts(NamedTuple):
@@ -139,8 +162,8 @@ class Ancestor:
     That is git's merge base, unless the ledgers have shared later versions by a squash or a pick.
     """
 
-    def __init__(self, base: Side | None, one: Side, other: Side) -> None:
-        self.side = base
+    def __init__(self, base: Side | None, one: Side, other: Side, *, may_undo: bool) -> None:
+        self.side, self.may_undo = base, may_undo
         forks = (one, _shared_versions(one, other)), (other, _shared_versions(other, one))
         self._fork, self._version = max(forks, key=lambda fork: fork[1])
         self._in_base = _shared_versions(self._fork, base) if base else 0
@@ -149,10 +172,13 @@ class Ancestor:
         reader = self._fork.reader
         if self._version > self._in_base and reader.has_entry(key, self._in_base, self._version):
             then = reader.entries_at(self._version, only=key)[key]
-            record = Record(
-                key, key, Needs(), then.fingerprint, then.digests[0] or "", then.digests[1],
-                then.digests[2], 0, then.state, then.version, None, None,
-            )  # fmt: skip
+            text, files, placement = then.digests
+            record = self._fork.records[key]._replace(
+                fingerprint=then.fingerprint,
+                digest=text or "",
+                files_digest=files,
+                placement_digest=placement,
+            )
             return Copy(record, reader, then.state, kept=then.state != "removed")
         return self.side.copy(key) if self.side else None
 

@@ -32,15 +32,14 @@ class SuiteMerge:
     def __init__(
         self,
         where: Whereabouts,
-        base: Side | None,
+        ancestor: Ancestor,
         trunk: Side,
         branch: Side,
         work: WorkTree | None,
         choices: Choices,
     ) -> None:
         self.where, self.trunk, self.branch, self.work = where, trunk, branch, work
-        self._base, self._choices = base, choices
-        self._ancestor = ancestor = Ancestor(base, trunk, branch)
+        self._ancestor, self._choices = ancestor, choices
         # The side whose place takes in the merged scenarios.
         self.host = next((s for s in (work and work.side, trunk, branch) if s and s.place), trunk)
         found = judge(ancestor, trunk, branch, partial(merge_scenario, where.suite, self.host))
@@ -65,13 +64,24 @@ class SuiteMerge:
         copies = (self.verdicts[key].copy for key in self.order if key in self.verdicts)
         return [c.scenario for c in copies if c.kept and c.subject.key not in dropped]
 
+    def overruled_in_work_tree(self) -> list[str]:
+        """Keys that a person left as one side has them, and that the merge has otherwise."""
+        side = self.work.side if self.work else None
+        found = side.place.scenarios if side and side.place else {}
+        return [
+            key
+            for key, scenario in found.items()
+            if (verdict := self.verdicts.get(key))
+            and not _is_as(Copy(scenario, self.host.reader, None), verdict.copy)
+        ]
+
     def files(self, scenarios: list[Scenario]) -> Files:
         """The suite's files. What cannot be merged is added to `unsettled`."""
         host, trunk, branch = self.host.place, self.trunk.place, self.branch.place
         assert host and self.host.tree and self.where.suite
         try:
             if trunk and branch and self.host is self.trunk:
-                base = self._base.place if self._base else None
+                base = self._ancestor.side.place if self._ancestor.side else None
                 files, clashes = render_merged(base, trunk, branch, scenarios, {})
                 if take := self._choices.for_files(clashes):
                     files, clashes = render_merged(base, trunk, branch, scenarios, take)
@@ -156,7 +166,7 @@ class SuiteMerge:
             mine, outcome = Copy(scenario, side.reader, None, recorded=False), found.get(key)
             theirs = [c for c in (self.trunk.copy(key), self.branch.copy(key)) if c and c.kept]
             known = [*theirs, outcome.copy] if isinstance(outcome, Verdict) else theirs
-            if not any(copy.kept and mine.means(copy) for copy in known):
+            if not any(_is_as(mine, copy) for copy in known):
                 own = own_files(side.place, scenario)
                 if not own or own & work.edited:
                     yield key, Verdict(mine, tuple(theirs), combined=isinstance(outcome, Clash))
@@ -166,6 +176,10 @@ class SuiteMerge:
                 # Git never deletes what both sides hold. The rebuild says what the deletion is.
                 if all(copy and copy.in_file and copy.recorded for copy in copies):
                     yield key, Verdict(replace(outcome.copy, kept=False, recorded=False))
+
+
+def _is_as(mine: Copy, copy: Copy) -> bool:
+    return copy.kept and mine.means(copy) and not mine.differs_around(copy)
 
 
 def _same_around(one: Place | None, other: Place | None) -> bool:

@@ -17,6 +17,7 @@ from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.harness.place import HarnessPlace
 from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
 from scenario_ledger.suites.suite import Suite, open_place
+from scenario_ledger.suites.syntax.placement import notes_of, noting
 
 Files = dict[Path, File]
 
@@ -99,8 +100,10 @@ def merge_scenario(
     """Merge two edits as git would merge a suite of just this scenario, and read the result."""
     if not (place := side.place) or not side.tree or not suite:
         return None
+    was_in, *now_in = (notes_of(c.placement).get("file") for c in (base, one, other))
+    home = next((file for file in now_in if file != was_in), was_in)
     with suppress(LedgerError, NotAScenario):
-        versions = [place.fit(content, {}, key) for content in (base, one, other)]
+        versions = [place.fit(noting(c, file=home), {}, key) for c in (base, one, other)]
         then, mine, theirs = (render(place, [version]) for version in versions)
         merged, clashes = merge_files(then, mine, theirs)
         # An index only repeats the scenario's own files, and is written anew from them.
@@ -109,7 +112,7 @@ def merge_scenario(
             clashes = [path for path in clashes if path in own]
         found = [] if clashes else [*reread(suite, place, side.tree, merged).scenarios.values()]
         if len(found) == 1 and (result := place.fit(found[0].content, {}, key)).key == key:
-            return result
+            return result._replace(content=noting(result.content, file=home))
     return None
 
 

@@ -46,11 +46,13 @@ def judge(
             found[key] = Verdict(only)
             arrivals[key] = (trunk, branch) if one else (branch, trunk)
         elif only and base:
-            # One side never had what the base has: a pick came without the commit that added it.
+            # One side never had what the base has. It is from before a reverted commit, or it
+            # takes a pick without the commit that added the key, or it has lost versions.
             if not only.kept or (base.kept and only.means(base) and base.state is None):
                 found[key] = Verdict(replace(only, kept=False))
             elif base.kept and only.means(base):
-                found[key] = Verdict(only if one else replace(only, kept=False))
+                stays = one and not ancestor.may_undo
+                found[key] = Verdict(only if stays else replace(only, kept=False, recorded=False))
             else:
                 found[key] = Clash("one side edited it, and the other does not have it", one, other)
     return found | dict(_under_retired_keys(arrivals, trunk, branch))
@@ -61,7 +63,7 @@ def _on_both_sides(
 ) -> Verdict | Clash:
     if one.kept and other.kept:
         if one.means(other):
-            return Verdict(_better_formatted(key, ancestor, one, other))
+            return _meaning_the_same(key, ancestor, one, other, merge_texts)
         base = ancestor.copy(key) or _first_revision(key, one, other)
         return _edited(key, base, one, other, merge_texts)
     if not (one.kept or other.kept):
@@ -79,20 +81,27 @@ def _on_both_sides(
     return Clash("one side edited it, and the other removed or renamed it", one, other)
 
 
-def _better_formatted(key: str, ancestor: Ancestor, one: Copy, other: Copy) -> Copy:
-    """Of two copies that mean the same, the one whose bytes someone changed."""
-    if not (one.in_file or other.in_file):
-        return one
-    if one.in_file and other.in_file:
-        if one.content == other.content:
-            return one
-        base = ancestor.copy(key)
-        return other if base and base.content == one.content else one
-    found, stored = (one, other) if one.in_file else (other, one)
-    if stored.state == "dropped" and found.state != "dropped":
-        base = ancestor.copy(key)
-        return found if base and base.in_file and base.content != found.content else stored
-    return found
+def _meaning_the_same(
+    key: str, ancestor: Ancestor, one: Copy, other: Copy, merge_texts: MergeTexts
+) -> Verdict | Clash:
+    """Their comments, checks or formatting may differ all the same."""
+    if one.in_file and other.in_file and one.content == other.content:
+        return Verdict(one)
+    base = ancestor.copy(key)
+    # Whichever changed no byte gives way, and a copy from a file is the cheaper to compare.
+    first, second = (one, other) if one.in_file or not other.in_file else (other, one)
+    if not second.is_current:
+        return Verdict(first)
+    if not first.is_current or (base and first.content == base.content):
+        return Verdict(second)
+    if second.content == first.content or (base and second.content == base.content):
+        return Verdict(first)
+    merged = merge_texts(key, base.content, one.content, other.content) if base else None
+    if merged and (both := Copy(merged, one.reader, None, recorded=False)).means(one):
+        return Verdict(both, combined=True)
+    if one.differs_around(other) and (base or one.content.files):
+        return Clash("both sides edited the same lines of its comments or files", one, other)
+    return Verdict(first)
 
 
 def _edited(
@@ -100,18 +109,15 @@ def _edited(
 ) -> Verdict | Clash:
     if base is None:
         return Clash("both sides added it, with different content", one, other)
-    winner = None
+    overruled: tuple[Copy, ...] = one, other
     for edited, unedited in ((one, other), (other, one)):
         if unedited.means(base):
-            winner = Verdict(edited)
-            # Unless the other side changed what sits around the content, such as its comments.
-            annotated = base.in_file and unedited.in_file and unedited.content != base.content
-            if not annotated or unedited.content.text != base.content.text:
-                return winner
+            if not (base.is_current and unedited.is_current and unedited.differs_around(base)):
+                return Verdict(edited)
+            overruled = ()
     if merged := merge_texts(key, base.content, one.content, other.content):
-        both = Copy(merged, one.reader, None, recorded=False)
-        return Verdict(both, tuple(c for c in (one, other) if not winner), combined=True)
-    return winner or Clash("both sides edited the same lines of it", one, other)
+        return Verdict(Copy(merged, one.reader, None, recorded=False), overruled, combined=True)
+    return Clash("both sides edited the same lines of it", one, other)
 
 
 def _first_revision(key: str, one: Copy, other: Copy) -> Copy | None:

@@ -13,8 +13,10 @@ from scenario_ledger.files.writing import sync_folder, temporary_for, write_new,
 from scenario_ledger.git.merging.sides import Side, Whereabouts
 from scenario_ledger.git.merging.texts import Files, paths_of
 from scenario_ledger.repository.objects import Repository
+from scenario_ledger.wording import listed
 
 _MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
+_UNREADABLE = "but did not read as a suite, so the merge replaced it"
 
 
 class WorkTree:
@@ -36,12 +38,18 @@ class WorkTree:
                 if self.edited and not any(_MARKER.search(DISK.read(p)) for p in self.edited):
                     self.side = found
 
-    def write(self, files: Files, repository: Repository) -> tuple[list[Path], list[str]]:
+    def write(
+        self, files: Files, overruled: Sequence[str], repository: Repository
+    ) -> tuple[list[Path], list[str]]:
         """Make the suite these files. Returns the paths that changed, and warnings."""
         arriving = [path for path, file in files.items() if not _holds(path, file)]
         leaving = [path for path in self.managed - files.keys() if os.path.lexists(path)]
-        overwritten = [] if self.side else sorted(self.edited & {*arriving, *leaving})
-        warnings = [_set_aside(path, repository) for path in overwritten]
+        overwritten = sorted(self.edited & {*arriving, *leaving})
+        if not self.side:
+            warnings = [_set_aside(path, _UNREADABLE, repository) for path in overwritten]
+        else:
+            why = f"and the merge has {listed(overruled)} as the other side left it"
+            warnings = [_set_aside(path, why, repository) for path in overwritten if overruled]
         for path in arriving:
             _replace(path, files[path])
         for path in leaving:
@@ -64,14 +72,14 @@ def _same(stored: bytes, checked_out: bytes) -> bool:
 
 
 def _holds(path: Path, file: File) -> bool:
-    return path.is_file() and DISK.read(path) == file.data
+    return path.is_file() and _same(file.data, DISK.read(path))
 
 
-def _set_aside(path: Path, repository: Repository) -> str:
+def _set_aside(path: Path, why: str, repository: Repository) -> str:
     kept = repository.run("hash-object", "-w", "--no-filters", "--", str(path)).strip()
     return (
-        f"{os.path.relpath(path)} had edits of yours but did not read as a suite, so the merge "
-        f"replaced it. `git show {kept[:12]}` prints it as it was."
+        f"{os.path.relpath(path)} had edits of yours, {why}. "
+        f"`git show {kept[:12]}` prints it as it was."
     )
 
 
