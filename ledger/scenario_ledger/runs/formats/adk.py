@@ -1,9 +1,10 @@
 """Google ADK's eval set results, and trpc-agent-go's camelCase spelling of them."""
 
-from typing import Annotated
+from typing import Annotated, Required
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, TypeAdapter, with_config
 from pydantic.alias_generators import to_camel
+from typing_extensions import TypedDict
 
 from scenario_ledger.model import Json
 from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber
@@ -25,29 +26,27 @@ def _outcome(status: Json) -> Outcome:
     raise ValueError("should be 1 (passed), 2 (failed) or 3 (not evaluated)")
 
 
-class _EitherCase(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, defer_build=True)
+class Metric(TypedDict, total=False):
+    metric_name: str | None
+    score: float | None
+    eval_status: int | str | None
 
 
-class Metric(_EitherCase):
-    metric_name: str | None = None
-    score: float | None = None
-    eval_status: Text | None = None
+class CaseResult(TypedDict, total=False):
+    eval_id: Required[Text]
+    final_eval_status: Required[Annotated[Outcome, BeforeValidator(_outcome)]]
+    repetition_index: TrialNumber | None
+    overall_eval_metric_results: list[Metric] | None
 
 
-class CaseResult(_EitherCase):
-    eval_id: Text
-    final_eval_status: Annotated[Outcome, BeforeValidator(_outcome)]
-    repetition_index: TrialNumber | None = None
-    overall_eval_metric_results: list[Metric] | None = None
+@with_config(ConfigDict(alias_generator=to_camel, validate_by_name=True))
+class SetResult(TypedDict, total=False):
+    eval_set_result_id: Text | None
+    creation_timestamp: float | str | None
+    eval_case_results: Required[list[CaseResult]]
 
 
-class SetResult(_EitherCase):
-    eval_set_result_id: Text | None = None
-    creation_timestamp: float | str | None = None
-    cases: list[CaseResult] = Field(
-        validation_alias=AliasChoices("eval_case_results", "evalCaseResults")
-    )
+_set_result = TypeAdapter(SetResult)
 
 
 def recognises(document: Json) -> bool:
@@ -57,19 +56,22 @@ def recognises(document: Json) -> bool:
 
 
 def read(document: Json, keys: SuiteKeys) -> RunFile:
-    result = SetResult.model_validate(document)
-    rows = [_row(case, keys) for case in result.cases]
-    return RunFile("adk", rows, result.eval_set_result_id, [result.creation_timestamp])
+    result = _set_result.validate_python(document)
+    rows = [_row(case, keys) for case in result["eval_case_results"]]
+    return RunFile(
+        "adk", rows, result.get("eval_set_result_id"), [result.get("creation_timestamp")]
+    )
 
 
 def _row(case: CaseResult, keys: SuiteKeys) -> Row:
     """Its score is the mean of the metrics that judge it."""
     scores, seconds = [], None
-    for metric in case.overall_eval_metric_results or ():
-        if metric.metric_name == _DURATION:
-            seconds = metric.score
-        elif metric.score is not None and str(metric.eval_status).lower() not in _ONLY_MEASURED:
-            scores.append(metric.score)
+    for metric in case.get("overall_eval_metric_results") or ():
+        value = metric.get("score")
+        if metric.get("metric_name") == _DURATION:
+            seconds = value
+        elif value is not None and str(metric.get("eval_status")).lower() not in _ONLY_MEASURED:
+            scores.append(value)
     score = sum(scores) / len(scores) if scores else None
-    key = keys.by_key_or_name(case.eval_id)
-    return case.eval_id, key, case.repetition_index, case.final_eval_status, score, seconds
+    name, trial = case["eval_id"], case.get("repetition_index")
+    return name, keys.by_key_or_name(name), trial, case["final_eval_status"], score, seconds

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from scenario_ledger import limits
@@ -165,6 +166,9 @@ def _numbers(table: Table, column: str, parse: Callable[[str], float | None]) ->
     cells = table.cells(column)
     if cells and set(map(type, cells)) <= {float, type(None)}:
         return cells
+    if cells and set(map(type, cells)) == {str}:
+        with suppress(ValueError):  # then some cell is empty, or is spelled another way
+            return list(map(float, cells))
     return _column(table, column, "a number", lambda cell: parse(cell.strip()))
 
 
