@@ -270,6 +270,23 @@ def test_a_former_key_finds_its_scenario_with_the_runs_it_had(project, page, tmp
     expect(page.get_by_role("link", name="0 removed")).to_be_visible()
 
 
+def test_short_keys_leave_their_room_to_the_grid(page, nightly):
+    page.goto(nightly)
+    widths = [row(page, "easy").locator(it).bounding_box()["width"] for it in (".cells", ".row")]
+    assert widths[0] > 0.75 * widths[1]
+
+
+def test_on_a_phone_a_long_name_takes_one_line_until_its_row_is_opened(project, page, tmp_path):
+    project.add(scenario("The customer wants a refund" * 5, "find", scenario_key="wordy"))
+    project.rebuild()
+    import_run("only", {"wordy": "pass"})
+    page.goto(published(tmp_path / LEDGER, "report.html"))
+    name = row(page, "wordy").locator(".name")
+    assert (name.bounding_box()["height"] < 25) == (page.viewport_size == SIZES["phone"])
+    row(page, "wordy").locator("summary").press("Enter")
+    assert name.bounding_box()["height"] > 25
+
+
 def test_without_scripts_every_suite_and_key_is_listed(browser, shop):
     page = browser.new_page(java_script_enabled=False)
     page.goto(shop)

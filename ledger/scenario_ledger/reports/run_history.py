@@ -54,7 +54,7 @@ def _last_two(keys: list[str], runs: list[LinedUpRun], names: dict[RunRow, str])
         return found
     backfilled = (
         f"The run {code(names[last_imported])} was imported last, but its version or its start is "
-        "earlier, so it is not the new run here. By default, it is in `runs compare`."
+        "earlier, so it is shown in its place. `runs compare` would take it as the new run."
     )
     return found.model_copy(update={"warnings": [*found.warnings, backfilled]})
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from scenario_ledger.reports.changes import Changes
 from scenario_ledger.reports.drawing import VersionDrawing
 from scenario_ledger.reports.model import Life, SuiteReport
-from scenario_ledger.reports.moments import Moment, moments
+from scenario_ledger.reports.moments import Moment
 from scenario_ledger.reports.present import present, standing
 from scenario_ledger.wording import printable
 
@@ -56,7 +56,8 @@ class SuitePage:
         alike = defaultdict(list)
         for life in self.suite.scenarios:
             state = "moved" if life.moved else "misfit" if life.key in self._misfits else life.state
-            alike[Story(state, self._now.get(life.key, ""), tuple(moments(life)))].append(life)
+            story = Story(state, self._now.get(life.key, ""), self.changes.moments[life.key])
+            alike[story].append(life)
         return alike
 
     def rank(self, life: Life) -> int:

@@ -2,6 +2,7 @@
 
 const FIRST_ROWS = 50;
 const MORE_ROWS = 200;
+const REM_PER_CHARACTER = 0.55;
 
 const fold = (text) => text.normalize("NFKC").toLowerCase().trim();
 const number = (value) => value.toLocaleString("en");
@@ -48,6 +49,9 @@ class ScenarioList {
     [this.hints, this.list, this.more] = [".hints", ".rows", ".show-more"].map(find);
     this.views = this.section.querySelectorAll(".views button");
     this.scenarios = readScenarios(this.list);
+    // Short keys leave their room to the grid.
+    const longest = this.scenarios.reduce((most, it) => Math.max(most, (it.key + (it.name ?? "")).length), 5);
+    this.section.style.setProperty("--label", `${(longest + 3) * REM_PER_CHARACTER}rem`);
     this.grid = find(".grid") && new Grid(this.section, () => this.drawGrid());
     this.shown = [];
 
