@@ -216,6 +216,8 @@ def test_goldens_are_recognised_in_camel_case_and_with_no_tools(golden, needs):
         ("a|b", "ab"),
         ("a\r\nb", "ab"),
         ("a -> b", "ab"),
+        ("1. a\n2. b", "ab"),
+        ("- a\n- b", "ab"),
         ("[a, b]", "ab"),
         ("['a', 'b']", "ab"),
         ("[{'name': 'a', 'input_parameters': {'x': None}}, {'name': 'b'}]", "ab"),
@@ -272,6 +274,12 @@ def test_tau2_needs_the_tool_behind_a_gateway_and_renames_inside_its_arguments()
     content = place.rename_argument(only(place).content, "pay", "sum", "total")
     content = place.rename_tools(content, {"pay": "send"}, {})
     assert text_with(place, content) == text.replace("sum", "total").replace("pay", "send")
+
+
+def test_a_gateway_whose_argument_is_no_name_is_read_as_format_1_did():
+    action = {"name": "call_discoverable_agent_tool", "arguments": {"agent_tool_name": 7}}
+    place = opened([{"id": 1, "evaluation_criteria": {"actions": [action]}}], "s.json")
+    assert only(place).needs.tools == (action["name"],)
 
 
 def older(name):

@@ -190,6 +190,43 @@ def test_the_mapping_suggested_for_a_config_follows_its_references(path, tests):
     assert snapshot("t") == original
 
 
+@pytest.mark.parametrize(
+    "around",
+    [
+        {"defaultTest": "file://usual.yaml"},
+        {"defaultTest": {"$ref": "./usual.yaml"}},
+        {"assertionTemplates": {"usual": {"$ref": "usual.yaml#/assert/0"}}},
+    ],
+)
+def test_a_file_that_a_config_includes_is_no_case_and_never_leaves(around):
+    config = config_with("file://tests/*.yaml")
+    Path(config).write_text(Path(config).read_text() + as_yaml(around))
+    Path("usual.yaml").write_text("assert: [{type: tool-call-f1, value: [a]}]")
+    assert sl.rebuild(".", tools=TOOLS).added == TOOLS
+    sl.rebuild(".", tools=["b"])
+    assert Path("usual.yaml").exists()
+
+
+def test_a_glob_that_matches_no_file_is_named_and_is_an_error_if_it_had_cases():
+    config = config_with(["file://tests/*.yaml", "file://later/*.yaml"])
+    (warning,) = sl.rebuild(config, tools=TOOLS).warnings
+    assert "`later/*.yaml` (no file matches it)" in warning
+    Path("tests").rename("moved")
+    with fails("bad_input", "refers to it, but no file matches it"):
+        sl.rebuild(config, tools=TOOLS)
+
+
+@pytest.mark.parametrize("suite", ["evals", "evals/config.yaml"])
+def test_a_config_whose_list_is_misspelt_is_not_taken_for_one_case(suite):
+    tests = [promptfoo(Case(name, [name])) for name in TOOLS]
+    Path("evals").mkdir()
+    Path("evals/config.yaml").write_text(as_yaml({"description": "All", "tests": tests}))
+    sl.rebuild(suite, tools=TOOLS)
+    Path("evals/config.yaml").write_text(as_yaml({"description": "All", "test": tests}))
+    with fails("bad_input", "config.yaml: its list of cases is gone"):
+        sl.rebuild(suite, tools=TOOLS)
+
+
 @pytest.mark.parametrize("has_config", [True, False])
 def test_a_stray_file_does_not_decide_a_folders_dialect(has_config):
     config_with("file://tests/*.yaml")

@@ -16,7 +16,7 @@ _ARGUMENT_FIELDS = (
     "arguments", "args", "input", "parameters", "params", "kwargs", "tool_input", "toolInput",
     "tool_args", "toolArgs", "input_parameters", "inputParameters",
 )  # fmt: skip
-_BETWEEN_NAMES = re.compile(r"[,;|\n]| (?:->|→|>|\+) ")
+_BETWEEN_NAMES = re.compile(r"(?:^|\n) *(?:[-*•]|\d+[.)]) |[,;|\n]| (?:->|→|>|\+) ")
 _NO_TOOL = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "(none)", "null", "nan"}
 _LIKE_ARGUMENTS = re.compile("(?<!t)arg|param|input", re.IGNORECASE)
 

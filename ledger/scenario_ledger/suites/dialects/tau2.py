@@ -64,25 +64,26 @@ class Tau2(Dialect):
             if action.get("requestor") != "user":  # the simulated user's tools are not the agent's
                 call = call_in(step, action, at, "name", "arguments")
                 yield Mention(call)
-                if call.tool in _GATEWAYS and call.arguments and call.arguments.get(_BEHIND):
-                    real = call_in(
-                        step, call.arguments, call.arguments_at or (), _BEHIND, "arguments"
-                    )
-                    yield Mention(
-                        real._replace(arguments_at=None) if call.tool == _UNLOCK else real
-                    )
+                if call.tool in _GATEWAYS:
+                    yield from map(Mention, _behind(call))
 
     def key_at(self, case: Json) -> ValuePath:
         return ("id",)
 
     def is_settled(self, needs: Needs) -> bool:
-        return _GATEWAYS.isdisjoint(
-            needs.tools
-        )  # format 1 did not record the tools behind a gateway
+        # Format 1 did not record the tools behind a gateway.
+        return _GATEWAYS.isdisjoint(needs.tools)
 
     def argument_lists(self, call: Call) -> Sequence[ValuePath]:
         at = call.tool_at
         return [(*at[:-1], "compare_args")] if at and at[-1] == "name" else []
+
+
+def _behind(gateway: Call) -> Iterator[Call]:
+    arguments = gateway.arguments or {}
+    if (name := arguments.get(_BEHIND)) and isinstance(name, str):
+        call = call_in(gateway.step, arguments, gateway.arguments_at or (), _BEHIND, "arguments")
+        yield call._replace(arguments_at=None) if gateway.tool == _UNLOCK else call
 
 
 TAU2 = Tau2()

@@ -1,8 +1,7 @@
-"""Finding a suite's files, telling their dialect, and passing over those that hold no cases."""
+"""Finding a suite's files, and passing over those that hold no cases."""
 
 import os
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +14,11 @@ from scenario_ledger.suites.dialects import (
     DIALECTS,
     dialect_of,
     holds_cases,
-    recognise,
-    unknown_format,
 )
-from scenario_ledger.suites.dialects.base import Dialect
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.places.files.members import Members, members_of, whole_folder
 from scenario_ledger.suites.places.files.part import Part, cases_in
+from scenario_ledger.suites.places.files.recognition import dialect_among
 from scenario_ledger.suites.places.recalled import Recalled
 from scenario_ledger.suites.syntax import has_syntax, syntax_of
 from scenario_ledger.suites.syntax.base import Source, json_text
@@ -30,7 +27,6 @@ from scenario_ledger.wording import code, count, listed, printable
 
 _EVERY_LIST = {(), *(path for dialect in DIALECTS.values() for path in dialect.lists)}
 _SHOWN = 10
-_ENOUGH_VOTES = 5
 
 
 class Finder:
@@ -95,9 +91,12 @@ class Finder:
                 continue
             self.referred.append(members)
             self._listings.append((members, names))
-            if not names and not members.pattern:
-                problem = f"{config.path} refers to it, but it is not there. Put it back."
-                self._pass_over(self.name_of(path), bad_input(path, problem), "it is not there")
+            if not names:
+                why = "no file matches it" if members.pattern else "it is not there"
+                error = bad_input(path, f"{config.path} refers to it, but {why}. Put it back.")
+                if any(members.admits(members.name_of(self.path_of(n))) for n in self._held):
+                    raise error
+                self.leave_out(self.name_of(path), why)
             for name in (self.name_of(members.base / name) for name in names):
                 self._passed_over.pop(name, None)
                 part = known.get(name) or self._part(name, lines=None, is_referred=True)
@@ -105,6 +104,9 @@ class Finder:
                     part.config = config
                 if name not in known:
                     yield part
+
+    def leave_out(self, name: str, why: str) -> None:
+        self._passed_over[name] = why
 
     def around_of(self, config: Part) -> Json:
         """What is around its cases, with the files that this includes."""
@@ -164,40 +166,9 @@ class Finder:
         raise bad_input(self._path, f"{what}. Check the path.")
 
     def _recognise(self) -> None:
-        """A config says the dialect, else most files do: a stray one may look like any."""
-        unknown: list[tuple[Path, Json]] = []
-        votes: Counter[Dialect] = Counter()
-        errors, is_empty = [], False
-        names = sorted(self._listings[0][1], key=lambda name: "config" not in name)
-        for name in ("" if self.is_one_file else name for name in names):
-            try:
-                with reading(self.path_of(name)):
-                    self._sources[name] = source = self._source(name)
-                    root = source.sample()
-            except CannotRun as error:
-                errors.append(error)
-                continue
-            if dialect := recognise(root):
-                is_sure = isinstance(root, dict) and dialect.recognises_root(root)
-                votes[dialect] += _ENOUGH_VOTES if is_sure else 1
-                if votes[dialect] >= _ENOUGH_VOTES:
-                    break
-            elif root == []:
-                is_empty = True
-            elif isinstance(root, dict | list):
-                unknown.append((self.path_of(name), root))
-        if votes:
-            # A list of bare names passes for `scenarios`, so that dialect loses a tie.
-            self.dialect = max(votes, key=lambda each: (votes[each], each is not SCENARIOS))
-            return
-        if unknown:
-            # The commonest shape is likelier to be the cases' than a settings file's.
-            shapes = [_shape(root) for _, root in unknown[:50]]
-            path, root = unknown[shapes.index(max(shapes, key=shapes.count))]
-            raise unknown_format(path, root, among_files=not self.is_one_file)
-        if errors and not is_empty:
-            raise errors[0]
-        if not self._listings[0][1] and not self._recalled.records:
+        names = ["" if self.is_one_file else name for name in self._listings[0][1]]
+        self.dialect = dialect_among(names, self._sample)
+        if not names and not self._recalled.records:
             raise bad_input(
                 self._path,
                 "not a harness folder, and it has no JSON, JSON Lines, YAML or CSV file. "
@@ -205,32 +176,29 @@ class Finder:
             )
 
     def _part_if_it_has_cases(self, name: str) -> Part | None:
-        path = self.path_of(name)
         try:
-            with reading(path):
-                source = self._sources.get(name) or self._source(name)
-                self._sources[name], root = source, source.sample()
+            _, root = self._sample(name)
         except CannotRun as error:
-            why = error.message.removeprefix(f"{path}: ").removesuffix(" Mend it and run again.")
-            self._pass_over(name, error, printable(why.rstrip(".")))
+            why = error.message.removeprefix(f"{self.path_of(name)}: ")
+            why = why.removesuffix(" Mend it and run again.")
+            if name in self._held:
+                raise
+            self._unreadable[name] = error
+            self.leave_out(name, printable(why.rstrip(".")))
             return None
         dialect = self.dialect or SCENARIOS
         if (root == [] and () in dialect.lists) or holds_cases(root, dialect) or name in self._held:
             # A mapped config's test files have their cases at the root.
-            return self._part(name, lines=None, is_referred=self._held.get(name) == "")
-        self._passed_over[name] = f"no {dialect.layout.format} cases"
+            is_referred = name in self._held and "list" not in self._held[name]
+            return self._part(name, lines=None, is_referred=is_referred)
+        self.leave_out(name, f"no {dialect.layout.format} cases")
         return None
 
-    def _pass_over(self, name: str, error: CannotRun, why: str) -> None:
-        if name in self._held:
-            raise error
-        self._passed_over[name], self._unreadable[name] = why, error
-
     @cached_property
-    def _held(self) -> dict[str, str]:
-        """The files of the scenarios that are live or may come back, each with its --cases."""
+    def _held(self) -> dict[str, Mapping[str, Json]]:
+        """The files of the scenarios that are live or may come back, each with one's notes."""
         kept = (record for record in self._recalled.records.values() if record.state != "removed")
-        return {n.get("file", ""): n.get("list", "") for _, n in self._recalled.placed(kept)}
+        return {notes.get("file", ""): notes for _, notes in self._recalled.placed(kept)}
 
     def _part(self, name: str, *, lines: bool | None, is_referred: bool = False) -> Part:
         path, dialect = self.path_of(name), self.dialect or SCENARIOS
@@ -238,7 +206,21 @@ class Finder:
         with reading(path):
             source = self._sources.pop(name, None) or self._source(name)
             cases = cases_in(source, name or path.name, dialect, lines=lines)
-            return Part(name, path, cases, dialect, self._mode(path))
+            part = Part(name, path, cases, dialect, self._mode(path))
+            # With no key to miss, anything would pass for one case, and the others for deleted.
+            is_doubtful = part.is_whole and dialect.keys != "required"
+            if is_doubtful and not holds_cases(source.root(), dialect) and self._was_a_list(name):
+                raise ValueError("its list of cases is gone. For no cases, write `[]` as the list")
+            return part
+
+    def _was_a_list(self, name: str) -> bool:
+        return name in self._held and "whole" not in self._held[name]
+
+    def _sample(self, name: str) -> tuple[Path, Json]:
+        path = self.path_of(name)
+        with reading(path):
+            source = self._sources[name] = self._sources.get(name) or self._source(name)
+            return path, source.sample()
 
     def _source(self, name: str) -> Source:
         path = self.path_of(name)
@@ -257,8 +239,3 @@ def _may_be_data(target: str, members: Members) -> bool:
     """Whether a reference names files here, and is no URL, template or program."""
     is_local = "://" not in target and "{{" not in target
     return is_local and (bool(members.pattern) or has_syntax(target))
-
-
-def _shape(root: Json) -> object:
-    first = root[0] if isinstance(root, list) else root
-    return list(first)[:2] if isinstance(first, dict) else None

@@ -1,10 +1,11 @@
 """Reading every case of a suite's files, in order."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from scenario_ledger.files.input_errors import reading
-from scenario_ledger.model import Record, sha256
+from scenario_ledger.model import Json, Record, sha256
 from scenario_ledger.suites.dialects.base import Dialect
 from scenario_ledger.suites.places.files.finding import Finder
 from scenario_ledger.suites.places.files.part import Part
@@ -38,6 +39,9 @@ def read_parts(
         yield from ((part, _scanned(part, recall)) for part in _opened(finder, parts))
         return
     found = {part: list(_scanned(part, recall)) for part in _opened(finder, parts)}
+    for part in _included(found):
+        finder.leave_out(part.name, "another file includes it")
+        del parts[part.name], found[part]
     bound = {c: dialect.within(finder.around_of(c)) for c in set(map(config_of, found))}
     for part in parts.values():
         part.dialect = bound[config_of(part)]
@@ -55,6 +59,27 @@ def _opened(finder: Finder, parts: dict[str, Part]) -> Iterator[Part]:
             parts[part.name] = part
             queue.append(part)
             yield part
+
+
+def _included(found: Mapping[Part, Sequence[Found]]) -> list[Part]:
+    """Files that look like one case, but are part of others, as promptfoo's `defaultTest` is."""
+    loose = [part for part in found if part.is_whole and not part.config]
+    named = {
+        os.path.abspath(part.path.parent / target.partition("#")[0])
+        for part, cases in (found.items() if loose else ())
+        for target in _targets_in([part.cases.around, *(case.value for case in cases)])
+    }
+    return [part for part in loose if os.path.abspath(part.path) in named]
+
+
+def _targets_in(value: Json) -> Iterator[str]:
+    if isinstance(value, str) and value.startswith("file://"):
+        yield value.removeprefix("file://")
+    elif isinstance(value, dict) and isinstance(value.get("$ref"), str):
+        yield value["$ref"].removeprefix("file://")
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _targets_in(inner)
 
 
 def config_of(part: Part) -> Part:
