@@ -283,3 +283,45 @@ def test_proving_loads_where_there_are_no_posix_names():
         "import scenario_ledger.rebuilding.proving.prove"
     )
     assert subprocess.run([sys.executable, "-c", source]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "operator"),
+    [
+        ("true && false", "&&"),
+        ("true x; false", ";"),
+        ("true | false", "|"),
+        ("true 2>log", "2>"),
+        ("true 'a && b' \"c | d\" a\\|b pkg>=1", ""),
+    ],
+)
+def test_a_prover_written_for_a_shell_gets_a_warning_with_the_form_that_works(
+    dropped, line, operator
+):
+    result = dropped.rebuild(prove=line, dry_run=True)
+    if not operator:
+        assert result.warnings == []
+        return
+    (warning,) = result.warnings
+    assert f"WITHOUT A SHELL, so `{operator}` and" in warning
+    mended = dropped.rebuild(prove=warning.split("`")[-2])
+    assert (mended.warnings, keys(mended.restored)) == ([], [] if "false" in line else KEYS)
+
+
+def test_a_time_limit_that_is_no_number_is_refused(dropped):
+    with fails("usage", "number of seconds"):
+        dropped.rebuild(prove="true", prove_timeout=float("nan"))
+
+
+@pytest.mark.parametrize(
+    "printed",
+    ["{'key': key, 'ok': True}", "json.dumps({'ok': True})", "json.dumps({'ok': 1}, indent=1)"],
+)
+def test_a_malformed_answer_is_named_in_the_why(dropped, printed):
+    result = dropped.rebuild(prove_batch=batch(f"print({printed}); break"))
+    assert whys(result)["a"].endswith("an `ok` that was not one line of JSON with its `key`")
+
+
+def test_an_answer_may_follow_a_progress_bar(dropped):
+    prover = batch("print('50%', end='\\r'); say(key); break")
+    assert keys(dropped.rebuild(prove_batch=prover).restored) == KEYS

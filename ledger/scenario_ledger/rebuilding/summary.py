@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from scenario_ledger.audit.rename_hints import rename_hints
 from scenario_ledger.model import Kind, Needs, merge_needs
 from scenario_ledger.rebuilding.commit import is_new
+from scenario_ledger.rebuilding.proving.prove import prover_warnings
 from scenario_ledger.rebuilding.read import Survey
 from scenario_ledger.results import (
     Dropped,
@@ -61,6 +62,7 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
         ],
         warnings=[
             *survey.warnings,
+            *prover_warnings(survey.options),
             *_about_the_files(survey, decision, without_needs),
             *warnings.emptied(situation, decision),
             *warnings.unknown_names(situation, decision),

@@ -5,6 +5,7 @@ It has only one question open at a time, so a crash or a hang is always laid to 
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 
@@ -14,10 +15,12 @@ from scenario_ledger.rebuilding.proving.jobs import Backlog, Verdict
 from scenario_ledger.rebuilding.proving.process import Process
 from scenario_ledger.rebuilding.proving.prover import Command
 from scenario_ledger.rebuilding.proving.whys import SAID_NO, LastLine, masked, timed_out
+from scenario_ledger.suites.places.recalled import document_of
 from scenario_ledger.wording import code
 
 _ANSWER_BYTES = 16 * 1024**2
 _GRACE_SECONDS = 2.0  # for a prover whose input has ended
+_NAMES_OK = re.compile(rb"""ok["']\s*:""")
 
 Answer = dict[str, Json]
 
@@ -84,7 +87,7 @@ class _Conversation:
 
     def __init__(self, command: Command, backlog: Backlog) -> None:
         self.answered: set[str] = set()
-        self._stray_key: str | None = None
+        self._near_miss: str | None = None  # what it printed in place of the answer
         with ExitStack() as stack:
             # The reading end stays open here too, to show what the prover has not read.
             theirs, ours = os.pipe()
@@ -98,7 +101,7 @@ class _Conversation:
     def put(self, question: bytes, *, last: bool) -> None:
         for _ in self.process.output_so_far():
             pass  # what it printed before the question is no answer to it
-        self.process.errors, self._stray_key = LastLine(), None
+        self.process.errors, self._near_miss = LastLine(), None
         self.process.send(self._input, question, then_close=last)
 
     def end_input(self) -> None:
@@ -106,12 +109,14 @@ class _Conversation:
         self._input.close()
 
     def answer(self, key: str, seconds: float) -> Answer | None:
-        for answer in _answers(self.process.output(seconds)):
-            if (named := str(answer["key"])) == key:
+        for line in filter(_NAMES_OK.search, _lines(self.process.output(seconds))):
+            if (answer := _answer_in(line)) is None:
+                self._near_miss = "an `ok` that was not one line of JSON with its `key`"
+            elif (named := str(answer["key"])) == key:
                 self.answered.add(key)
                 return answer
-            if named not in self.answered:
-                self._stray_key = named
+            elif named not in self.answered:
+                self._near_miss = f"an answer for {code(masked(named))}, which was not asked for"
         return None
 
     def left_before_reading(self) -> bool:
@@ -126,25 +131,24 @@ class _Conversation:
         why = timed_out(seconds)
         if status is not None:
             why = f"the prover exited with status {status} before it answered"
-        if self._stray_key is not None:
-            stray = code(masked(self._stray_key))
-            return f"{why}; it gave an answer for {stray}, which was not asked for"
+        if self._near_miss:
+            why += f"; it gave {self._near_miss}"
         return f"{why}: {last_line}" if last_line and status is not None else why
 
 
 def _question(scenario: Scenario, folder: str | None) -> bytes:
-    document = json.loads(scenario.content.text)
+    document = document_of(scenario.content)
     question = {"key": scenario.key, "name": scenario.name, "scenario": document, "folder": folder}
     return json.dumps(question).encode() + b"\n"
 
 
-def _answers(output: Iterator[bytes]) -> Iterator[Answer]:
-    for line in _lines(output):
-        if b'"ok"' in line:
-            with suppress(ValueError, RecursionError):
-                value = json.loads(line.decode("utf-8-sig", errors="replace"))
-                if isinstance(value, dict) and value.keys() >= {"key", "ok"}:
-                    yield value
+def _answer_in(line: bytes | bytearray) -> Answer | None:
+    shown = line.rstrip().rpartition(b"\r")[2]  # a progress bar leaves its line open
+    with suppress(ValueError, RecursionError):
+        value = json.loads(shown.decode("utf-8-sig", errors="replace"))
+        if isinstance(value, dict) and value.keys() >= {"key", "ok"}:
+            return value
+    return None
 
 
 def _lines(output: Iterator[bytes]) -> Iterator[bytes | bytearray]:

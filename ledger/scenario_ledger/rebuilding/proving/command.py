@@ -12,6 +12,7 @@ from scenario_ledger.rebuilding.proving.jobs import Backlog, Verdict
 from scenario_ledger.rebuilding.proving.process import Process
 from scenario_ledger.rebuilding.proving.prover import Command
 from scenario_ledger.rebuilding.proving.whys import timed_out
+from scenario_ledger.suites.places.recalled import document_of
 from scenario_ledger.suites.scenario_folder import write_folder
 
 
@@ -44,7 +45,7 @@ def _run(
 ) -> str | None:
     environment = {"SCENARIO_DIR": folder} if folder else {}
     with tempfile.TemporaryFile() as given:
-        given.write(json.dumps(json.loads(scenario.content.text)).encode() + b"\n")
+        given.write(json.dumps(document_of(scenario.content)).encode() + b"\n")
         given.seek(0)
         with Process(command, "--prove", given, environment, backlog) as process:
             process.wait(seconds)

@@ -1,6 +1,5 @@
 """A prover that is a Python function."""
 
-import json
 import math
 import threading
 import time
@@ -12,13 +11,14 @@ from scenario_ledger.model import Scenario
 from scenario_ledger.rebuilding.proving.jobs import TICK_SECONDS, Backlog, Verdict
 from scenario_ledger.rebuilding.proving.prover import Candidate, ProverFunction
 from scenario_ledger.rebuilding.proving.whys import SAID_NO, timed_out
+from scenario_ledger.suites.places.recalled import document_of
 from scenario_ledger.suites.scenario_folder import files_of
 from scenario_ledger.wording import code
 
 
 def ask_function(prover: ProverFunction, scenario: Scenario) -> str | None:
     content = scenario.content
-    candidate = Candidate(scenario.key, scenario.name, json.loads(content.text), files_of(content))
+    candidate = Candidate(scenario.key, scenario.name, document_of(content), files_of(content))
     try:
         answer = prover(candidate)
     except Exception as error:

@@ -1,6 +1,8 @@
 """The third step of a rebuild: a verdict on each scenario that is about to be restored."""
 
-from collections.abc import Callable, Sequence
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypedDict
 
@@ -13,8 +15,12 @@ from scenario_ledger.rebuilding.proving.jobs import Job, run_jobs
 from scenario_ledger.rebuilding.proving.prover import Command, Prover, ProverCommand
 from scenario_ledger.rebuilding.proving.whys import masked
 from scenario_ledger.rules.restore import Verdicts
+from scenario_ledger.wording import code, flag
 
 COMMAND_SECONDS = 120.0
+
+_QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'""")
+_SHELL_OPERATOR = re.compile(r"&&|\|\|?|;(?=\s)|(?<=\s)\d?[<>]+")
 
 
 class ProofOptions(TypedDict, total=False):
@@ -53,6 +59,18 @@ def prove(scenarios: Sequence[Scenario], options: ProofOptions) -> Verdicts:
     return {scenario.key: verdicts[scenario.key] for scenario in scenarios}
 
 
+def prover_warnings(options: ProofOptions) -> Iterator[str]:
+    """With no shell, `set-up && test` runs only the set-up, and that proves every scenario."""
+    prover = options.get("prove") or options.get("prove_batch")
+    line = prover.words if isinstance(prover, Command) else prover
+    if isinstance(line, str) and (operator := _SHELL_OPERATOR.search(_QUOTED.sub("_", line))):
+        yield (
+            f"THE PROVER RUNS WITHOUT A SHELL, so {code(operator[0])} and all after it are only "
+            "arguments of its first program, and its verdicts may be wrong. To use a shell, make "
+            f"the prover {flag('sh', '-c', line)}."
+        )
+
+
 def _job(options: ProofOptions) -> Job:
     prover, seconds = options.get("prove"), options.get("prove_timeout")
     if callable(prover):
@@ -70,3 +88,5 @@ def _refuse_misuse(options: ProofOptions) -> None:
         raise CannotRun("usage", "`prove_batch` takes a command. Pass a function as `prove`.")
     if (jobs := options.get("jobs")) is not None and jobs < 1:
         raise CannotRun("usage", f"--jobs must be 1 or more, not {jobs}.")
+    if math.isnan(options.get("prove_timeout") or 0):
+        raise CannotRun("usage", "--prove-timeout must be a number of seconds.")
