@@ -93,3 +93,11 @@ def test_dot_files_follow_a_key_that_a_teammate_renamed():
     shutil.move("mine", ROOT / ".scenario-ledger-aside")
     rebuild(TOOLS)
     assert (SMALL / ".env").read_text() == "hunter2"
+
+
+def test_a_builders_edit_leaves_the_checks_of_a_live_scenario():
+    (SMALL / "checks" / "won.py").write_text("edited = True")
+    with sl.OpenRebuild(ROOT) as opened:
+        opened.edit("small", opened.get("small") | {"instruction": "Haggle."})
+        assert (opened.finish().changed, opened.result().warnings) == (["small"], [])
+    assert (SMALL / "checks" / "won.py").read_text() == "edited = True"

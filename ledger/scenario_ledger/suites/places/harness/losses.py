@@ -21,8 +21,8 @@ def about_leaving(
     gone = [folder for folder in swap.leaving if folder.key not in staying]
     if local := [f"scenarios/{folder.name}/{path}" for folder in gone for path in folder.local]:
         yield (
-            f"These dot-files stay out of the ledger, since git does not track them: "
-            f"{listed(local)}. They wait in {paths.aside}, in this clone alone, until their "
+            f"These dot-files stay out of the ledger, since they are not plain files that git "
+            f"tracks: {listed(local)}. They wait in {paths.aside}, in this clone alone, until their "
             "scenarios are restored."
         )
     if unrecorded := [

@@ -213,9 +213,16 @@ class HarnessPlace(Place):
         folder = Folder.model_validate_json(content.files or "")
         folder.members.setdefault(DOCUMENT, Member(text=""))
         read = self.dialect.read(document)
-        outdated = refresh_checks(folder, read.sub_goals, sub_goals, lambda: self._usual_trailer)
+        left_alone = self._live_sub_goals(read.key)
+        named = [name for name in read.sub_goals if name not in left_alone]
+        outdated = refresh_checks(folder, named, sub_goals, lambda: self._usual_trailer)
         self._outdated_checks[read.key].update(outdated)
         return content._replace(files=folder.dump()), document
+
+    def _live_sub_goals(self, key: str) -> Sequence[str]:
+        """The harness looks after a live scenario's checks, so an edit leaves them."""
+        found, record = self.scenarios.get(key), self._recalled.records.get(key)
+        return found.needs.sub_goals if found and (record is None or record.state == "live") else ()
 
     @cached_property
     def _usual_trailer(self) -> str:
