@@ -81,7 +81,8 @@ def print_ledger_reminder(result: sl.RebuildResult, *, err: bool) -> None:
 
 def print_check(result: sl.CheckResult) -> None:
     if result.ok:
-        say(f"{result.suite}: nothing to drop or restore.", fg="green")
+        colour = "yellow" if result.warnings else "green"
+        say(f"{result.suite}: nothing to drop or restore.", fg=colour)
         print_likely_renames(result.likely_renames)
         return
     _print_changes(result)

@@ -36,6 +36,25 @@ class TestStrict:
         assert "2 scenarios would be removed for good: `small`, `quote`" in warning
         assert findings(project) == [warning]
 
+    def test_every_key_of_a_long_list_is_named_and_a_misfit_only_once(self, project):
+        many = [f"k{number}" for number in range(94)]
+        project.write(scenario("find", "find"), *(passing(key, percent=1) for key in many))
+        project.rebuild(PERCENT)
+        (misfit,) = findings(project, RATE)
+        assert "no longer takes `percent` and now requires `rate`, which" in misfit
+        project.delete(*many)
+        (removal,) = findings(project, PERCENT)
+        assert all(f"`{key}`" in misfit and f"`{key}`" in removal for key in many)
+
+    def test_a_suite_whose_calls_are_not_found_is_told_how_to_map_them(self):
+        other = Project("other.json")
+        other.write(scenario("chat", expected_tools=["find"]))
+        other.rebuild()
+        assert "--calls expected_tools" in findings(other)[0]
+        other.write()
+        other.rebuild()
+        assert "--calls" not in findings(other)[0]
+
     def test_a_typo_fails_it_with_no_advice_to_drop(self, project):
         project.add(scenario("typo", "fnid"))
         result = sl.check(project.path, tools=TOOLS, strict=True)

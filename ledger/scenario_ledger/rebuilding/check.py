@@ -10,7 +10,7 @@ from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.proving.prove import has_prover
 from scenario_ledger.rebuilding.read import Survey, read
 from scenario_ledger.rebuilding.rebuild import decide_and_prove
-from scenario_ledger.rebuilding.summary import summarise
+from scenario_ledger.rebuilding.summary import summarise, where_are_the_calls
 from scenario_ledger.results import CheckResult, Finding, RebuildResult
 from scenario_ledger.rules import warnings
 from scenario_ledger.rules.decision import Decision
@@ -93,20 +93,22 @@ def _broken(survey: Survey, decision: Decision, result: RebuildResult) -> Iterat
     if result.without_needs == result.live and not result.still_dropped:
         yield (
             f"No scenario in {survey.place.label} declares a need, so no change of tools would be "
-            "noticed. If their calls are there, say where with --calls."
+            f"noticed.{where_are_the_calls(survey)}"
         )
 
 
 def _removals(decision: Decision) -> Iterator[str]:
     if keys := decision.lost():
         yield (
-            f"{count(len(keys), 'scenario')} would be removed for good: {listed(keys, 50)}. "
-            "If that is not meant, put back what was deleted, or commit what git is not tracking."
+            f"{count(len(keys), 'scenario')} would be removed for good: "
+            f"{listed(keys, warnings.KEYS_TO_ACT_ON)}. If that is not meant, put back what was "
+            "deleted, or commit what git is not tracking."
         )
     if keys := [*decision.renamed, *decision.went_to]:
         yield (
             f"{count(len(keys), 'key')} would be removed, and linked to a new key or suite: "
-            f"{listed(keys, 50)}. Rebuild before any further edit, or the link is not made."
+            f"{listed(keys, warnings.KEYS_TO_ACT_ON)}. Rebuild before any further edit, or the "
+            "link is not made."
         )
 
 

@@ -101,14 +101,19 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
     )
 
 
+def where_are_the_calls(survey: Survey) -> str:
+    """Advice for a suite with few needs. A harness folder or an empty suite has nothing to map."""
+    if survey.situation.harness or not survey.place.scenarios:
+        return ""
+    return f" Are their calls elsewhere? {survey.place.mapping_hint()}"
+
+
 def _about_the_files(survey: Survey, decision: Decision, without_needs: int) -> Iterator[str]:
     suite = survey.place
     if 2 * without_needs > len(decision.live) and not decision.of_kind("drop"):
-        is_mappable = not survey.situation.harness
-        hint = f" Are their calls elsewhere? {suite.mapping_hint()}" if is_mappable else ""
         yield (
             f"{without_needs:,} of {count(len(decision.live), 'scenario')} in {suite.label} "
-            f"declare no needs, so no change of tools will drop them.{hint}"
+            f"declare no needs, so no change of tools will drop them.{where_are_the_calls(survey)}"
         )
     yield from suite.losses(decision.live)
 

@@ -18,6 +18,7 @@ from scenario_ledger.wording import (
     not_declared,
 )
 
+KEYS_TO_ACT_ON = 200  # how many a warning names, where someone must look at each
 _BACKGROUND = 500
 
 
@@ -74,10 +75,15 @@ def misfit_warnings(misfits: Mapping[str, list[Misfit]]) -> Iterator[str]:
     for key, found in misfits.items():
         for _, tool, problem in found:
             by_problem.setdefault((tool, problem), {})[key] = None
-    for (tool, problem), keys in by_problem.items():
+    # A renamed argument is two problems of the same scenarios.
+    by_keys: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for (tool, problem), having in by_problem.items():
+        by_keys.setdefault((tool, tuple(having)), []).append(problem)
+    for (tool, keys), problems in by_keys.items():
         yield (
-            f"{code(tool)} {problem}, which no longer fits {count(len(keys), 'live scenario')}, "
-            f"kept for you to mend: {listed(list(keys))}."
+            f"{code(tool)} {' and '.join(problems)}, which no longer fits "
+            f"{count(len(keys), 'live scenario')}, kept for you to mend: "
+            f"{listed(keys, KEYS_TO_ACT_ON)}."
         )
 
 
