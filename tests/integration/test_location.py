@@ -73,6 +73,30 @@ class TestFindingTheLedger:
         (warning,) = project.rebuild(without("discount"), ledger="kept.db").warnings
         assert "kept.db is outside the repository" in warning
 
+    @pytest.mark.parametrize("pattern", ["*.db", "build/"])
+    def test_the_advice_for_an_ignored_ledger_works_when_pasted(self, pattern):
+        project, ledger = repository("."), Path("build", "my ledger.db")
+        ledger.parent.mkdir()
+        Path(".gitignore").write_text(pattern)
+        project.rebuild(ledger=ledger)
+        (warning,) = project.rebuild(without("discount"), ledger=ledger).warnings
+        subprocess.run(warning.split("`")[-2], shell=True, check=True)
+        project.rebuild(ledger=ledger)
+        assert project.rebuild(without("discount"), ledger=ledger).warnings == []
+
+    @pytest.mark.parametrize("lose", [LEDGER.unlink, lambda: LEDGER.write_bytes(b"")])
+    def test_beginning_again_in_the_place_of_a_committed_ledger_warns(self, lose):
+        project = repository(".")
+        assert project.rebuild().warnings == []
+        project.rebuild(without("discount"))
+        commit = "git add -A && git -c user.name=t -c user.email=t@example.test commit -qm drop"
+        subprocess.run(commit, shell=True, check=True)
+        lose()
+        (warning,) = project.rebuild().warnings
+        assert "WAS DELETED OR EMPTIED" in warning
+        subprocess.run(warning.split("`")[-2], shell=True, check=True)
+        assert keys(project.rebuild().restored) == ["b"]
+
 
 class TestOutput:
     @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from scenario_ledger.rules import old_names, warnings
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.misfits import why_of
 from scenario_ledger.rules.note import write_note
-from scenario_ledger.store.location import location_warnings
+from scenario_ledger.store.location import location_warnings, lost_ledger_warnings
 from scenario_ledger.wording import count
 
 
@@ -120,4 +120,5 @@ def _about_the_files(survey: Survey, decision: Decision, without_needs: int) -> 
 
 def _about_the_ledger(survey: Survey, *, dropping: bool) -> Iterator[str]:
     given, suite = survey.options.get("ledger"), survey.situation.invocation.suite
-    return location_warnings(survey.ledger, given, suite, dropping=dropping)
+    yield from lost_ledger_warnings(survey.ledger)
+    yield from location_warnings(survey.ledger, given, suite, dropping=dropping)

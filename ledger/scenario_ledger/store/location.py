@@ -9,6 +9,7 @@ from typing import Protocol
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.repository import git
+from scenario_ledger.wording import flag
 
 FILE_NAME = ".scenario-ledger.db"
 
@@ -67,13 +68,26 @@ def location_warnings(
     if git_root(real) != root:
         if dropping or not _chosen(given):
             yield (
-                f"The ledger {ledger} is outside the repository {root}, so no commit there will "
+                f"The ledger {real} is outside the repository {root}, so no commit there will "
                 "have it, and it holds the only copy of what is dropped."
             )
     elif dropping and git(real.parent, "check-ignore", "--", f"./{real.name}"):
         yield (
             f"git ignores the ledger {ledger}, which holds the only copy of what is dropped. "
-            f"End .gitignore with the line `!{real.name}`, and commit the ledger."
+            f"Run {flag('git', 'add', '--force', '--', str(real))}, and commit it."
+        )
+
+
+def lost_ledger_warnings(ledger: Path) -> Iterator[str]:
+    """Committing a new ledger in the place of a deleted or emptied one would lose its drops."""
+    if (ledger.exists() and ledger.stat().st_size) or (root := git_root(ledger)) is None:
+        return
+    path = Path(os.path.realpath(ledger)).relative_to(root).as_posix()
+    if int(git(root, "cat-file", "-s", f"HEAD:{path}") or 0):
+        yield (
+            f"THE LEDGER {ledger} WAS DELETED OR EMPTIED, but the last commit has it, with all "
+            "that was dropped. Unless you mean to start afresh, undo any change to the suite and "
+            f"run {flag('git', '-C', str(root), 'checkout', 'HEAD', '--', path)}."
         )
 
 
