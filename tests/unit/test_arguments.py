@@ -242,6 +242,24 @@ def test_another_document_is_never_fetched_and_the_rest_is_still_checked():
     assert not Signature(TREE).unchecked
 
 
+@pytest.mark.parametrize(
+    ("schema", "unchecked"),
+    [
+        ({"$ref": "#/components/schemas/Order"}, True),
+        ({"properties": {"a": {"$ref": "#/$defs/Gone"}}}, True),
+        ({"properties": {"a": {"$ref": "#id"}}, "$defs": {"A": {"$anchor": "id"}}}, False),
+        ({"properties": {"a": {"$ref": "urn:a"}}, "$defs": {"A": {"$id": "urn:a"}}}, False),
+    ],
+)
+def test_a_reference_that_leads_nowhere_leaves_a_tool_unchecked(schema, unchecked):
+    assert Signature(schema).unchecked == unchecked
+
+
+def test_geminis_older_sdk_writes_type_with_an_underscore():
+    signature = Signature({"type_": "OBJECT", "properties": {"a": {"type_": "STRING"}}})
+    assert signature.misfits({"a": 1}) == ["now takes string for `a`"]
+
+
 def test_references_that_fan_out_end():
     levels = {str(n): {"allOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(40)}
     schema = {"properties": {"a": {"$ref": "#/$defs/0"}}, "$defs": levels | {"40": {}}}

@@ -151,6 +151,13 @@ def test_arguments_may_each_say_that_they_are_required():
     [
         ({"inputs": {"id": "str"}}, "inputs"),
         ({"parameters": "id, reason"}, "parameters"),
+        ({"spec": SCHEMA}, "spec"),
+        ({"definition": {"parameters": SCHEMA}}, "definition"),
+        ({"signature": "find(id: str)"}, "signature"),
+        ({"parameters": {"_def": {"typeName": "ZodObject"}, "~standard": {}}}, "parameters"),
+        ({"inputSchema": {"def": {"shape": {}}, "type": "object"}}, "inputSchema"),
+        ({"parameters": {"type": "object", "properties": [{"name": "id"}]}}, "parameters"),
+        ({"annotations": {"readOnlyHint": True}, "_meta": {"inputs": 1}}, None),
         ({"outputSchema": SCHEMA, "parameters": {}}, None),
         ({"inputs": {"id": "str"}, "parameters": SCHEMA}, None),
     ],

@@ -19,7 +19,8 @@ from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.harness.place import HarnessPlace
-from scenario_ledger.tools.lists import read_capabilities, tool_schema, unread_arguments
+from scenario_ledger.tools.definitions import tool_schema, unread_arguments
+from scenario_ledger.tools.lists import read_capabilities
 from scenario_ledger.tools.sources import read_tools
 from scenario_ledger.wording import count, listed
 

@@ -29,14 +29,10 @@ class Signature:
 
     @cached_property
     def unchecked(self) -> bool:
-        """Whether there is no schema, or part of it is in another document, which is not read."""
+        """Whether there is no schema, or a reference in it leads elsewhere or nowhere."""
         if self._schema is None:
             return True
-        addresses = self._standard.addresses
-        own = {"", *(one.partition("#")[0] for one in addresses.get("$id", ()))}
-        return any(
-            reference.partition("#")[0] not in own for reference in addresses.get("$ref", ())
-        )
+        return not all(self._judge.resolves(reference) for reference in self._standard.references)
 
     def misfits(self, arguments: Mapping[str, Json] | None, *, partial: bool = False) -> list[str]:
         """What is wrong with a call, as phrases that follow the tool's name."""

@@ -43,7 +43,7 @@ class StandardSchema:
     # What was met on the way.
     keywords: set[str] = field(default_factory=set, compare=False)
     constants: list[Json] = field(default_factory=list, compare=False)
-    addresses: dict[str, set[str]] = field(default_factory=dict, compare=False)
+    references: set[str] = field(default_factory=set, compare=False)
 
     @property
     def has_bounds(self) -> bool:
@@ -98,7 +98,8 @@ class _Translator:
             names = {str(name).lower() for name in (value if isinstance(value, list) else [value])}
             return sorted(names) if names and names <= _TYPES else None
         if keyword in _ADDRESSES and isinstance(value, str):
-            self._result.addresses.setdefault(keyword, set()).add(value)
+            if keyword == "$ref":
+                self._result.references.add(value)
             return value
         if keyword == "$recursiveAnchor":
             return value is True
@@ -134,9 +135,9 @@ class _Translator:
 
 
 def _keyword(spelling: str) -> str:
-    """Gemini writes `ref` with no `$`, and its SDK writes keywords in snake case."""
-    if "_" not in spelling:
-        return "$ref" if spelling == "ref" else spelling
+    """Gemini writes `ref` with no `$`, and its SDKs write `type_` and snake case."""
+    if "_" not in spelling or spelling == "type_":
+        return {"ref": "$ref", "type_": "type"}.get(spelling, spelling)
     camel = re.sub(r"_(\w)", lambda found: found[1].upper(), spelling)
     return camel if camel in _KEYWORDS else spelling
 

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jsonschema
@@ -49,7 +50,13 @@ class Judge:
         self._validator = extended(schema.root, registry=Registry())
         self._following: set[tuple[int, int]] = set()
         self._references_left = 0
-        self._listed = self._listed_names(schema.root)
+        self._root = schema.root
+        self._listed = self._listed_names()
+
+    def resolves(self, reference: str) -> bool:
+        with suppress(*_BROKEN_REFERENCE):
+            return isinstance(self._resolver.lookup(reference).contents, dict)
+        return False
 
     def problems(self, arguments: dict[str, Json], *, partial: bool) -> list[Problem]:
         unlisted = (name for name in arguments if self._listed and not self._listed.has(str(name)))
@@ -82,12 +89,16 @@ class Judge:
 
         return follow
 
-    def _listed_names(self, root: Json) -> "_Listed | None":
+    @cached_property
+    def _resolver(self) -> Any:
+        specification = specification_with(self._draft.ID_OF(self._draft.META_SCHEMA))
+        return Registry().resolver_with_root(specification.create_resource(self._root))
+
+    def _listed_names(self) -> "_Listed | None":
         """The top-level arguments of every branch. None if the schema allows others too."""
         listed, lists_any, seen = _Listed(set(), []), False, set()
-        specification = specification_with(self._draft.ID_OF(self._draft.META_SCHEMA))
         try:
-            pending = [(root, Registry().resolver_with_root(specification.create_resource(root)))]
+            pending = [(self._root, self._resolver)]
             while pending:
                 schema, resolver = pending.pop()
                 if not isinstance(schema, dict) or id(schema) in seen:

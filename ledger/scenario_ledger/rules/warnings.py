@@ -65,8 +65,8 @@ def unchecked(situation: Situation, decision: Decision) -> Iterator[str]:
     needed = decision.needs.tools
     if tools := [t for t in needed if t in situation.redefined and situation.has_unread_schema(t)]:
         yield (
-            f"The arguments of {listed(tools)} are defined in a form that is not read, or in "
-            "another document, so calls to them are unchecked."
+            f"The arguments of {listed(tools)} are defined in a form that is not read, or by a "
+            "`$ref` that leads out of the schema, so calls to them are unchecked."
         )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from scenario_ledger.model import Json
@@ -25,8 +26,10 @@ ARGUMENT_FIELDS = (
     "arg_types",
 )
 _WRAPPERS = ("function", "custom", "toolSpec")
-_MAY_HOLD_ARGUMENTS = re.compile(r"param|schema|arg(s|ument)|input|^properties$", re.I)
-_NOT_ARGUMENTS = re.compile(r"output|response|result|return|example", re.I)
+_MAY_HOLD_ARGUMENTS = re.compile(
+    r"param|schema|arg(s|ument)|input|^(properties|required|fields|signature)$", re.I
+)
+_NOT_ARGUMENTS = re.compile(r"output|response|result|return|example|^_?meta|^annotations$", re.I)
 _ONLY_IN_SCHEMAS = {
     *("$schema", "$ref", "$defs", "allOf", "anyOf", "oneOf", "any_of", "patternProperties"),
     *("additionalProperties", "additional_properties"),
@@ -71,9 +74,16 @@ def unread_arguments(definition: Json) -> str | None:
     """The field that seems to hold a tool's arguments, if they could not be read from any."""
     if tool_schema(definition) is not None:
         return None
-    fields: list[str] = [name for name, value in unwrapped(definition).items() if value]
-    likely = (f for f in fields if _MAY_HOLD_ARGUMENTS.search(f) and not _NOT_ARGUMENTS.search(f))
-    return next(likely, None)
+    return next(_fields_like_arguments(unwrapped(definition)), None)
+
+
+def _fields_like_arguments(holder: dict[str, Json]) -> Iterator[str]:
+    """Those that are named like arguments, or that hold such a field at any depth."""
+    for name, value in holder.items():
+        if value and not _NOT_ARGUMENTS.search(name):
+            is_nested = isinstance(value, dict) and any(_fields_like_arguments(value))
+            if is_nested or _MAY_HOLD_ARGUMENTS.search(name):
+                yield name
 
 
 def _wrapper(definition: Json) -> str | None:
@@ -86,6 +96,8 @@ def _as_schema(held: Json, tool: Json) -> Json:
             if _is_schema(inner := _parsed(held.get(wrapper))) or inner == {}:
                 return inner
     held = _parsed(held)
+    if _is_foreign(held):
+        return None
     if _is_schema(held):
         return held
     if isinstance(held, list):
@@ -101,6 +113,14 @@ def _parsed(held: Json) -> Json:
         with suppress(ValueError, RecursionError):
             return json.loads(held)
     return held
+
+
+def _is_foreign(held: Json) -> bool:
+    """Whether it would pass for a schema or for names, as a Zod object does once it is JSON."""
+    if not isinstance(held, dict):
+        return False
+    is_zod = held.keys() & {"_def", "~standard"} or held.keys() >= {"def", "type"}
+    return bool(is_zod or (isinstance(held.get("properties"), list) and held["properties"]))
 
 
 def _is_schema(held: Json) -> bool:

@@ -15,7 +15,6 @@ from scenario_ledger.names import Name
 from scenario_ledger.tools.definitions import ARGUMENT_FIELDS
 from scenario_ledger.tools.definitions import tool_description as tool_description
 from scenario_ledger.tools.definitions import tool_schema as tool_schema
-from scenario_ledger.tools.definitions import unread_arguments as unread_arguments
 from scenario_ledger.tools.definitions import unwrapped as unwrapped
 from scenario_ledger.wording import code
 
