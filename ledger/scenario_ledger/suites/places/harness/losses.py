@@ -22,8 +22,8 @@ def about_leaving(
     if local := [f"scenarios/{folder.name}/{path}" for folder in gone for path in folder.local]:
         yield (
             f"These dot-files stay out of the ledger, since they are not plain files that git "
-            f"tracks: {listed(local)}. They wait in {paths.aside}, in this clone alone, until their "
-            "scenarios are restored."
+            f"tracks: {listed(local)}. They wait in {paths.aside}, in this clone alone, until "
+            "their scenarios are restored."
         )
     if unrecorded := [
         f"scenarios/{folder.name}/{path}".removesuffix("/.")
