@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -19,7 +20,13 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:
     line = sl.printable(text)
-    click.echo(click.style(line, **style) if style else line, err=err)
+    _echo(click.style(line, **style) if style else line, err=err)
+
+
+def _echo(message: str | bytes, *, err: bool = False, nl: bool = True) -> None:
+    """A reader that left, as `head` does, must not cost the warnings or change the exit code."""
+    with suppress(OSError if err else BrokenPipeError):
+        click.echo(message, err=err, nl=nl)
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -29,7 +36,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 def print_document(text: str) -> None:
     """A file's worth of text, as UTF-8 whatever the locale."""
-    click.echo(text.encode(), nl=False)
+    _echo(text.encode(), nl=False)
 
 
 def print_json(value: Any) -> None:
@@ -43,7 +50,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Non
     from tabulate import tabulate  # slow to load, and few commands print a table
 
     cells = [[sl.printable("" if cell is None else str(cell)) for cell in row] for row in rows]
-    click.echo(tabulate(cells, [sl.printable(name) for name in columns], disable_numparse=True))
+    _echo(tabulate(cells, [sl.printable(name) for name in columns], disable_numparse=True))
 
 
 def print_groups(pairs: Iterable[tuple[str, str]]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import scenario_ledger as sl
 from scenario_ledger import limits
 from scenario_ledger.store import connection
-from support import LEDGER, TOOLS, Project, fails, query, scenario, snapshot
+from support import COMMAND, LEDGER, TOOLS, Project, fails, query, scenario, snapshot
 
 
 def nested(levels):
@@ -151,3 +152,32 @@ def test_a_ledger_held_by_another_writer_is_busy(project, monkeypatch):
     monkeypatch.setattr(connection, "BUSY_SECONDS", 0.05)
     with connection.Store.open(LEDGER.resolve()) as other, other.writing(), fails("ledger_busy"):
         project.rebuild([])
+
+
+@pytest.mark.parametrize("name", ["tools.json", "tools.txt"])
+def test_an_empty_tool_file_is_called_empty(project, name):
+    Path(name).write_text("\n")
+    with fails("bad_input", "it is empty .to say that there are none"):
+        project.rebuild(name)
+
+
+def test_a_dropped_json_is_read_as_powershell_writes_it(project):
+    project.rebuild([])
+    sl.export_dropped("dropped.json")
+    Path("wide.json").write_text(Path("dropped.json").read_text(), "utf-16")
+    assert len(sl.import_file("wide.json", suite="other", ledger="other.db").imported) == 4
+    Path("wide.json").write_text("")
+    with fails("bad_input", "it is empty"):
+        sl.import_file("wide.json")
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_reader_that_left_changes_neither_the_exit_code_nor_the_other_stream(project, stream):
+    project.delete("small")
+    reader, writer = os.pipe()
+    os.close(reader)
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, stream: writer}
+    done = subprocess.run([*COMMAND, "check", project.path], **streams)
+    os.close(writer)
+    assert done.returncode == 0
+    assert b"removed for good" in done.stderr if stream == "stdout" else done.stdout

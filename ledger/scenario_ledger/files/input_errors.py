@@ -63,6 +63,8 @@ def explain(error: Exception) -> str:
 
 def _explain_json(error: json.JSONDecodeError) -> str:
     text, at = error.doc, error.pos
+    if not text.strip():
+        return "it is empty"
     # Some of its messages end in words that lead up to the place.
     problem = error.msg.removesuffix(" at").removesuffix(" starting")
     said = f"not valid JSON at line {error.lineno}, column {error.colno}: {problem}"

@@ -51,7 +51,7 @@ def read_capabilities(
 
 def parse_list(text: str, *, is_json: bool = False) -> Json:
     """JSON, or text with one name a line."""
-    if is_json or text.lstrip().startswith(("[", "{")):
+    if (is_json and text.strip()) or text.lstrip().startswith(("[", "{")):
         return parse_json(text, unique_fields=True)
     # Files that were joined with `cat` keep their byte order marks, with or without a line end.
     names = [line.strip() for line in re.sub(f"\n?{BOM}", "\n", text).splitlines()]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from scenario_ledger.files.input_errors import reading
-from scenario_ledger.files.reading import check_nesting, parse_json, read_text
+from scenario_ledger.files.reading import check_nesting, parse_json, read_saved_text
 from scenario_ledger.model import Json, Needs, needs_of
 from scenario_ledger.names import Name
 from scenario_ledger.suites.dialects.base import key_text
@@ -47,7 +47,7 @@ class DroppedFile(BaseModel):
 
 def read_dropped(path: Path) -> dict[str, DroppedRecord]:
     with reading(path):
-        document = parse_json(read_text(path), unique_fields=True)
+        document = parse_json(read_saved_text(path), unique_fields=True)
         check_nesting(document)
         return DroppedFile.model_validate(document).scenarios
 
