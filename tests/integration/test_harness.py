@@ -282,3 +282,9 @@ def test_a_name_that_no_folder_can_have_is_dropped_restored_and_submitted():
         building.submit(scenario("/help or .net", "find"))
         building.finish()
     assert read_json(ROOT / "scenarios/help-or-net/scenario.json")["name"] == "/help or .net"
+
+
+def test_a_contract_that_is_gone_is_named():
+    sl.rebuild(write_harness("h", [scenario("a", "find")]))
+    Path("h/contract.json").rename("elsewhere.json")
+    assert sl.check("h").warnings[0].endswith("h/contract.json is not there.")

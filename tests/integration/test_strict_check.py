@@ -74,6 +74,11 @@ class TestStrict:
         other.rebuild()
         assert "No scenario in other.json declares a need" in findings(other)[0]
 
+    def test_needs_that_vanish_fail_it_even_while_others_are_dropped(self, project):
+        project.rebuild(without("discount"))
+        project.write(scenario("find"), scenario("quote"))
+        assert "declares a need" in findings(project, without("discount"))[0]
+
     def test_past_max_removals_nothing_is_written(self, project):
         project.delete("small", "quote")
         before = snapshot(".")

@@ -74,7 +74,8 @@ def choose_capabilities(
                 "--tools FILE.",
             )
         tools = recorded.tools
-        warnings.append(_reused("--tools", count(len(tools), "tool")))
+        gone = f" {suite.paths.contract} is not there." if isinstance(suite, HarnessPlace) else ""
+        warnings.append(_reused("--tools", count(len(tools), "tool")) + gone)
     elif tools and recorded and len(recorded.tools) > 1 and recorded.tools.keys().isdisjoint(tools):
         warnings.append(
             f"The tool list has {listed(list(tools))} and none of the last recorded tools. "

@@ -90,11 +90,18 @@ def _broken(survey: Survey, decision: Decision, result: RebuildResult) -> Iterat
         yield _unrecorded(survey)
     elif new := [t for t in survey.situation.capabilities.tools if t not in survey.recorded.tools]:
         yield f"No rebuild has recorded {listed(new)}, and until then a removal would go unseen."
-    if result.without_needs == result.live and not result.still_dropped:
+    if result.without_needs == result.live and not _drops_explain_it(survey, decision, result):
         yield (
             f"No scenario in {survey.place.label} declares a need, so no change of tools would be "
             f"noticed.{where_are_the_calls(survey)}"
         )
+
+
+def _drops_explain_it(survey: Survey, decision: Decision, result: RebuildResult) -> bool:
+    """Whether no live scenario has a need only because those that have one are dropped."""
+    records = survey.situation.records
+    had_needs = any(records[key].needs for key in decision.live if key in records)
+    return bool(result.still_dropped) and not had_needs
 
 
 def _removals(decision: Decision) -> Iterator[str]:
