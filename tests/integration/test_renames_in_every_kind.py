@@ -95,6 +95,21 @@ def test_a_tool_that_promptfoo_asserts_for_every_case_is_renamed_there():
     assert config.read_text() == expected
 
 
+def test_a_renamed_case_takes_no_other_change_from_an_anchor_in_another_case():
+    config = Path("tests.yaml")
+    config.write_text(
+        "- description: first\n  assert:\n"
+        "    - {type: 'trajectory:tool-args-match', value: {name: tool_a, args: &same {id: 1}}}\n"
+        "- description: second\n  assert:\n"
+        "    - {type: 'trajectory:tool-args-match', value: {name: tool_b, args: *same}}\n"
+        "    - {type: tool-call-f1, value: [tool_a]}\n"
+    )
+    sl.rebuild(config, tools=ALL)
+    sl.rename_tool(config, "tool_a", "tool_z", arguments={"how": "x"}, tools=["tool_z", "tool_b"])
+    assert "{name: tool_b, args: {id: 1}}" in config.read_text()
+    assert not sl.rebuild(config).appended
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
     [

@@ -142,7 +142,10 @@ class YamlCases(CaseList):
         if item is None:
             return self.lay_out(content, new)
         if renaming and (aliases := aliases_in(item)):
+            is_in_the_file = item.source in self._texts
             item = edit_item(item, old, new, keep_aliases=True)
+            if is_in_the_file:  # it is not returning, so `_among` must hold it to its new value
+                self._texts.setdefault(item.source, set())
             is_shared = aliases <= self._head_anchors.keys()
             if is_shared and not is_same(read_item(item, self._head_anchors), new):
                 raise Refused(
