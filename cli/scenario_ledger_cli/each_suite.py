@@ -11,7 +11,7 @@ from scenario_ledger_cli.rebuild_output import (
     print_check,
     print_ledger_reminder,
     print_rebuild,
-    proof_progress,
+    progress_bar,
 )
 
 
@@ -33,7 +33,7 @@ def for_each_suite(
         if not named and not as_json:
             output.say(f"== {suite.path}", dim=True)
         try:
-            with proof_progress() as progress:
+            with progress_bar("Proving") as progress:
                 result = run(suite, progress=progress, **_asking_once(one.options, asked))
         except sl.LedgerError as error:
             if named:
@@ -64,5 +64,10 @@ def _asking_once(
     if not isinstance(given, list):
         return options
     if (sources := tuple(given)) not in asked:
-        asked[sources] = list(sl.read_tools(sources).values())
+        try:
+            asked[sources] = list(sl.read_tools(sources).values())
+        except sl.LedgerError as error:
+            asked[sources] = error
+    if isinstance(asked[sources], sl.LedgerError):
+        raise asked[sources]
     return {**options, "tools": asked[sources]}

@@ -55,7 +55,13 @@ rebuild_inputs = together(
         multiple=True,
         help="A tool that the framework supplies, so that no list need have it. Repeatable.",
     ),
-    click.option("--sub-goals", metavar="FILE", type=PATH, help="The environment's sub-goals."),
+    click.option(
+        "--sub-goals",
+        metavar="FILE",
+        type=PATH,
+        multiple=True,
+        help="The environment's sub-goals. Repeat it to join several.",
+    ),
     click.option("--agent-version", metavar="V", help="Recorded with the version and its reasons."),
     click.option(
         "--prove", metavar="COMMAND", help="Run on each scenario to restore; exit 0 proves it."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, cast
 
 import click
@@ -22,6 +23,8 @@ def rebuild_options(flags: dict[str, Any]) -> sl.RebuildOptions:
     options = {name: value for name, value in given.items() if name not in _OF_THE_SUITE}
     if files := options.get("tools"):
         options["tools"] = [sl.ToolSource(file=f) for f in files] if files[1:] else files[0]
+    if files := options.get("sub_goals"):
+        options["sub_goals"] = list(map(Path, files)) if files[1:] else files[0]
     if "prove" in options or "prove_batch" in options:  # either replaces the settings' prover
         options = {"prove": None, "prove_batch": None} | options
     return cast("sl.RebuildOptions", options | {"flags": list(_words(given))})

@@ -109,8 +109,8 @@ def print_likely_renames(hints: Iterable[sl.LikelyRename]) -> None:
 
 
 @contextmanager
-def proof_progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar that appears with the first proof, and only on a terminal."""
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar that appears when the work begins, and only on a terminal."""
     with ExitStack() as stack:
         bars = []
 
@@ -118,7 +118,7 @@ def proof_progress() -> Iterator[Callable[[int, int], None]]:
             if done == 0:
                 hidden = not sys.stderr.isatty()
                 bar = click.progressbar(
-                    length=total, label="Proving", show_pos=True, file=sys.stderr, hidden=hidden
+                    length=total, label=label, show_pos=True, file=sys.stderr, hidden=hidden
                 )
                 bars.append(stack.enter_context(bar))
             else:

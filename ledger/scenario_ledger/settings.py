@@ -1,7 +1,6 @@
 """scenario-ledger.toml, or [tool.scenario-ledger] in pyproject.toml."""
 
 import os
-import tomllib
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
@@ -126,6 +125,8 @@ def _table_in(path: Path) -> Json:
     text, is_pyproject = read_text(path).removeprefix(BOM), path.name == "pyproject.toml"
     if is_pyproject and "scenario-ledger" not in text:
         return None
+    import tomllib
+
     with reading(path):
         document = tomllib.loads(text)
     if not is_pyproject:

@@ -323,7 +323,8 @@ def test_adk_supplies_its_own_tools_and_fails_on_an_empty_set():
         ({"name": "a", "arguments": "x=1"}, None, True),
         ({"name": "a", "args": [1]}, None, True),
         ({"name": "a", "expectedParams": {"x": 1}}, None, True),
-        ({"name": "a", "target": {"x": 1}}, None, False),
+        ({"name": "a", "payload": {"x": 1}}, None, True),
+        ({"name": "a", "result": {"x": 1}}, None, False),
     ],
 )
 def test_a_mapped_calls_arguments_are_read_or_known_to_be_unread(call, arguments, unread):

@@ -403,6 +403,11 @@ class TestTrueConflicts:
         (warning,) = sl.merge(take=dict.fromkeys(["find-1", "find-2", "Quote_3"], "trunk")).warnings
         assert "Halfway." in git(*re.search("`git (.*)`", warning)[1].split())
 
+    def test_check_points_to_the_merge(self):
+        git("checkout", "--ours", ".")
+        (finding,) = sl.check("suite.json", tools=["find"]).findings
+        assert finding.command == "scenario-ledger merge"
+
     def test_every_other_write_stops_meanwhile(self):
         git("checkout", "--ours", ".")
         for write in (
@@ -520,7 +525,7 @@ def test_runs_survive_a_merge_under_their_versions_new_numbers(solo):
         lambda team: (on_main(team), ran(team, "pass")),
     )
     git("merge", "feature", ok=False)
-    sl.merge()
+    assert sl.merge().runs == 1
     assert query("SELECT label, version FROM runs") == [("pass", 2), ("fail", 3)]
     commit()
     git("checkout", "--quiet", "-b", "later")

@@ -12,7 +12,7 @@ from scenario_ledger import ToolSource
 from scenario_ledger.files.tree import File, HeldTree
 from scenario_ledger.tools.live.client_config import read_client_config
 from scenario_ledger.tools.sources import read_tool_files, read_tools, source_from_setting
-from support import cli, cli_json, fails, read_json, snapshot, tool, write_json
+from support import cli, cli_json, fails, read_json, scenario, snapshot, tool, write_json
 
 
 def python(program, **options):
@@ -319,3 +319,11 @@ def test_the_output_replaces_only_an_earlier_listing(project):
     with fails("usage", "one of the sources"):
         sl.list_tools(ToolSource(file="tools.json", prefix="x_"), output="tools.json")
     assert snapshot(".") == before
+
+
+def test_several_lists_of_sub_goals_are_joined():
+    write_json("suite.json", [scenario("a", "find", sub_goals=["won", "paid"])])
+    flags = ["--tools", write_json("tools.json", ["find"])]
+    for goal in ("won", "paid"):
+        flags += ["--sub-goals", write_json(f"{goal}.json", [goal])]
+    assert cli_json("rebuild", "suite.json", "--drop-unknown", *flags)["dropped"] == []

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import click
@@ -14,6 +11,7 @@ import scenario_ledger as sl
 from scenario_ledger_cli import options
 from scenario_ledger_cli.output import count, nearby, print_groups, print_json, say, some, warn
 from scenario_ledger_cli.rebuild_flags import chosen_suites
+from scenario_ledger_cli.rebuild_output import progress_bar
 
 _USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
 
@@ -27,7 +25,7 @@ _USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
     multiple=True,
     help="The agent's tool list. Several are joined.",
 )
-@click.option("--sub-goals", metavar="FILE", help="The environment's sub-goals.")
+@click.option("--sub-goals", metavar="FILE", multiple=True, help="The environment's sub-goals.")
 @click.option("--since", metavar="REF", help="Begin at this commit, not at the first.")
 @click.option("--suite-format", "format", metavar="FORMAT", help="As for rebuild.")
 @click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is.")
@@ -43,9 +41,11 @@ def adopt(path: str, since: str | None, as_json: bool, **flags: Any) -> None:
     It records each commit that changed SUITE or its tool list, and changes no file of the suite.
     If there are no settings, it writes them.
     """
+    if flags["sub_goals"][1:]:
+        raise click.UsageError("adopt follows one --sub-goals file through history.")
     (chosen,) = chosen_suites(path, flags)
     given: dict[str, Any] = {k: v for k, v in chosen.options.items() if k in _USED and v}
-    with _progress() as progress:
+    with progress_bar("Commits") as progress:
         result = sl.adopt(chosen.suite, since=since, progress=progress, **given)
     if as_json:
         print_json(result)
@@ -95,22 +95,3 @@ def _print_next_steps(result: sl.AdoptResult, path: str, flags: dict[str, Any]) 
         say("To have `git diff` show the ledger's changes as text:")
         for command in result.readable_diff:
             say(f"    {command}")
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar, only on a terminal."""
-    with ExitStack() as stack:
-        bars = []
-
-        def advance(done: int, total: int) -> None:
-            if done == 0:
-                hidden = not sys.stderr.isatty()
-                bar = click.progressbar(
-                    length=total, label="Commits", show_pos=True, file=sys.stderr, hidden=hidden
-                )
-                bars.append(stack.enter_context(bar))
-            else:
-                bars[-1].update(1)
-
-        yield advance

@@ -12,7 +12,7 @@ from scenario_ledger_cli import options
 from scenario_ledger_cli.commands.adopt import adopt
 from scenario_ledger_cli.output import count, print_document, print_json, say, some, warn
 from scenario_ledger_cli.rebuild_flags import rebuild_options
-from scenario_ledger_cli.rebuild_output import print_rebuild, proof_progress
+from scenario_ledger_cli.rebuild_output import print_rebuild, progress_bar
 
 _OF_ONE_SUITE = ("name", "format", "cases", "key", "calls")
 
@@ -45,7 +45,7 @@ def merge(
         raise click.UsageError("A merge covers every suite, each read as the ledger recorded.")
     if unsaid := [choice for choice in take if "=" not in choice]:
         raise click.UsageError(f"Write --take {unsaid[0]}=trunk, =branch or =FILE.")
-    with proof_progress() as progress:
+    with progress_bar("Proving") as progress:
         result = sl.merge(
             other,
             onto=onto,
@@ -95,6 +95,8 @@ def _print_merge(result: sl.MergeResult) -> None:
         say(f"{count(result.appended, 'version')} {done} to the trunk, {result.trunk}", bold=True)
     else:
         say(f"No version to append to the trunk, {result.trunk}", bold=True)
+    if result.runs:
+        say(f"{count(result.runs, 'run')} came with the merge", bold=True)
     if result.renumbered:
         say(f"{count(len(result.renumbered))} renumbered", bold=True)
         say(f"    {some([f'{one.key} ({one.old} to {one.new})' for one in result.renumbered])}")

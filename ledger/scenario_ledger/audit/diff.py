@@ -1,7 +1,5 @@
 """Two versions of a suite, compared."""
 
-import json
-
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Needs, canonical_json, needs_from_json
 from scenario_ledger.results import Result
@@ -10,6 +8,7 @@ from scenario_ledger.store.models import Entries
 from scenario_ledger.store.reader import PastEntry, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
+from scenario_ledger.suites.places.recalled import document_of
 from scenario_ledger.suites.scenario_folder import authored_files
 
 
@@ -88,7 +87,7 @@ def _changed_fields(reader: SuiteReader, key: str, *entries: PastEntry) -> list[
     """Top-level fields, and for a folder the paths of its other files."""
     with reader.trusting_content(key):
         old, new = (
-            {field: canonical_json(value) for field, value in json.loads(content.text).items()}
+            {field: canonical_json(value) for field, value in document_of(content).items()}
             | authored_files(content)
             for content in (reader.content_of(entry.digests) for entry in entries)
         )

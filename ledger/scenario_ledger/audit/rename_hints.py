@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 
 from scenario_ledger.model import Json
 from scenario_ledger.results import LikelyRename
-from scenario_ledger.rules.likely_renames import RenameHint, Tool, likely_renames
-from scenario_ledger.rules.old_names import present_name, starred_name
+from scenario_ledger.rules.old_names import RenameHint, present_name, starred_name
 from scenario_ledger.store.past import presence, recorded_renames
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.tools.lists import tool_description, tool_schema
+from scenario_ledger.tools.definitions import tool_description, tool_schema
 from scenario_ledger.wording import Invocation, parse_assignment
 
 
@@ -43,6 +42,8 @@ def rename_hints(
 def _guess(
     reader: SuiteReader, absent: Collection[str], tools: Mapping[str, Json]
 ) -> list[RenameHint]:
+    from scenario_ledger.rules.likely_renames import Tool, likely_renames  # seldom needed
+
     seen = {name: state for (kind, name), state in presence(reader).items() if kind == "tool"}
     coming = len(reader.versions()) + 1
 

@@ -8,7 +8,7 @@ from scenario_ledger.files.reading import read_text
 from scenario_ledger.files.writing import replace_file
 from scenario_ledger.model import CapabilityKind, Json
 from scenario_ledger.suites.syntax.json_list import JsonList, find_list, render_like
-from scenario_ledger.tools.lists import unwrapped
+from scenario_ledger.tools.definitions import unwrapped
 
 
 def declare(

@@ -15,7 +15,8 @@ from scenario_ledger.store.reader import PastDefinition, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.suites.places.harness.paths import harness_paths
 from scenario_ledger.suites.suite import Suite
-from scenario_ledger.tools.lists import CapabilityList, read_capabilities, unwrapped
+from scenario_ledger.tools.definitions import unwrapped
+from scenario_ledger.tools.lists import CapabilityList, read_capabilities
 from scenario_ledger.wording import code, did_you_mean
 
 

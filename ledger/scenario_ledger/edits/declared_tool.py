@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from scenario_ledger.model import Json
-from scenario_ledger.tools.lists import tool_schema, unwrapped
+from scenario_ledger.tools.definitions import tool_schema, unwrapped
 
 _PYTHON_TYPES = {
     "string": "str",

@@ -1,5 +1,6 @@
 """Which capabilities a rebuild goes by, and how they differ from the recorded ones."""
 
+import os
 from collections.abc import Iterable, Set
 from typing import NamedTuple
 
@@ -18,11 +19,10 @@ from scenario_ledger.model import (
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.suites.places.base import Place
-from scenario_ledger.suites.places.harness.place import HarnessPlace
 from scenario_ledger.tools.definitions import tool_schema, unread_arguments
-from scenario_ledger.tools.lists import read_capabilities
+from scenario_ledger.tools.lists import CapabilityList, read_capabilities
 from scenario_ledger.tools.sources import read_tools
-from scenario_ledger.wording import count, listed
+from scenario_ledger.wording import count
 
 
 class Given(NamedTuple):
@@ -43,8 +43,17 @@ def read_given(options: RebuildOptions) -> Given:
     tools, sub_goals = options.get("tools"), options.get("sub_goals")
     return Given(
         None if tools is None else read_tools(tools),
-        None if sub_goals is None else read_capabilities(sub_goals, "sub_goal"),
+        None if sub_goals is None else _read_sub_goals(sub_goals),
     )
+
+
+def _read_sub_goals(given: CapabilityList) -> dict[str, Json]:
+    """A list of paths is several catalogues, which are joined."""
+    is_several = isinstance(given, list) and all(isinstance(item, os.PathLike) for item in given)
+    joined: dict[str, Json] = {}
+    for catalogue in list(given) if isinstance(given, list) and is_several else [given]:
+        joined |= read_capabilities(catalogue, "sub_goal")
+    return joined
 
 
 def choose_capabilities(
@@ -52,8 +61,8 @@ def choose_capabilities(
 ) -> tuple[Capabilities, list[str]]:
     """The given lists, else the suite's own, else the recorded ones, with a warning for those."""
     tools, sub_goals = given
-    if isinstance(suite, HarnessPlace):
-        contract, catalogue = suite.paths.contract, suite.paths.catalogue
+    if suite.harness:
+        contract, catalogue = suite.harness.contract, suite.harness.catalogue
         if tools is None and contract.exists():
             tools = read_capabilities(contract, "tool")
         if sub_goals is None and catalogue.exists():
@@ -74,13 +83,8 @@ def choose_capabilities(
                 "--tools FILE.",
             )
         tools = recorded.tools
-        gone = f" {suite.paths.contract} is not there." if isinstance(suite, HarnessPlace) else ""
+        gone = f" {suite.harness.contract} is not there." if suite.harness else ""
         warnings.append(_reused("--tools", count(len(tools), "tool")) + gone)
-    elif tools and recorded and len(recorded.tools) > 1 and recorded.tools.keys().isdisjoint(tools):
-        warnings.append(
-            f"The tool list has {listed(list(tools))} and none of the last recorded tools. "
-            "If it is the wrong list, a rebuild with the right one restores what this one drops."
-        )
     if sub_goals is None:
         sub_goals = recorded.sub_goals if recorded else {}
         if sub_goals:

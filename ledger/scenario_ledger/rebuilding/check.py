@@ -11,6 +11,7 @@ from scenario_ledger.rebuilding.proving.prove import has_prover
 from scenario_ledger.rebuilding.read import Survey, read
 from scenario_ledger.rebuilding.rebuild import decide_and_prove
 from scenario_ledger.rebuilding.summary import summarise, where_are_the_calls
+from scenario_ledger.repository.unmerged import is_unmerged, merge_command
 from scenario_ledger.results import CheckResult, Finding, RebuildResult
 from scenario_ledger.rules import warnings
 from scenario_ledger.rules.decision import Decision
@@ -50,6 +51,9 @@ def check(
         told += _removals(decision)
         if survey.recorded is None:
             told.append(f"{_unrecorded(survey)} Run {code(command)} and commit the ledger.")
+    if findings and is_unmerged(survey.ledger):  # until then, their commands would all refuse
+        message = f"git lists {survey.ledger} as unmerged."
+        findings = [Finding(message=message, command=merge_command(survey.ledger))]
     fields: dict[str, Json] = dict(result) | {"warnings": told}
     return CheckResult.model_construct(**fields, ok=not findings, findings=findings)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from scenario_ledger.rebuilding.proving.prove import ProofOptions
+from scenario_ledger.rebuilding.proving.prover import ProofOptions
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.tools.lists import CapabilityList
 from scenario_ledger.tools.sources import Tools

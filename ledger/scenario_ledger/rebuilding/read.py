@@ -36,10 +36,9 @@ from scenario_ledger.store.location import find_ledger
 from scenario_ledger.store.reader import SuiteReader, WritePlan
 from scenario_ledger.store.suites import SuiteHead
 from scenario_ledger.suites.places.base import Place, Recalled
-from scenario_ledger.suites.places.harness.place import HarnessPlace
 from scenario_ledger.suites.places.memory import MemorySuite
 from scenario_ledger.suites.suite import Suite, open_place
-from scenario_ledger.tools.lists import tool_schema
+from scenario_ledger.tools.definitions import tool_schema
 
 
 class Overtaken(CannotRun):
@@ -139,7 +138,7 @@ def _survey(
     as_found = Situation(
         label=place.label,
         invocation=invocation,
-        harness=isinstance(place, HarnessPlace),
+        harness=place.harness is not None,
         place=place,
         likenesses=likenesses(place),
         scenarios=place.scenarios,

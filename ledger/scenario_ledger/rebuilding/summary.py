@@ -22,7 +22,7 @@ from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.misfits import why_of
 from scenario_ledger.rules.note import write_note
 from scenario_ledger.store.location import location_warnings, lost_ledger_warnings
-from scenario_ledger.wording import count
+from scenario_ledger.wording import count, listed
 
 
 def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildResult:
@@ -62,6 +62,7 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
         ],
         warnings=[
             *survey.warnings,
+            *_about_the_tool_list(survey),
             *prover_warnings(survey.options),
             *_about_the_files(survey, decision, without_needs),
             *warnings.emptied(situation, decision),
@@ -106,6 +107,18 @@ def where_are_the_calls(survey: Survey) -> str:
     if survey.situation.harness or not survey.place.scenarios:
         return ""
     return f" Are their calls elsewhere? {survey.place.mapping_hint()}"
+
+
+def _about_the_tool_list(survey: Survey) -> Iterator[str]:
+    tools, before = survey.situation.capabilities.tools, survey.recorded
+    is_all_new = (
+        tools and before and len(before.tools) > 1 and before.tools.keys().isdisjoint(tools)
+    )
+    if is_all_new and not survey.situation.renames:
+        yield (
+            f"The tool list has {listed(list(tools))} and none of the last recorded tools. "
+            "If it is the wrong list, a rebuild with the right one restores what this one drops."
+        )
 
 
 def _about_the_files(survey: Survey, decision: Decision, without_needs: int) -> Iterator[str]:

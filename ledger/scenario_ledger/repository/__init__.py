@@ -2,15 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
-
-from scenario_ledger.errors import Refused
-from scenario_ledger.wording import command
-
-_merging = ContextVar("merging", default=False)
 
 
 def git(folder: Path, *words: str, stdin: bytes = b"") -> bytes | None:
@@ -34,29 +26,3 @@ def git_environment() -> dict[str, str]:
     if index := environment.get("GIT_INDEX_FILE"):
         environment["GIT_INDEX_FILE"] = os.path.abspath(index)
     return environment
-
-
-def refuse_during_merge(ledger: Path) -> None:
-    """A write to one side's ledger would be lost when the two are joined."""
-    if not _merging.get() and is_unmerged(ledger):
-        is_usual = ledger.name == ".scenario-ledger.db" and Path.cwd().is_relative_to(ledger.parent)
-        where = [] if is_usual else ["--ledger", os.path.relpath(ledger)]
-        raise Refused(
-            "merge_in_progress",
-            f"git lists {ledger} as unmerged. Nothing was written. "
-            f"Run {command('merge', *where)} first.",
-        )
-
-
-def is_unmerged(path: Path) -> bool:
-    return bool(git(path.parent, "ls-files", "--unmerged", "--", f":(literal){path.name}"))
-
-
-@contextmanager
-def merging() -> Iterator[None]:
-    """Let the merge itself write to the unmerged ledger."""
-    token = _merging.set(True)
-    try:
-        yield
-    finally:
-        _merging.reset(token)

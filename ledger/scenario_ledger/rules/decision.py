@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from scenario_ledger.model import Entry, Kind, Needs, Record, Scenario, merge_needs
+from scenario_ledger.model import Entry, Kind, Needs, Proof, Record, Scenario, merge_needs
 from scenario_ledger.rules.gates import Stopped
 from scenario_ledger.rules.misfits import Misfit
 
@@ -15,6 +15,7 @@ class Attempt(NamedTuple):
 
     record: Record
     outcome: Scenario | Stopped
+    proof: Proof | None  # what its restore can claim without a prover
 
 
 class Failure(NamedTuple):

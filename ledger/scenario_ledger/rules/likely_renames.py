@@ -9,6 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from scenario_ledger.model import Json
+from scenario_ledger.rules.old_names import RenameHint
 from scenario_ledger.rules.tool_likeness import (
     Likeness,
     Traits,
@@ -33,13 +34,6 @@ class Tool(NamedTuple):
     description: str
     schema: Json
     version: int  # when a missing tool went, or when a present one arrived
-
-
-class RenameHint(NamedTuple):
-    old: str  # both names hold one `*` if many tools were renamed alike
-    new: str
-    arguments: dict[str, Json]  # to add to each call, where several tools went into one
-    tools: tuple[str, ...]  # the missing tools that it covers
 
 
 class _Match(NamedTuple):

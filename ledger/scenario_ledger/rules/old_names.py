@@ -4,13 +4,21 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
-from scenario_ledger.model import NotAScenario, Rename, Scenario
+from scenario_ledger.model import Json, NotAScenario, Rename, Scenario
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.situation import Situation
 from scenario_ledger.wording import code, count, listed
 
 _SWAP = re.compile(r"no longer takes `([^`.]+)`; now requires `([^`.]+)`")
+
+
+class RenameHint(NamedTuple):
+    old: str  # both names hold one `*` if many tools were renamed alike
+    new: str
+    arguments: dict[str, Json]  # to add to each call, where several tools went into one
+    tools: tuple[str, ...]  # the missing tools that it covers
 
 
 def present_name(renames: Iterable[Rename], tool: str) -> str:

@@ -37,26 +37,28 @@ def attempt_restores(situation: Situation, decision: Decision) -> list[Attempt]:
             outcome = examine(situation, record, content, taken)
         if isinstance(outcome, Stopped):
             _refuse_if_asked_for(situation, key, outcome)  # before any time goes on proofs
-        attempts.append(Attempt(record, outcome))
+        proof = _checked(situation, outcome) if isinstance(outcome, Scenario) else None
+        attempts.append(Attempt(record, outcome, proof))
     return attempts
 
 
 def to_prove(decision: Decision) -> list[Scenario]:
-    return [outcome for _, outcome in decision.attempts if isinstance(outcome, Scenario)]
+    return [outcome for _, outcome, _ in decision.attempts if isinstance(outcome, Scenario)]
 
 
 def settle(situation: Situation, decision: Decision, verdicts: Verdicts) -> Decision:
     """Restore what passed, in order. Of two that want one name, the first to pass has it."""
     entries, live, restored, failures = list(decision.entries), dict(decision.live), [], []
     claimed: set[str] = set()
-    for record, outcome in decision.attempts:
+    for record, outcome, proof in decision.attempts:
         wanting = outcome if isinstance(outcome, Scenario) else outcome.scenario
         if wanting and not claimed.isdisjoint(situation.place.slots(wanting)):
             outcome = name_taken(wanting)
         elif (why := verdicts.get(record.key)) is not None:
             outcome = Stopped("prover", why)
         if isinstance(outcome, Scenario):
-            restored.append(_taken_back(situation, record, outcome, proved=record.key in verdicts))
+            proof = "proved" if record.key in verdicts else proof
+            restored.append(_taken_back(situation, record, outcome, proof))
             entries.append(restored[-1])
             live[record.key] = outcome
             claimed |= situation.place.slots(outcome)
@@ -92,8 +94,10 @@ def _candidates(situation: Situation, decision: Decision) -> dict[str, Content |
     return {key: content for key, content in candidates.items() if key not in decision.renamed}
 
 
-def _taken_back(situation: Situation, record: Record, scenario: Scenario, *, proved: bool) -> Entry:
-    entry = Entry("returned", scenario, proof="proved" if proved else _checked(situation, scenario))
+def _taken_back(
+    situation: Situation, record: Record, scenario: Scenario, proof: Proof | None
+) -> Entry:
+    entry = Entry("returned", scenario, proof=proof)
     if record.state != "dropped":
         return entry
     missed = _last_waited_for(situation, record, scenario)

@@ -10,7 +10,7 @@ from typing import Any, Self
 import peewee
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.repository import refuse_during_merge
+from scenario_ledger.repository.unmerged import refuse_during_merge
 from scenario_ledger.store import schema
 from scenario_ledger.store.migrations import migrate
 from scenario_ledger.wording import capped, code, command

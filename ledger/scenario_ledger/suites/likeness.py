@@ -19,7 +19,7 @@ IN_DOUBT = 0.3
 _RARE = 20
 _COMPARED = 5
 # A script with no spaces has a word for each character.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
+_WORD = r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+"  # slow to compile
 
 
 class Pairing(NamedTuple):
@@ -99,4 +99,4 @@ def _scores(
 
 
 def _words(value: Json) -> frozenset[str]:
-    return frozenset(_WORD.findall(" ".join(texts_in(value)).casefold()))
+    return frozenset(re.findall(_WORD, " ".join(texts_in(value)).casefold()))

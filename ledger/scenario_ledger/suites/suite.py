@@ -13,7 +13,6 @@ from scenario_ledger.suites.places.base import Place, Recalled
 from scenario_ledger.suites.places.files.members import members_of
 from scenario_ledger.suites.places.files.place import FilesPlace
 from scenario_ledger.suites.places.harness import paths
-from scenario_ledger.suites.places.harness.place import HarnessPlace
 from scenario_ledger.suites.places.memory import MemoryPlace, MemorySuite
 from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
 
@@ -55,6 +54,8 @@ def open_place(suite: Suite | MemorySuite, recalled: Recalled, tree: Tree = DISK
     if is_folder and (
         layout.format == "harness" if layout else was_harness or is_harness(path, tree)
     ):
+        from scenario_ledger.suites.places.harness.place import HarnessPlace
+
         return HarnessPlace(path, recalled, tree)
     if is_folder and not (recalled.layout or was_harness) and _has_scenario_folders(path, tree):
         raise bad_input(path, "a harness folder can only be read in the `harness` format.")

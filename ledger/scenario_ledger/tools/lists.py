@@ -12,10 +12,7 @@ from scenario_ledger.files.reading import BOM, check_nesting, decode, parse_json
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import CapabilityKind, Json, canonical_json
 from scenario_ledger.names import Name
-from scenario_ledger.tools.definitions import ARGUMENT_FIELDS
-from scenario_ledger.tools.definitions import tool_description as tool_description
-from scenario_ledger.tools.definitions import tool_schema as tool_schema
-from scenario_ledger.tools.definitions import unwrapped as unwrapped
+from scenario_ledger.tools.definitions import ARGUMENT_FIELDS, unwrapped
 from scenario_ledger.wording import code
 
 # A file ("-" is standard input), or what such a file would hold.

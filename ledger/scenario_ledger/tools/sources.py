@@ -12,7 +12,6 @@ from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Json
 from scenario_ledger.tools.definitions import with_name
 from scenario_ledger.tools.lists import CapabilityList, read_capabilities
-from scenario_ledger.tools.live.provider import Provider, is_url, kind_of_url
 from scenario_ledger.wording import code, did_you_mean, listed
 
 DEFAULT_SECONDS = 60.0
@@ -134,27 +133,27 @@ def _read_file(source: ToolSource, tree: Tree) -> _Part:
 
 
 def _ask(sources: list[ToolSource]) -> dict[ToolSource, list[_Part]]:
-    from scenario_ledger.tools.live.asking import ask_all  # most commands start no program
+    # Most commands start no program.
+    from scenario_ledger.tools.live.asking import ask_all
+    from scenario_ledger.tools.live.client_config import read_client_config
+    from scenario_ledger.tools.live.provider import Provider, kind_of_url
 
-    asked = [(source, provider) for source in sources for provider in _providers(source)]
+    def providers(source: ToolSource) -> list[Provider]:
+        seconds, cwd = source.timeout or DEFAULT_SECONDS, Path(source.cwd or "")
+        if source.path:
+            return read_client_config(source.path, source.servers, cwd, seconds)
+        if isinstance(source.mcp, str) and _is_url(source.mcp):
+            return [Provider(kind_of_url(source.mcp), seconds, url=source.mcp)]
+        words = _words(source.mcp or source.command or ())
+        return [Provider("stdio" if source.mcp else "command", seconds, words=words, cwd=cwd)]
+
+    asked = [(source, provider) for source in sources for provider in providers(source)]
     answers = ask_all([provider for _, provider in asked])
     parts: dict[ToolSource, list[_Part]] = {source: [] for source in sources}
     for (source, provider), tools in zip(asked, answers, strict=True):
         prefix = source.prefix.replace(_SERVER, provider.name_in_prefix)
         parts[source].append(_Part(provider.label, prefix, tools))
     return parts
-
-
-def _providers(source: ToolSource) -> list[Provider]:
-    from scenario_ledger.tools.live.client_config import read_client_config
-
-    seconds, cwd = source.timeout or DEFAULT_SECONDS, Path(source.cwd or "")
-    if source.path:
-        return read_client_config(source.path, source.servers, cwd, seconds)
-    if isinstance(source.mcp, str) and is_url(source.mcp):
-        return [Provider(kind_of_url(source.mcp), seconds, url=source.mcp)]
-    words = _words(source.mcp or source.command or ())
-    return [Provider("stdio" if source.mcp else "command", seconds, words=words, cwd=cwd)]
 
 
 def _join(parts: Iterable[_Part]) -> dict[str, Json]:
@@ -188,7 +187,7 @@ def _problem_with(source: ToolSource) -> str | None:
             return f"{kind} should be a path"
     elif not isinstance(value, str) and not _is_list_of_text(value):
         return f"{kind} should be text or a list of words"
-    elif not (source.mcp and isinstance(value, str) and is_url(value)):
+    elif not (source.mcp and isinstance(value, str) and _is_url(value)):
         try:
             if not any(_words(value)[:1]):
                 return f"{kind} is empty"
@@ -210,6 +209,10 @@ def _problem_with_options(source: ToolSource) -> str | None:
     if source.mcp_config is None and (source.servers or _SERVER in source.prefix):
         return f"`servers`, and `{_SERVER}` in a prefix, go only with `mcp-config`"
     return None
+
+
+def _is_url(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
 
 
 def _is_list_of_text(value: Json) -> bool:

@@ -18,14 +18,13 @@ from scenario_ledger.git.trees import CommitTree, is_there
 from scenario_ledger.model import Capabilities
 from scenario_ledger.rebuilding.capabilities import Given, choose_capabilities
 from scenario_ledger.rebuilding.identity import identify
-from scenario_ledger.repository import refuse_during_merge
 from scenario_ledger.repository.objects import Object, Repository
+from scenario_ledger.repository.unmerged import refuse_during_merge
 from scenario_ledger.store import schema
 from scenario_ledger.store.connection import Store, upgraded
 from scenario_ledger.store.location import StrPath, find_ledger, location_warnings
 from scenario_ledger.store.publishing import last_rows, publish
 from scenario_ledger.suites.places.base import Place
-from scenario_ledger.suites.places.harness.place import HarnessPlace
 from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
 from scenario_ledger.suites.suite import Suite, open_place
 from scenario_ledger.tools.lists import read_capabilities
@@ -178,10 +177,10 @@ class _Past:
     def _capabilities_in(self, commit: Commit, tree: Tree, place: Place) -> Capabilities | None:
         sources = [replace(s, file=commit.paths[at], cwd=None) for at, s in self._sources.items()]
         catalogue = self._sub_goals and commit.paths[self._sub_goals]
-        if isinstance(place, HarnessPlace):
-            catalogue = catalogue or place.paths.catalogue
+        if place.harness:
+            catalogue = catalogue or place.harness.catalogue
             if not self._tools_given:
-                sources = [ToolSource(file=place.paths.contract)]
+                sources = [ToolSource(file=place.harness.contract)]
         # A server's file that is not there yet had no tools. With no file at all, nothing is known.
         sources = [source for source in sources if tree.is_file(source.path or Path())]
         has_goals = catalogue is not None and tree.is_file(catalogue)

@@ -66,6 +66,9 @@ class Meeting:
             suite = configured(Suite(head.label(self.start.store.path), name=name))
         return Whereabouts(name, head.path, head.layout, suite)
 
+    def runs_to_gain(self) -> set[str]:
+        return (self.trunk.ledger.runs | self.branch.ledger.runs) - self.ours.ledger.runs
+
     def suite_names(self) -> list[str]:
         return sorted({*self.start.heads, *(held.suite for held in self.incoming)})
 

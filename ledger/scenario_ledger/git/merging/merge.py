@@ -29,8 +29,8 @@ from scenario_ledger.git.merging.texts import Files, files_of, fitted, render
 from scenario_ledger.git.merging.work_tree import WorkTree
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.rebuild import rebuild
-from scenario_ledger.repository import merging, refuse_during_merge
 from scenario_ledger.repository.objects import Repository
+from scenario_ledger.repository.unmerged import merging, refuse_during_merge
 from scenario_ledger.results import RebuildResult
 from scenario_ledger.settings import ConfiguredSuite, read_settings
 from scenario_ledger.store import schema
@@ -140,6 +140,7 @@ class _Merge:
                 staged = stage(self._conflict, self._ledger, self._changed, self._suites, rebuilds)
         return MergeResult(
             appended=len(self._meeting.incoming),
+            runs=len(self._meeting.runs_to_gain()),
             suites=rebuilds,
             renumbered=[one for n, s in self._suites.items() for one in renumbered(s, replays[n])],
             changes=changes,

@@ -29,6 +29,7 @@ class MergeResult(Result):
     """`appended` counts the branch's versions. `suites` has each suite's closing rebuild."""
 
     appended: int
+    runs: int  # that this ledger lacked
     suites: list[RebuildResult]
     renumbered: list[Renumbered]
     changes: list[SuiteChanges]

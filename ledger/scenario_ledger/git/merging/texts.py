@@ -14,7 +14,6 @@ from scenario_ledger.git.trees import Overlay
 from scenario_ledger.model import Content, NotAScenario, Scenario
 from scenario_ledger.repository import git
 from scenario_ledger.suites.places.base import Place
-from scenario_ledger.suites.places.harness.place import HarnessPlace
 from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
 from scenario_ledger.suites.suite import Suite, open_place
 from scenario_ledger.suites.syntax.placement import notes_of, noting
@@ -47,7 +46,7 @@ def files_of(place: Place) -> Files:
 
 def paths_of(place: Place) -> set[Path]:
     """The keys of `files_of`, which for a suite of one file need no rendering."""
-    if len(files := place.files()) == 1 and not isinstance(place, HarnessPlace):
+    if len(files := place.files()) == 1 and not place.harness:
         return {Path(os.path.abspath(files[0]))}
     return set(files_of(place))
 

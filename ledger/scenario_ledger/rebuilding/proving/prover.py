@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from scenario_ledger.model import Json
 
@@ -29,3 +30,13 @@ class Command:
 ProverFunction = Callable[[Candidate], bool | str | None]
 ProverCommand = Command | str | Sequence[str]
 Prover = ProverFunction | ProverCommand
+
+
+class ProofOptions(TypedDict, total=False):
+    """`progress(done, total)` is called before the first proof and after each."""
+
+    prove: Prover | None
+    prove_batch: ProverCommand | None
+    prove_timeout: float | None
+    jobs: int | None
+    progress: Callable[[int, int], object] | None

@@ -18,7 +18,7 @@ _ARGUMENT_FIELDS = (
 )  # fmt: skip
 _BETWEEN_NAMES = re.compile(r"(?:^|\n) *(?:[-*•]|\d+[.)]) |[,;|\n]| (?:->|→|>|\+) ")
 _NO_TOOL = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "(none)", "null", "nan"}
-_LIKE_ARGUMENTS = re.compile("(?<!t)arg|param|input", re.IGNORECASE)
+_NOT_ARGUMENTS = re.compile("result|output|response|return|error|meta|info", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
@@ -194,7 +194,7 @@ def call_in(step: int, holder: dict[str, Json], at: ValuePath, name: str, usual:
     held, held_at = field(holder, at, usual, *_ARGUMENT_FIELDS)
     if held is None:
         unread = any(
-            value and isinstance(value, dict) and _LIKE_ARGUMENTS.search(other)
+            value and isinstance(value, dict) and not _NOT_ARGUMENTS.search(other)
             for other, value in holder.items()
         )
         spelled = next((other for other in (usual, *_ARGUMENT_FIELDS) if other in holder), usual)

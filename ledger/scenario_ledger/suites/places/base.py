@@ -18,6 +18,7 @@ from scenario_ledger.suites import renaming
 from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario, unreadable
 from scenario_ledger.suites.places.given_keys import first_key, looks_given
+from scenario_ledger.suites.places.harness.paths import HarnessPaths
 from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of, meaning_of
 from scenario_ledger.suites.syntax.base import ListPath
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
@@ -30,6 +31,8 @@ __all__ = ["UNREADABLE", "Place", "Recalled", "document_of", "meaning_of", "unre
 
 class Place(CaseReader, ABC):
     """A suite as it was when read."""
+
+    harness: HarnessPaths | None = None  # if it is a harness folder
 
     @property
     def provided_tools(self) -> frozenset[str]:
@@ -68,7 +71,9 @@ class Place(CaseReader, ABC):
         `key` is the one that the ledger knows it by, for a case that has none of its own.
         """
         with as_not_a_scenario():
-            scenario = self.identify(*self._lay_out(content, document_of(content), sub_goals))
+            laid_out, document = self._lay_out(content, document_of(content), sub_goals)
+            scenario = self.identify(laid_out, document)
+            self._last_fitted = laid_out.text, document
             if self.dialect.keys == "required":
                 return scenario
             stated, given = scenario.key, notes_of(content.placement).get("key")

@@ -42,6 +42,8 @@ class CaseReader:
         self.layout: Layout | None = dialect.layout if dialect else None
         self.scenarios: dict[str, Scenario] = {}
         self._in_doubt: dict[str, str] = {}
+        # A restore asks for a case's calls just after fitting it, so that one is kept.
+        self._last_fitted: tuple[str, Json] | None = None
 
     def identify(self, content: Content, document: Json) -> Scenario:
         """Where a dialect's keys are optional, the key is only the one that the case states."""
@@ -99,6 +101,8 @@ class CaseReader:
         return self.dialect
 
     def _checked(self, content: Content) -> Json:
+        if self._last_fitted and self._last_fitted[0] is content.text:
+            return self._last_fitted[1]
         document = document_of(content)
         if not isinstance(document, dict):
             raise NotAScenario("it is not a JSON object")

@@ -23,10 +23,6 @@ class Unavailable(Exception):
     """A provider gave no list. The message follows its label, and holds no secret."""
 
 
-def is_url(text: str) -> bool:
-    return text.lower().startswith(("http://", "https://"))
-
-
 def kind_of_url(url: str) -> Kind:
     """Servers of the older transport nearly all listen at /sse."""
     return "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"

@@ -49,7 +49,7 @@ class HarnessPlace(Place):
         super().__init__(str(root), HARNESS, recalled)
         self._root = root
         self._tree = tree
-        self.paths = harness_paths(root, tree)
+        self.paths = self.harness = harness_paths(root, tree)
         self._aside = Aside(self.paths.aside, tree)
         self._snapshots = SnapshotTaker(self.paths, tree, recalled)
         self._found = self._snapshots.take()
