@@ -144,17 +144,6 @@ def test_a_revert_of_an_older_commit_restores_and_keeps_its_events(team):
     assert git("status", "--porcelain") == ""
 
 
-def test_a_revert_takes_out_what_its_commit_added(team):
-    team.add(scenario("new", "find"))
-    team.rebuild()
-    commit()
-    team.lose("quote")
-    commit()
-    git("revert", "--no-edit", "HEAD~", ok=False)
-    assert [result.removed for result in sl.merge().suites] == [["new"]] * 3
-    assert "new" not in team.contents()
-
-
 def test_only_the_stash_that_was_popped_is_dropped(solo):
     for tool in ("quote", "find"):
         solo.lose(tool)
@@ -512,6 +501,25 @@ def test_a_removal_that_outranks_a_drop_is_said(solo):
     assert "discount-1" not in solo.contents()
     cli(*printed_command(warning))
     assert list(solo.contents()) == EVERYTHING[:-1]
+
+
+def test_a_discard_that_outranks_a_restore_is_said(solo):
+    solo.lose("quote")
+    commit()
+    diverge(solo, lambda team: team.regain(), lambda team: sl.discard("suite.json", "quote-1"))
+    git("merge", "feature", ok=False)
+    (warning,) = sl.merge().warnings
+    assert "restored `quote-1` of `suite.json` and the other removed it" in warning
+
+
+def test_a_key_that_each_side_renamed_otherwise_is_said(solo):
+    def renaming(new):
+        return lambda team: sl.rename_key("suite.json", "find-1", new, tools="tools.txt")
+
+    diverge(solo, renaming("look"), renaming("seek"))
+    git("merge", "feature", ok=False)
+    (warning,) = sl.merge().warnings
+    assert "both `look`, `seek` are kept" in warning
 
 
 def test_runs_survive_a_merge_under_their_versions_new_numbers(solo):

@@ -74,6 +74,27 @@ def test_each_sides_checks_are_kept():
     assert sorted(path.name for path in CHECKS.iterdir()) == ["ours.py", "theirs.py", "won.py"]
 
 
+def test_a_fixed_check_against_a_deleted_scenario_is_a_conflict():
+    documents = [scenario(name, "find", sub_goals=["won"]) for name in ("one", "two")]
+    write_harness("suite", documents, TOOLS, ["won"])
+    stop(
+        "suite",
+        lambda: git("rm", "-r", str(CHECKS.parent)),
+        lambda: (CHECKS / "won.py").write_text("fixed"),
+    )
+    with fails("merge_conflict", "`one`"):
+        sl.merge(tools="tools.txt")
+
+
+def test_a_changed_anchor_is_no_edit_of_a_case_that_the_other_side_deleted():
+    first = "- name: one\n  owner: &owner sales\n  level: 1\n  solution: [{tool: find}]\n"
+    second = "- name: two\n  owner: *owner\n"
+    Path("suite.yaml").write_text(first + second)
+    stop("suite.yaml", replacing("suite.yaml", second, ""), replacing("suite.yaml", "sales", "it"))
+    sl.merge(tools="tools.txt")
+    assert Path("suite.yaml").read_text() == first.replace("sales", "it")
+
+
 def test_a_check_that_was_settled_by_hand_stands():
     write_harness("suite", [scenario("one", "find", sub_goals=["won"])], TOOLS, ["won"])
     stop("suite", *(lambda text=text: (CHECKS / "own.py").write_text(text) for text in "ab"))

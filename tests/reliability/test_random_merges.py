@@ -160,6 +160,10 @@ def assert_in_order(merged, orders, reordering, base):
             assert merged.index(earlier) < merged.index(later), (name, orders, merged)
 
 
+def test_a_merge_that_leaves_a_harness_folder_with_no_scenario():
+    play(916)
+
+
 @pytest.mark.parametrize("chunk", range(CHUNKS))
 def test_random_branches_merge_as_the_model_says(chunk, long):
     for seed in range(chunk, 2000 if long else 8, CHUNKS):

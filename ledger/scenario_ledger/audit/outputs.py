@@ -12,7 +12,7 @@ from scenario_ledger.store.past import presence
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import suite_heads
-from scenario_ledger.suites.places.harness.paths import harness_paths
+from scenario_ledger.suites.places.harness_paths import harness_paths
 from scenario_ledger.suites.suite import is_harness, is_part_of
 from scenario_ledger.tools.lists import read_capabilities
 

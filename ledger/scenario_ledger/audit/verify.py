@@ -5,8 +5,9 @@ from contextlib import nullcontext
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.results import Result
-from scenario_ledger.store.connection import Damaged, Store, how_to_repair
+from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import sound_chain
+from scenario_ledger.store.failures import Damaged, how_to_repair
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.runs import runs_damage
 from scenario_ledger.store.snapshot import read_ledger

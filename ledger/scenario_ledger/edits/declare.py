@@ -13,7 +13,7 @@ from scenario_ledger.results import DeclareResult
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import PastDefinition, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.suites.places.harness.paths import harness_paths
+from scenario_ledger.suites.places.harness_paths import harness_paths
 from scenario_ledger.suites.suite import Suite
 from scenario_ledger.tools.definitions import unwrapped
 from scenario_ledger.tools.lists import CapabilityList, read_capabilities

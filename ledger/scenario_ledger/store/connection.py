@@ -12,12 +12,22 @@ import peewee
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.repository.unmerged import refuse_during_merge
 from scenario_ledger.store import schema
+from scenario_ledger.store.failures import (
+    BUSY_SECONDS,
+    GO_BACK,
+    OLDEST_SQLITE,
+    Damaged,
+    how_to_repair,
+    not_a_ledger,
+    sqlite_too_old,
+    too_new,
+    translated,
+    upgraded,
+)
 from scenario_ledger.store.migrations import migrate
-from scenario_ledger.wording import capped, code, command
+from scenario_ledger.wording import code
 
-BUSY_SECONDS = 10
 PAGE_BYTES = 16_384  # for a new file; it packs scenarios of a few KB closely
-_OLDEST_SQLITE = (3, 31)  # the first with generated columns
 _SMALLEST_DATABASE = 512
 _ROWS_PER_INSERT = 250
 _ROOM_TO_GROW = 256 * 1024**2  # a deserialised database cannot grow past 1 GiB, but a copy can
@@ -29,19 +39,12 @@ _PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -64_000
 _SCRATCH = {"memory": ":memory:", "temporary": "file:"}
 
 
-class Damaged(CannotRun):
-    def __init__(self, path: Path, what: str, next_step: str) -> None:
-        super().__init__("ledger_damaged", f"{path} is damaged: {what}. {next_step}")
-        self.what = what
-        self.next_step = next_step
-
-
 class Store:
     """One connection to a ledger. SQLite's failures leave it as `CannotRun`."""
 
     def __init__(self, path: Path, mode: str) -> None:
-        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
-            raise _sqlite_too_old()
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise sqlite_too_old()
         self.path = path
         self.is_scratch = mode in _SCRATCH
         self.warnings: list[str] = []  # for whoever writes to it
@@ -221,7 +224,7 @@ class Store:
             raise too_new(self.path, version)
         return int(version)
 
-    def damaged(self, what: str, next_step: str = "Restore it from git or a backup.") -> Damaged:
+    def damaged(self, what: str, next_step: str = GO_BACK) -> Damaged:
         return Damaged(self.path, what, next_step)
 
     @contextmanager
@@ -229,76 +232,6 @@ class Store:
         try:
             yield
         except (sqlite3.Error, peewee.DatabaseError) as error:
-            raise self._translate(getattr(error, "orig", error)) from error
+            raise translated(getattr(error, "orig", error), self.path) from error
         except UnicodeEncodeError as error:
             raise CannotRun("bad_input", f"{code(error.object[:80])} is not UTF-8 text.") from error
-
-    def _translate(self, error: Exception) -> CannotRun:
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
-            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
-                return CannotRun(
-                    "ledger_busy",
-                    f"{self.path} is busy: another process has held it for {BUSY_SECONDS} "
-                    "seconds. Try again when it is done.",
-                )
-            case sqlite3.SQLITE_NOTADB:
-                return not_a_ledger(self.path)
-            case (
-                sqlite3.SQLITE_CANTOPEN
-                | sqlite3.SQLITE_READONLY
-                | sqlite3.SQLITE_FULL
-                | sqlite3.SQLITE_IOERR
-            ):
-                return CannotRun(
-                    "ledger_unavailable",
-                    f"{self.path}: {error}. Check that its folder exists, that you may write "
-                    "to both, and that the disk has room.",
-                )
-        if "no such table" in str(error) and "json_each" in str(error):
-            return _sqlite_too_old()
-        return self.damaged(capped(str(error)))
-
-
-def not_a_ledger(path: Path, start: bytes = b"") -> CannotRun:
-    if start.startswith(b"version https://git-lfs"):
-        return CannotRun(
-            "not_a_ledger",
-            f"{path} is a Git LFS pointer, not the ledger itself. Run `git lfs pull`; in CI, "
-            "check out with LFS turned on.",
-        )
-    return CannotRun(
-        "not_a_ledger",
-        f"{path} is some other kind of file, not a ledger. Check --ledger and $SCENARIO_LEDGER.",
-    )
-
-
-def upgraded(path: Path) -> str:
-    return (
-        f"{path} is now in format {schema.FORMAT}, which earlier releases cannot open. "
-        "Your teammates and CI must upgrade scenario-ledger."
-    )
-
-
-def _sqlite_too_old() -> CannotRun:
-    return CannotRun(
-        "ledger_unavailable",
-        f"The ledger needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later with its JSON "
-        f"functions, and this Python has {sqlite3.sqlite_version}. Install a newer one.",
-    )
-
-
-def too_new(path: Path, format: int) -> CannotRun:
-    return CannotRun(
-        "ledger_too_new",
-        f"{path} is in format {format}, and this release reads up to format {schema.FORMAT}. "
-        "Upgrade scenario-ledger.",
-    )
-
-
-def how_to_repair(path: Path) -> str:
-    export = command("export", "--ledger", str(path), "--format", "jsonl", "-o", "ledger.jsonl")
-    reload = command("import", "ledger.jsonl", "--ledger", "repaired.db")
-    return (
-        f"To repair the schema, run {export} and {reload}, which checks the whole chain, "
-        "then put repaired.db in its place."
-    )

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 from scenario_ledger.model import sha256
 from scenario_ledger.store.chain import Rows, VersionRow, read_chain, version_hash
-from scenario_ledger.store.connection import Store, how_to_repair
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.failures import how_to_repair
 from scenario_ledger.wording import code
 
 

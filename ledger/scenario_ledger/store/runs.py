@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from scenario_ledger.model import canonical_json, sha256
-from scenario_ledger.store.connection import Damaged, Store
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.failures import Damaged
 from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.wording import code
 

@@ -9,10 +9,10 @@ from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Layout
+from scenario_ledger.suites.places import harness_paths
 from scenario_ledger.suites.places.base import Place, Recalled
 from scenario_ledger.suites.places.files.members import members_of
 from scenario_ledger.suites.places.files.place import FilesPlace
-from scenario_ledger.suites.places.harness import paths
 from scenario_ledger.suites.places.memory import MemoryPlace, MemorySuite
 from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
 
@@ -65,7 +65,7 @@ def open_place(suite: Suite | MemorySuite, recalled: Recalled, tree: Tree = DISK
 def is_harness(folder: str | os.PathLike[str], tree: Tree = DISK) -> bool:
     """A folder of case files may have a tools.json or a scenarios/ too, and is no harness."""
     root = Path(folder)
-    if not (tree.is_folder(root) and paths.is_harness(root, tree)):
+    if not (tree.is_folder(root) and harness_paths.is_harness(root, tree)):
         return False
     if _has_scenario_folders(root, tree) or tree.exists(root / "contract.json"):
         return True

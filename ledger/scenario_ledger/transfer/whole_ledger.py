@@ -20,8 +20,9 @@ from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.writing import replace_file
 from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.store import chain
-from scenario_ledger.store.connection import Damaged, Store, too_new
+from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import sound_chain
+from scenario_ledger.store.failures import Damaged, too_new
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.models import Versions
 from scenario_ledger.store.reader import SuiteReader

@@ -21,7 +21,8 @@ from scenario_ledger.rebuilding.identity import identify
 from scenario_ledger.repository.objects import Object, Repository
 from scenario_ledger.repository.unmerged import refuse_during_merge
 from scenario_ledger.store import schema
-from scenario_ledger.store.connection import Store, upgraded
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.failures import upgraded
 from scenario_ledger.store.location import StrPath, find_ledger, location_warnings
 from scenario_ledger.store.publishing import last_rows, publish
 from scenario_ledger.suites.places.base import Place

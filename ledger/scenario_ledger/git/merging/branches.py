@@ -11,6 +11,7 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.git.merging.conflict import BASE, OURS, THEIRS, Conflict
 from scenario_ledger.git.merging.sides import Ledger, Side, Whereabouts
+from scenario_ledger.repository import git
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import path_from_ledger
@@ -139,14 +140,20 @@ def at_commit(
 
 
 def _was_reverted(other: Branch, ours: Branch, repository: Repository, ledger: Path) -> bool:
-    """Whether `other` is in our past, and the next change to its ledger only went back."""
+    """Whether `other` is in our past, and its ledger then went back, and not alone."""
     if not other.commit or not repository.is_ancestor(other.commit, "HEAD"):
         return False
     since = f"{other.commit}..HEAD", "--", repository.relative(ledger)
-    if not (later := repository.run("rev-list", "--ancestry-path", "--topo-order", *since).split()):
-        return _goes_back(other.ledger.chain, ours.ledger.chain)
-    with ledger_at(repository, later[-1], ledger) as store:
-        return _goes_back(other.ledger.chain, Chain(store))
+    if later := repository.run("rev-list", "--ancestry-path", "--topo-order", *since).split():
+        change, message = [f"{later[-1]}^", later[-1]], repository.run("cat-file", "-p", later[-1])
+        with ledger_at(repository, later[-1], ledger) as store:
+            went_back = _goes_back(other.ledger.chain, Chain(store))
+    else:
+        change, message = ["HEAD"], ""
+        went_back = _goes_back(other.ledger.chain, ours.ledger.chain)
+    suites = [head.path for head in other.ledger.heads.values() if head.path]
+    changed_suites = git(ledger.parent, "diff", "--name-only", *change, "--", *suites)
+    return went_back and bool(changed_suites or "This reverts commit" in message)
 
 
 def _goes_back(before: Chain, after: Chain) -> bool:

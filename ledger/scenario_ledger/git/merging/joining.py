@@ -6,8 +6,9 @@ from scenario_ledger.git.merging.branches import Meeting
 from scenario_ledger.git.merging.replay import Replay
 from scenario_ledger.git.merging.suite_merge import SuiteMerge
 from scenario_ledger.store.append import append_write_plan
-from scenario_ledger.store.connection import Store, how_to_repair
+from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import sound_chain
+from scenario_ledger.store.failures import how_to_repair
 from scenario_ledger.store.origins import Chain
 from scenario_ledger.store.runs import copy_runs
 from scenario_ledger.store.suites import suite_heads

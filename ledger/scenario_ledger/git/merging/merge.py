@@ -26,6 +26,7 @@ from scenario_ledger.git.merging.sides import Ancestor, Side, Whereabouts
 from scenario_ledger.git.merging.staging import concerns_us, refuse_unsettled_inputs, stage
 from scenario_ledger.git.merging.suite_merge import SuiteMerge
 from scenario_ledger.git.merging.texts import Files, files_of, fitted, render
+from scenario_ledger.git.merging.warnings import warnings_about
 from scenario_ledger.git.merging.work_tree import WorkTree
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.rebuild import rebuild
@@ -35,7 +36,8 @@ from scenario_ledger.results import RebuildResult
 from scenario_ledger.settings import ConfiguredSuite, read_settings
 from scenario_ledger.store import schema
 from scenario_ledger.store.append import append_receipt
-from scenario_ledger.store.connection import Store, upgraded
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.failures import upgraded
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.publishing import last_rows, publish
 from scenario_ledger.store.reader import SuiteReader
@@ -108,7 +110,7 @@ class _Merge:
         self._from_stages = meeting.from_stages
         self._as_read = None if self._from_stages else last_rows(meeting.ours.ledger.store)
         self._suites = {name: self._decide(name) for name in meeting.suite_names()}
-        self._warnings = [w for suite in self._suites.values() for w in suite.warnings(options)]
+        self._warnings = [w for s in self._suites.values() for w in warnings_about(s, options)]
         self._changed: list[Path] = []
 
     def run(self, command: list[str]) -> MergeResult:
@@ -180,6 +182,8 @@ class _Merge:
                 )
                 self._changed += [*changed, *(suite.work.managed & self._conflict.unmerged.keys())]
                 self._warnings += warnings
+                if suite.host.place and suite.host.place.harness:  # git keeps no empty folder
+                    suite.host.place.harness.scenarios.mkdir(parents=True, exist_ok=True)
             elif suite.host.place and not self._from_stages:
                 self._catch_up(suite, replays[name])
 
@@ -206,6 +210,10 @@ class _Merge:
             if suite and (merged.work if self._from_stages else merged.host.place):
                 options: RebuildOptions = {**_configured(suite).options, **self._options}
                 results.append(self._rebuilt(suite, {**options, "ledger": self._ledger}))
+            elif self._from_stages and merged.host.place and merged.ancestor.side:
+                self._warnings.append(
+                    f"One side deleted {code(name)}, so its files are yours to settle in git."
+                )
             elif any(held.suite == name for held in self._meeting.incoming):
                 self._warnings.append(
                     f"{code(name)} has no file here. Its next rebuild catches up."

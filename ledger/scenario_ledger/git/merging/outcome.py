@@ -41,21 +41,23 @@ class MergeResult(Result):
 
 
 def changes_to(ours: Side, suite: SuiteMerge, replay: Replay) -> SuiteChanges:
+    """Our files may already hold some of git's result, so our ledger is asked too."""
     held, dropped = ours.held(), replay.dropped()
-    copies = ((key, suite.verdicts[key].copy) for key in suite.order if key in suite.verdicts)
-    merged = {key: copy for key, copy in copies if copy.kept and key not in dropped}
-    differing = (key for key, c in merged.items() if c.subject.fingerprint != held.get(key))
-    return SuiteChanges(
-        suite=suite.where.name,
-        arrived=[key for key in merged if key not in held],
-        changed=[
-            key
-            for key in differing
-            if key in held and (was := ours.copy(key)) and not was.means(merged[key])
-        ],
-        dropped=[key for key in held if key in dropped],
-        removed=[key for key in held if key not in merged and key not in dropped],
-    )
+    changes = SuiteChanges(suite=suite.where.name, arrived=[], changed=[], dropped=[], removed=[])
+    for key in filter(suite.verdicts.__contains__, suite.order):
+        copy, was = suite.verdicts[key].copy, (record := ours.records.get(key)) and record.state
+        if key in dropped:
+            if was == "live" or (key in held and was != "dropped"):
+                changes.dropped.append(key)
+        elif not copy.kept:
+            if key in held or (was in ("live", "dropped") and replay.state(key) == "removed"):
+                changes.removed.append(key)
+        elif key not in held:
+            if was != "live":
+                changes.arrived.append(key)
+        elif copy.subject.fingerprint != held[key] and not copy.means(ours.copy(key) or copy):
+            changes.changed.append(key)
+    return changes
 
 
 def renumbered(suite: SuiteMerge, replay: Replay) -> Iterator[Renumbered]:

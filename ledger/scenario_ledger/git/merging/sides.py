@@ -69,6 +69,16 @@ class Copy:
             return True
         return meaning_of(_with_lf(self.content)) == meaning_of(_with_lf(other.content))
 
+    def is_untouched_since(self, base: "Copy") -> bool:
+        """A check is an edit of its own, and a changed YAML anchor that it uses is none."""
+        if not (self.in_file and base.in_file):
+            return self.means(base)
+        mine, then = self.content, base.content
+        source = notes_of(mine.placement).get("source")
+        if source and source == notes_of(then.placement).get("source"):
+            return True
+        return self.means(base) and _with_lf(mine).files == _with_lf(then).files
+
     def differs_around(self, other: "Copy") -> bool:
         """Whether their comments differ, or their folders' files, or the files that hold them."""
         return _around(self.content) != _around(other.content)

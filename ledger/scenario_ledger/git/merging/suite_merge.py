@@ -21,11 +21,9 @@ from scenario_ledger.git.merging.texts import (
 from scenario_ledger.git.merging.verdicts import Clash, Verdict, judge
 from scenario_ledger.git.merging.work_tree import WorkTree
 from scenario_ledger.model import NotAScenario, Scenario
-from scenario_ledger.rebuilding.invocation import invocation_of
-from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.suites.places.base import Place
-from scenario_ledger.wording import code, listed
+from scenario_ledger.wording import listed
 
 
 class SuiteMerge:
@@ -39,7 +37,7 @@ class SuiteMerge:
         choices: Choices,
     ) -> None:
         self.where, self.trunk, self.branch, self.work = where, trunk, branch, work
-        self._ancestor, self._choices = ancestor, choices
+        self.ancestor, self._choices = ancestor, choices
         # The side whose place takes in the merged scenarios.
         self.host = next((s for s in (work and work.side, trunk, branch) if s and s.place), trunk)
         found = judge(ancestor, trunk, branch, partial(merge_scenario, where.suite, self.host))
@@ -81,7 +79,7 @@ class SuiteMerge:
         assert host and self.host.tree and self.where.suite
         try:
             if trunk and branch and self.host is self.trunk:
-                base = self._ancestor.side.place if self._ancestor.side else None
+                base = self.ancestor.side.place if self.ancestor.side else None
                 files, clashes = render_merged(base, trunk, branch, scenarios, {})
                 if take := self._choices.for_files(clashes):
                     files, clashes = render_merged(base, trunk, branch, scenarios, take)
@@ -105,36 +103,6 @@ class SuiteMerge:
             ) from error
         return files
 
-    def warnings(self, options: RebuildOptions) -> Iterator[str]:
-        """A removal outranks a drop, but the side that dropped it was counting on its return."""
-        given_up = [
-            key
-            for key, verdict in self.verdicts.items()
-            if not (verdict.copy.kept or verdict.combined)
-            and any(
-                (record := side.records.get(key)) and record.state == "dropped"
-                for side in (self.trunk, self.branch)
-            )
-            and not self._was_discarded(key)
-            and not any(self._continues(key, side) for side in (self.trunk, self.branch))
-        ]
-        if given_up and self.where.suite:
-            restore = invocation_of(self.where.suite, options).quoted("restore", *given_up)
-            yield (
-                f"One side dropped {listed(given_up)} of {code(self.where.name)} and the other "
-                f"removed it, so it stays removed. {restore} "
-                "takes it back once its tools are there."
-            )
-
-    def _continues(self, key: str, side: Side) -> bool:
-        return bool(
-            Lineage.of_key(side.ledger.store, self.where.name, key).onward(self.where.name, key)[1:]
-        )
-
-    def _was_discarded(self, key: str) -> bool:
-        base = self._ancestor.copy(key)
-        return base is None or base.state == "dropped" or not base.kept
-
     def _edits_under_old_keys(
         self, found: dict[str, Verdict | Clash]
     ) -> Iterator[tuple[str, Verdict]]:
@@ -147,7 +115,7 @@ class SuiteMerge:
             if gone.kept:
                 edited, gone, renamer = gone, edited, self.trunk
             suite, new = Lineage.of_key(renamer.ledger.store, name, key).present(name, key)
-            base, renamed = self._ancestor.copy(key), found.get(new)
+            base, renamed = self.ancestor.copy(key), found.get(new)
             if suite == name and base and not gone.kept and isinstance(renamed, Verdict):
                 with suppress(LedgerError, NotAScenario):
                     then, mine = (place.rename_key(c.content, new) for c in (base, edited))

@@ -46,16 +46,23 @@ def judge(
             found[key] = Verdict(only)
             arrivals[key] = (trunk, branch) if one else (branch, trunk)
         elif only and base:
-            # One side never had what the base has. It is from before a reverted commit, or it
-            # takes a pick without the commit that added the key, or it has lost versions.
-            if not only.kept or (base.kept and only.means(base) and base.state is None):
-                found[key] = Verdict(replace(only, kept=False))
-            elif base.kept and only.means(base):
-                stays = one and not ancestor.may_undo
-                found[key] = Verdict(only if stays else replace(only, kept=False, recorded=False))
-            else:
-                found[key] = Clash("one side edited it, and the other does not have it", one, other)
+            found[key] = _on_one_side(only, base, ancestor.may_undo) or Clash(
+                "one side edited it, and the other does not have it", one, other
+            )
     return found | dict(_under_retired_keys(arrivals, trunk, branch))
+
+
+def _on_one_side(only: Copy, base: Copy, may_undo: bool) -> Verdict | None:
+    """The other side's ledger lacks a key that the base has.
+
+    It went back to before the key came, or it takes a pick without the commit that added it.
+    """
+    if only.kept and not (base.kept and only.means(base)):
+        return None
+    # No file shows a dropped key, so only a revert says that it is meant to go.
+    if only.kept and only.state == "dropped" and not may_undo:
+        return Verdict(only)
+    return Verdict(replace(only, kept=False))
 
 
 def _on_both_sides(
@@ -76,7 +83,7 @@ def _on_both_sides(
     # A rebuild may well have made a drop of that deletion, and a drop loses nothing.
     if not gone.recorded and kept.state == "dropped" and base.state != "dropped":
         return Verdict(kept)
-    if kept.means(base):
+    if kept.is_untouched_since(base):
         return Verdict(gone)
     return Clash("one side edited it, and the other removed or renamed it", one, other)
 

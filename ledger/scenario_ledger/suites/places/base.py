@@ -18,7 +18,7 @@ from scenario_ledger.suites import renaming
 from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario, unreadable
 from scenario_ledger.suites.places.given_keys import first_key, looks_given
-from scenario_ledger.suites.places.harness.paths import HarnessPaths
+from scenario_ledger.suites.places.harness_paths import HarnessPaths
 from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of, meaning_of
 from scenario_ledger.suites.syntax.base import ListPath
 from scenario_ledger.suites.syntax.json_edit import rewrite_json

@@ -8,8 +8,8 @@ from pathlib import Path
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.model import Scenario
 from scenario_ledger.suites.places.harness.aside import Aside
-from scenario_ledger.suites.places.harness.paths import HarnessPaths
 from scenario_ledger.suites.places.harness.swap import Swap
+from scenario_ledger.suites.places.harness_paths import HarnessPaths
 from scenario_ledger.suites.scenario_folder.reading import walk
 from scenario_ledger.suites.scenario_folder.stored import DOCUMENT, files_of, folder_name
 from scenario_ledger.wording import listed

@@ -25,10 +25,10 @@ from scenario_ledger.suites.places.harness.losses import (
     about_leaving,
 )
 from scenario_ledger.suites.places.harness.mending import split_document
-from scenario_ledger.suites.places.harness.paths import harness_paths
 from scenario_ledger.suites.places.harness.snapshot import SnapshotTaker
 from scenario_ledger.suites.places.harness.swap import Leaving, Swap, carry_out
 from scenario_ledger.suites.places.harness.unrecorded import unrecorded_paths
+from scenario_ledger.suites.places.harness_paths import harness_paths
 from scenario_ledger.suites.scenario_folder.stored import (
     DOCUMENT,
     Folder,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scenario_ledger.files.writing import move, require_writable, sync_folder, write_new
 from scenario_ledger.model import Scenario
 from scenario_ledger.suites.places.harness.aside import Aside
-from scenario_ledger.suites.places.harness.paths import HarnessPaths
+from scenario_ledger.suites.places.harness_paths import HarnessPaths
 from scenario_ledger.suites.scenario_folder import write_folder
 
 
