@@ -52,7 +52,7 @@ class Overtaken(CannotRun):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Survey:
     """The ledger, the suite and the capabilities as they stood at one moment."""
 

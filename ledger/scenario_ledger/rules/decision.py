@@ -24,7 +24,7 @@ class Failure(NamedTuple):
     already_failed: bool  # against these capabilities
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Decision:
     """`decide` leaves its `attempts` open, and `complete` turns them into restores and failures."""
 

@@ -75,7 +75,7 @@ class Place(Protocol):
     def rename_key(self, content: Content, new: str) -> Content: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Situation:
     """A command that asks for more than a plain rebuild makes a changed copy with `replace`."""
 

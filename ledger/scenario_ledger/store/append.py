@@ -1,6 +1,5 @@
 """Building one version's rows and appending them."""
 
-import getpass
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -208,6 +207,8 @@ def suite_digest(fingerprints: Mapping[str, str]) -> str:
 
 
 def _default_author() -> str:
+    import getpass
+
     try:
         return os.environ.get("SCENARIO_LEDGER_AUTHOR") or getpass.getuser()
     except (KeyError, OSError):  # a place's user may have no name

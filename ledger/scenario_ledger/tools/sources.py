@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import DISK, Tree
@@ -65,8 +66,7 @@ class ToolSource:
 Tools = CapabilityList | ToolSource | Sequence[ToolSource]
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(NamedTuple):
     label: str
     prefix: str
     tools: dict[str, Json]

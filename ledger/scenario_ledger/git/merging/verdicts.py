@@ -92,14 +92,14 @@ def _meaning_the_same(
     key: str, ancestor: Ancestor, one: Copy, other: Copy, merge_texts: MergeTexts
 ) -> Verdict | Clash:
     """Their comments, checks or formatting may differ all the same."""
-    if one.in_file and other.in_file and one.content == other.content:
-        return Verdict(one)
-    base = ancestor.copy(key)
     # Whichever changed no byte gives way, and a copy from a file is the cheaper to compare.
     first, second = (one, other) if one.in_file or not other.in_file else (other, one)
-    if not second.is_current:
+    if not second.is_current or (second.in_file and first.content == second.content):
         return Verdict(first)
-    if not first.is_current or (base and first.content == base.content):
+    if not first.is_current:
+        return Verdict(second)
+    base = ancestor.copy(key)
+    if base and first.content == base.content:
         return Verdict(second)
     if second.content == first.content or (base and second.content == base.content):
         return Verdict(first)
