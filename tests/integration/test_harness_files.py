@@ -12,7 +12,7 @@ import pytest
 import scenario_ledger as sl
 from reliability.processes import command, die, drop_privileges, succeed, watch_steps
 from scenario_ledger.files.tree import File, HeldTree
-from scenario_ledger.suites.places.base import Recalled
+from scenario_ledger.suites.places.recalled import Recalled
 from scenario_ledger.suites.suite import open_place
 from support import (
     LEDGER,

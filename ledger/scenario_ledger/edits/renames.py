@@ -14,7 +14,7 @@ from scenario_ledger.results import RebuildResult
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.old_names import starred_name
 from scenario_ledger.rules.situation import Situation
-from scenario_ledger.suites.places.base import unreadable
+from scenario_ledger.suites.places.case_reader import unreadable
 from scenario_ledger.suites.suite import AnySuite
 from scenario_ledger.wording import code, did_you_mean, parse_assignment
 

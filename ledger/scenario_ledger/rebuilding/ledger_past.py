@@ -16,7 +16,7 @@ from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.situation import Life
 from scenario_ledger.store import past
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.suites.places.base import UNREADABLE, meaning_of
+from scenario_ledger.suites.places.recalled import UNREADABLE, meaning_of
 from scenario_ledger.tools.definitions import tool_schema
 
 

@@ -6,7 +6,8 @@ from functools import partial
 from scenario_ledger.keys import derive_key
 from scenario_ledger.model import Content, Json, NotAScenario, canonical_json
 from scenario_ledger.rules.situation import Likeness
-from scenario_ledger.suites.places.base import Place, document_of, meaning_of
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.recalled import document_of, meaning_of
 
 
 def likenesses(place: Place) -> Sequence[Likeness]:

@@ -12,7 +12,9 @@ from scenario_ledger.files.input_errors import bad_input
 from scenario_ledger.files.reading import read_saved_text
 from scenario_ledger.model import Content, Json, NotAScenario
 from scenario_ledger.rebuilding.read import Survey
-from scenario_ledger.suites.places.base import UNREADABLE, Place, unreadable
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.case_reader import unreadable
+from scenario_ledger.suites.places.recalled import UNREADABLE
 from scenario_ledger.suites.scenario_folder import mended_folder, read_folder
 from scenario_ledger.wording import code, listed, unknown_key
 

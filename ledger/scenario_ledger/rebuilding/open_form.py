@@ -15,7 +15,8 @@ from scenario_ledger.results import RebuildResult
 from scenario_ledger.rules.decide import REMOVAL_REASON, complete, decide
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.refusals import refuse_key, retired_by, retiring
-from scenario_ledger.suites.places.base import UNREADABLE, unreadable
+from scenario_ledger.suites.places.case_reader import unreadable
+from scenario_ledger.suites.places.recalled import UNREADABLE
 from scenario_ledger.suites.suite import AnySuite, as_suite
 from scenario_ledger.wording import code, unknown_key
 

@@ -35,8 +35,9 @@ from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import find_ledger
 from scenario_ledger.store.reader import SuiteReader, WritePlan
 from scenario_ledger.store.suites import SuiteHead
-from scenario_ledger.suites.places.base import Place, Recalled
+from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.memory import MemorySuite
+from scenario_ledger.suites.places.recalled import Recalled
 from scenario_ledger.suites.suite import Suite, open_place
 from scenario_ledger.tools.definitions import tool_schema
 

@@ -49,7 +49,7 @@ def likely_renames(missing: Sequence[Tool], present: Sequence[Tool]) -> list[Ren
     arrived = [tool for tool in present if first_went is not None and tool.version >= first_went]
     if not arrived:
         return []
-    hints = _prefix_hints(missing, arrived, present)
+    hints = _prefix_hints(missing, arrived)
     explained = {name for hint in hints for name in hint.tools}
     taken = {_apply(hint, name) for hint in hints for name in hint.tools}
     rest = [tool for tool in missing if tool.name not in explained]
@@ -61,9 +61,7 @@ def _apply(hint: RenameHint, name: str) -> str:
     return hint.new[:-1] + name[len(hint.old) - 1 :]
 
 
-def _prefix_hints(
-    missing: Sequence[Tool], arrived: Sequence[Tool], present: Sequence[Tool]
-) -> list[RenameHint]:
+def _prefix_hints(missing: Sequence[Tool], arrived: Sequence[Tool]) -> list[RenameHint]:
     """One hint for each prefix that was added to, changed on or taken from several tools."""
     by_ending = defaultdict(list)
     for new in arrived:

@@ -1,4 +1,4 @@
-"""The views and tables of schema.sql, for peewee's queries. Only it declares their columns."""
+"""The views and tables that peewee's queries read. Only schema.sql declares their columns."""
 
 from typing import Any
 
@@ -22,20 +22,13 @@ CapabilityChanges = _Relation("capability_changes")
 Contents = _Relation("contents")
 DroppedKeys = _Relation("dropped_keys")
 Entries = _Relation("entries")
-Events = _Relation("events")
-ImportedResults = _Relation("imported_results")
-ImportedRuns = _Relation("imported_runs")
 KeyHistory = _Relation("key_history")
-KeyLinks = _Relation("key_links")
-MisfitChanges = _Relation("misfit_changes")
 Misfits = _Relation("misfits")
 Origins = _Relation("origins")
 PendingRestores = _Relation("pending_restores")
 Receipts = _Relation("receipts")
 Renames = _Relation("renames")
 RetiredNames = _Relation("retired_names")
-RunResults = _Relation("run_results")
-Runs = _Relation("runs")
 ScenarioKeys = _Relation("scenario_keys")
 ScenarioNeeds = _Relation("scenario_needs")
 Scenarios = _Relation("scenarios")

@@ -10,11 +10,11 @@ from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Layout
 from scenario_ledger.suites.places import harness_paths
-from scenario_ledger.suites.places.base import Place, Recalled
+from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.files.members import members_of
 from scenario_ledger.suites.places.files.place import FilesPlace
 from scenario_ledger.suites.places.memory import MemoryPlace, MemorySuite
-from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
+from scenario_ledger.suites.places.recalled import NOTHING_RECALLED, Recalled
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from scenario_ledger.git.adopting.recorder import Recorder
 from scenario_ledger.model import Capabilities, Entry, Needs, Record, merge_needs, needs_of
 from scenario_ledger.results import Lookalike, Result
 from scenario_ledger.rules.lookalikes import Specimen, find_rewrites
-from scenario_ledger.suites.places.base import Place, document_of
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.recalled import document_of
 from scenario_ledger.wording import code, listed
 
 

@@ -19,7 +19,8 @@ from scenario_ledger.store.append import Draft, Heading, suite_digest
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import path_from_ledger
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.suites.places.base import Place, Recalled
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.recalled import Recalled
 from scenario_ledger.suites.suite import Suite, open_place
 
 

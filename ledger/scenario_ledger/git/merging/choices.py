@@ -12,7 +12,9 @@ from scenario_ledger.git.merging.sides import Copy
 from scenario_ledger.git.merging.verdicts import Clash, Verdict
 from scenario_ledger.rebuilding.mended_source import MendedSource
 from scenario_ledger.store.location import StrPath
-from scenario_ledger.suites.places.base import UNREADABLE, Place, unreadable
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.case_reader import unreadable
+from scenario_ledger.suites.places.recalled import UNREADABLE
 from scenario_ledger.suites.scenario_folder import mended_folder
 from scenario_ledger.wording import code, count
 

@@ -18,7 +18,8 @@ from scenario_ledger.store.origins import Chain
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import read_runs
 from scenario_ledger.store.suites import suite_heads
-from scenario_ledger.suites.places.base import Place, meaning_of
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.recalled import meaning_of
 from scenario_ledger.suites.suite import Suite, open_place
 from scenario_ledger.suites.syntax.placement import notes_of
 

@@ -16,17 +16,15 @@ from scenario_ledger.model import (
 )
 from scenario_ledger.suites import renaming
 from scenario_ledger.suites.dialects.hint import mapping_hint
-from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario, unreadable
+from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario
 from scenario_ledger.suites.places.given_keys import first_key, looks_given
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
-from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of, meaning_of
+from scenario_ledger.suites.places.recalled import document_of
 from scenario_ledger.suites.syntax.base import ListPath
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.json_list import render_like
 from scenario_ledger.suites.syntax.placement import notes_of, noting
 from scenario_ledger.wording import code, listed
-
-__all__ = ["UNREADABLE", "Place", "Recalled", "document_of", "meaning_of", "unreadable"]
 
 
 class Place(CaseReader, ABC):

@@ -66,12 +66,6 @@ class CaseReader:
         with as_not_a_scenario():
             return self._dialect_for(content).calls(self._checked(content))
 
-    def named_tools(self, content: Content) -> set[str]:
-        """Its needs, and the tools that it names but could pass without."""
-        with as_not_a_scenario():
-            mentions = self._dialect_for(content).mentions(self._checked(content))
-            return {mention.call.tool for mention in mentions}
-
     def key_field(self, content: Content) -> ValuePath | None:
         """Where a case states its key, or would."""
         with as_not_a_scenario():

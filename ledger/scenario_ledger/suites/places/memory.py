@@ -6,7 +6,9 @@ from dataclasses import KW_ONLY, dataclass
 
 from scenario_ledger.model import Content, Json, Layout, Scenario
 from scenario_ledger.suites.dialects import dialect_of, recognise, unknown_format
-from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, document_of, unreadable
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.case_reader import unreadable
+from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of
 
 
 @dataclass

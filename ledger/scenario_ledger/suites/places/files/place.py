@@ -11,8 +11,8 @@ from scenario_ledger.files.writing import temporary_for
 from scenario_ledger.model import Content, Json, Layout, NotAScenario, Record, Scenario
 from scenario_ledger.suites.dialects import dialect_of
 from scenario_ledger.suites.dialects.base import Dialect
-from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, document_of, unreadable
-from scenario_ledger.suites.places.case_reader import as_not_a_scenario
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.case_reader import as_not_a_scenario, unreadable
 from scenario_ledger.suites.places.files.around import rename_around
 from scenario_ledger.suites.places.files.changes import (
     Change,
@@ -26,6 +26,7 @@ from scenario_ledger.suites.places.files.homes import home_of
 from scenario_ledger.suites.places.files.losses import about_code, about_emptied, require_free
 from scenario_ledger.suites.places.files.part import Part
 from scenario_ledger.suites.places.files.reading import read_parts, recall_from
+from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of
 from scenario_ledger.suites.renaming import Rename, cannot_rename
 from scenario_ledger.suites.syntax.base import ListPath, is_same
 from scenario_ledger.suites.syntax.placement import notes_of, noting, with_notes_of

@@ -14,7 +14,8 @@ from scenario_ledger.files.tree import File, Tree
 from scenario_ledger.files.writing import remove_tree, writing
 from scenario_ledger.model import Content, Json, NotAScenario, Scenario
 from scenario_ledger.suites.dialects.scenarios import HARNESS
-from scenario_ledger.suites.places.base import UNREADABLE, Place, Recalled, unreadable
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.case_reader import unreadable
 from scenario_ledger.suites.places.harness.aside import Aside
 from scenario_ledger.suites.places.harness.checks import refresh_checks, trailer_among
 from scenario_ledger.suites.places.harness.index import Index, require_entry, with_entry_for
@@ -29,6 +30,7 @@ from scenario_ledger.suites.places.harness.snapshot import SnapshotTaker
 from scenario_ledger.suites.places.harness.swap import Leaving, Swap, carry_out
 from scenario_ledger.suites.places.harness.unrecorded import unrecorded_paths
 from scenario_ledger.suites.places.harness_paths import harness_paths
+from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled
 from scenario_ledger.suites.scenario_folder.stored import (
     DOCUMENT,
     Folder,

@@ -13,8 +13,8 @@ from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Content
 from scenario_ledger.repository import git
 from scenario_ledger.suites.dialects.scenarios import HARNESS
-from scenario_ledger.suites.places.base import UNREADABLE, Recalled
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
+from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled
 from scenario_ledger.suites.scenario_folder.reading import FolderOnDisk, read_folder, walk
 from scenario_ledger.suites.scenario_folder.stored import BYTECODE, DOCUMENT, files_of, is_hidden
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from scenario_ledger.model import Content, Scenario
-from scenario_ledger.suites.places.base import Recalled
+from scenario_ledger.suites.places.recalled import Recalled
 from scenario_ledger.suites.scenario_folder.stored import is_authored, parts_of
 
 
