@@ -10,6 +10,7 @@ from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.read import Survey
 from scenario_ledger.rebuilding.rebuild import rebuild_with
 from scenario_ledger.results import RebuildResult
+from scenario_ledger.rules.retired_keys import is_retired_as
 from scenario_ledger.rules.situation import Situation
 from scenario_ledger.suites.dialects.base import key_text
 from scenario_ledger.suites.suite import AnySuite
@@ -36,8 +37,7 @@ def rename_key(
             raise unknown_key(old, survey.name, situation.records)
         if not _holds(situation, old) and survey.past.successors.get(old) == new:
             # It is no error, so that a command that was killed can be run again.
-            warning = f"{code(old)} is renamed to {code(new)} already."
-            return replace(survey, warnings=[*survey.warnings, warning])
+            return survey.warned(f"{code(old)} is renamed to {code(new)} already.")
         survey = replace(survey, action="rename")
         return _linking(survey, old, new) if link else _renaming(survey, old, new)
 
@@ -90,10 +90,9 @@ def _refuse_retired(situation: Situation, old: str, new: str) -> None:
             now = situation.successor(key)
             gone = "deleted" if record.state == "live" else record.state
             state = f"an earlier key of {code(now)}" if now else gone
-            same = "it" if key == new else f"it counts as {code(key)}, which"
             raise Refused(
                 "scenario_key_retired",
-                f"The key {code(new)} is retired: {same} is {state}. Choose another key.",
+                f"{is_retired_as(new, key)} is {state}. Choose another key.",
             )
 
 

@@ -50,7 +50,7 @@ def rename_tool(
             _refuse_misspelt(before, old, new)
         if not extra and all(_takes_the_same(before, *pair) for pair in names.items()):
             survey = survey.supposing(fitting_as_before=_unedited(before))
-        survey = _warning(survey, *about_leftovers(before, survey.situation, names))
+        survey = survey.warned(*about_leftovers(before, survey.situation, names))
         renames = [Rename("tool", None, *pair) for pair in names.items()]
         return _recording(survey, renames, changed=changed)
 
@@ -125,7 +125,7 @@ def _rewrite(
         except NotAScenario as error:
             warnings.append(f"The dropped scenario {code(key)} is left as it is: {error}.")
     survey = survey.supposing(scenarios={**situation.scenarios, **live}, amended=amended)
-    return _warning(survey, *warnings), shared or bool(live or amended)
+    return survey.warned(*warnings), shared or bool(live or amended)
 
 
 def _recording(survey: Survey, renames: Sequence[Rename], *, changed: bool) -> Survey:
@@ -133,12 +133,8 @@ def _recording(survey: Survey, renames: Sequence[Rename], *, changed: bool) -> S
     new = [rename for rename in renames if changed or rename not in survey.past.renames]
     if not changed:
         warning = f"No scenario of {code(survey.name)} has the old name, so none was rewritten."
-        survey = _warning(survey, warning)
+        survey = survey.warned(warning)
     return replace(survey, action="rename" if new else "rebuild").supposing(renames=new)
-
-
-def _warning(survey: Survey, *warnings: str) -> Survey:
-    return replace(survey, warnings=[*survey.warnings, *warnings])
 
 
 def _unedited(situation: Situation) -> frozenset[str]:

@@ -85,6 +85,16 @@ def move(source: Path, target: Path) -> None:
             (folder if folder.exists() else target).chmod(mode)
 
 
+def remove_all(paths: Iterable[Path]) -> None:
+    """Remove these files and folders, and pass over any that cannot be removed."""
+    for path in paths:
+        with suppress(OSError):
+            if path.is_dir():
+                remove_tree(path)
+            else:
+                path.unlink()
+
+
 def remove_tree(root: Path) -> None:
     """As much as can be removed, read-only folders included."""
     for parent, folders, _ in os.walk(root):

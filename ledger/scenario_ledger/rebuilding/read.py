@@ -78,6 +78,10 @@ class Survey:
         """A copy whose situation has these fields changed."""
         return replace(self, situation=replace(self.situation, **changes))
 
+    def warned(self, *warnings: str) -> Self:
+        """A copy that has these warnings too."""
+        return replace(self, warnings=[*self.warnings, *warnings])
+
 
 @contextmanager
 def read(suite: Suite | MemorySuite, given: Given, options: RebuildOptions) -> Iterator[Survey]:

@@ -48,9 +48,7 @@ def give_new_keys(situation: Situation, decision: Decision) -> Decision:
     latest: dict[str, Scenario | Record] = {**situation.records, **_subjects(entries)}
     for old, new in situation.new_keys.items():
         subject = live.pop(old, None) or latest[old]
-        at_hand = isinstance(subject, Scenario) and subject.content
-        content = at_hand or situation.past.content(situation.records[old])
-        scenario = _under_key(situation, content, new)
+        scenario = _under_key(situation, situation.content_of(subject), new)
         if old in decision.live:
             live[new], still_dropped = scenario, []
         else:

@@ -10,14 +10,17 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from scenario_ledger.model import Json, Needs
+
+T = TypeVar("T")
 
 ALIKE = 0.5
 ALIKE_PROSE = 0.4
 RARE = 10
 COMPARED = 5
+_BACKGROUND = 500
 
 _WORD = re.compile(r"\w+")
 _GENERATED_ID = re.compile(r"(\w+-)?[0-9a-f]{8}-[0-9a-f-]{27}")
@@ -28,6 +31,11 @@ class Specimen(NamedTuple):
     name: str
     needs: Needs
     document: Json
+
+
+def background(others: Sequence[T]) -> Sequence[T]:
+    """Take an even sample of the other scenarios, which is enough to show what is common."""
+    return others[:: 1 + len(others) // _BACKGROUND]
 
 
 def find_rewrites(

@@ -16,6 +16,12 @@ from scenario_ledger.wording import (
 _MOST_KEYS = 50
 
 
+def is_retired_as(key: str, retired_key: str) -> str:
+    """Begin the sentence that refuses `key`. The caller says what became of `retired_key`."""
+    subject = "it" if key == retired_key else f"it counts as {code(retired_key)}, which"
+    return f"The key {code(key)} is retired: {subject}"
+
+
 def why_retired(
     key: str,
     retired: Retirement,
@@ -25,11 +31,10 @@ def why_retired(
     harness: bool,
     also: Sequence[str] = (),
 ) -> str:
-    same = "" if key == retired.key else f"counts as {code(retired.key)}, which "
     under = "" if key == retired.key else f"give it the key {code(retired.key)} and "
     restore = invocation.quoted("restore", retired.key, *also[:_MOST_KEYS])
     message = (
-        f"The key {code(key)} is retired: it {same}was {retired.state} in version "
+        f"{is_retired_as(key, retired.key)} was {retired.state} in version "
         f"{retired.version} ({printable(retired.reason)}). A different scenario needs a new name. "
         f"If it is the same scenario, {under}run {restore}."
     )
@@ -40,10 +45,9 @@ def why_retired(
 
 
 def why_renamed(key: str, retired: Retirement, successor: str, moved_to: str | None = None) -> str:
-    same = "" if key == retired.key else f"counts as {code(retired.key)}, which "
     now = f"{code(successor)} of {code(moved_to)}" if moved_to else code(successor)
     return (
-        f"The key {code(key)} is retired: it {same}was {'moved' if moved_to else 'renamed'} in "
+        f"{is_retired_as(key, retired.key)} was {'moved' if moved_to else 'renamed'} in "
         f"version {retired.version}, and is now {now}. A different scenario needs a new name. "
         f"If it is the same scenario, make your edits under {now}."
     )
@@ -51,9 +55,8 @@ def why_renamed(key: str, retired: Retirement, successor: str, moved_to: str | N
 
 def why_retiring(key: str, retired: Retirement) -> str:
     """For a key that only the rebuild at hand retires, so that there is nothing to restore yet."""
-    same = "it" if key == retired.key else f"it counts as {code(retired.key)}, which"
     return (
-        f"The key {code(key)} is retired: {same} is {retired.state} in this rebuild "
+        f"{is_retired_as(key, retired.key)} is {retired.state} in this rebuild "
         f"({printable(retired.reason)}). A different scenario needs a new name. "
         f"If it is the same scenario, edit it under the key {code(retired.key)}."
     )

@@ -146,6 +146,10 @@ class Situation:
             self._changed_since[tool, version] = changed
         return changed
 
+    def content_of(self, subject: Scenario | Record) -> Content:
+        """Return a scenario's own content, or read a record's from the ledger."""
+        return subject.content if isinstance(subject, Scenario) else self.past.content(subject)
+
     def is_imported(self, key: str) -> bool:
         return self.past.is_imported(self.retirements[key].version)
 

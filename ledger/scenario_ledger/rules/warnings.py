@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from scenario_ledger.model import NotAScenario, Record, Scenario
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.lookalikes import Specimen, find_rewrites
+from scenario_ledger.rules.lookalikes import Specimen, background, find_rewrites
 from scenario_ledger.rules.misfits import Misfit
 from scenario_ledger.rules.situation import Situation
 from scenario_ledger.wording import (
@@ -19,7 +19,6 @@ from scenario_ledger.wording import (
 )
 
 KEYS_TO_ACT_ON = 200  # how many a warning names, where someone must look at each
-_BACKGROUND = 500
 
 
 def emptied(situation: Situation, decision: Decision) -> Iterator[str]:
@@ -104,10 +103,8 @@ def rewrites(situation: Situation, decision: Decision) -> dict[str, str]:
     if not added or not gone:
         return {}
     others = [s for key, s in decision.live.items() if key not in added and key not in gone]
-    background = others[:: 1 + len(others) // _BACKGROUND]
-    return find_rewrites(
-        *(_specimens(situation, group) for group in (added.values(), gone.values(), background))
-    )
+    groups = (added.values(), gone.values(), background(others))
+    return find_rewrites(*(_specimens(situation, group) for group in groups))
 
 
 def rewrite_warning(situation: Situation, new: str, old: str) -> str:
@@ -122,6 +119,5 @@ def rewrite_warning(situation: Situation, new: str, old: str) -> str:
 def _specimens(situation: Situation, subjects: Iterable[Scenario | Record]) -> Iterator[Specimen]:
     for subject in subjects:
         with suppress(NotAScenario, ValueError):  # its restore says why, when it is tried
-            at_hand = isinstance(subject, Scenario) and subject.content
-            content = at_hand or situation.past.content(situation.records[subject.key])
+            content = situation.content_of(subject)
             yield Specimen(subject.key, subject.name, subject.needs, json.loads(content.text))

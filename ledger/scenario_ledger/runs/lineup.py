@@ -158,7 +158,7 @@ class _Replay:
         """A key may also be linked to a scenario that was rewritten."""
         names = {old.key, old.name, new.key, new.name}
         with self._reader.trusting_content(new.key):
-            texts = [self._reader.content_of([one.content, None, None]).text for one in (old, new)]
+            texts = [self._reader.text(one.content) for one in (old, new)]
             before, after = (_without(names, parse_json(text)) for text in texts)
         return bool(before == after)
 

@@ -58,7 +58,7 @@ class SuiteKeys:
         newest = max((at for at, _, _ in self._steps), default=0)
         for key, entry in (reader.entries_at(newest) | reader.entries_at(self.version)).items():
             with suppress(NotAScenario):
-                yield key, parse_json(reader.content_of([entry.digests[0], None, None]).text)
+                yield key, parse_json(reader.text(entry.digests[0] or ""))
 
     def first_case(self, key: str) -> Json:
         """One key's content as it arrived, found by index. None if it has none that is sound."""
@@ -67,7 +67,7 @@ class SuiteKeys:
         for (digest,) in rows:
             with suppress(NotAScenario):
                 reader = SuiteReader(self._store, self.suite)
-                return parse_json(reader.content_of([digest, None, None]).text)
+                return parse_json(reader.text(digest))
         return None
 
     def better_version(self, ran: set[str]) -> int | None:

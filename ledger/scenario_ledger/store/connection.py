@@ -143,6 +143,11 @@ class Store:
         with self.translating_errors():
             return list(self.database.execute(query))
 
+    def fetch(self, query: str, *parameters: object) -> list[Any]:
+        """Run plain SQL. For a small query, building it with peewee costs more than running it."""
+        with self.translating_errors():
+            return self.connection.execute(query, parameters).fetchall()
+
     def dicts(self, query: peewee.Select) -> list[dict[str, Any]]:
         """Every column of a view's rows, by name."""
         with self.translating_errors():

@@ -90,9 +90,8 @@ class Lineage:
 
 
 def _links(store: Store, condition: str, *parameters: str) -> list[KeyLink]:
-    with store.translating_errors():
-        rows = store.connection.execute(f"{_LINKS.strip()} WHERE {condition}", parameters)
-        return [
-            KeyLink(seq, SuiteKey(old_suite, old_key), SuiteKey(suite, key), *when)
-            for seq, old_suite, old_key, suite, key, *when in rows
-        ]
+    rows = store.fetch(f"{_LINKS.strip()} WHERE {condition}", *parameters)
+    return [
+        KeyLink(seq, SuiteKey(old_suite, old_key), SuiteKey(suite, key), *when)
+        for seq, old_suite, old_key, suite, key, *when in rows
+    ]

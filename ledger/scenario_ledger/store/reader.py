@@ -82,7 +82,7 @@ class SuiteReader:
     def __init__(self, store: Store, suite: str) -> None:
         self.store = store
         self.suite = suite
-        self._shared = lru_cache(16)(self._text)  # most scenarios of a file have one placement
+        self._shared = lru_cache(16)(self.text)  # most scenarios of a file have one placement
 
     def records(self, only: str | None = None) -> dict[str, Record]:
         """Every key's record in order of number, or `only` that key's."""
@@ -208,33 +208,33 @@ class SuiteReader:
 
     def has_revision(self, key: str, fingerprint: str) -> bool:
         query = "SELECT 1 FROM entries WHERE key = ? AND suite = ? AND fingerprint = ? LIMIT 1"
-        return bool(self._fetch(query, key, self.suite, fingerprint))
+        return bool(self.store.fetch(query, key, self.suite, fingerprint))
 
     def has_entry(self, key: str, after: int, until: int) -> bool:
         """Whether anything happened to a key after one version, up to and including another."""
         query = "SELECT 1 FROM entries WHERE key = ? AND suite = ? AND version > ? AND version <= ?"
-        return bool(self._fetch(query, key, self.suite, after, until))
+        return bool(self.store.fetch(query, key, self.suite, after, until))
 
     def fingerprint_before(self, key: str, seq: int) -> str | None:
         query = (
             "SELECT fingerprint FROM entries WHERE key = ? AND suite = ? AND seq < ? "
             "ORDER BY seq DESC LIMIT 1"
         )
-        return next((found for (found,) in self._fetch(query, key, self.suite, seq)), None)
+        return next((found for (found,) in self.store.fetch(query, key, self.suite, seq)), None)
 
     def first_revision(self, key: str) -> tuple[str, Content] | None:
         query = (
             "SELECT fingerprint, content, files, placement FROM entries "
             "WHERE key = ? AND suite = ? ORDER BY seq LIMIT 1"
         )
-        for fingerprint, *digests in self._fetch(query, key, self.suite):
+        for fingerprint, *digests in self.store.fetch(query, key, self.suite):
             with self.trusting_content(key):
                 return fingerprint, self.content_of(digests)
         return None
 
     def definition(self, digest: str | None) -> Json:
         with self.trusting_content("a definition"):
-            return digest and self._json(self._text(digest))
+            return digest and self._json(self.text(digest))
 
     def definition_before(self, kind: CapabilityKind, name: str, seq: int, default: Json) -> Json:
         """Its definition before that row: None if it was missing, `default` if it was unknown."""
@@ -242,12 +242,12 @@ class SuiteReader:
             "SELECT definition FROM capability_changes "
             "WHERE suite = ? AND kind = ? AND name = ? AND seq < ? ORDER BY seq DESC LIMIT 1"
         )
-        rows = self._fetch(query, self.suite, kind, name, seq)
+        rows = self.store.fetch(query, self.suite, kind, name, seq)
         return self.definition(rows[0][0]) if rows else default
 
     def ordering_at(self, version: int) -> str:
         query = "SELECT ordering FROM versions WHERE suite = ? AND version = ?"
-        return str(self._fetch(query, self.suite, version)[0][0])
+        return str(self.store.fetch(query, self.suite, version)[0][0])
 
     def revisions(self, key: str) -> Iterator[tuple[str, Content]]:
         """Each fingerprint that a key has had, with readable content for it, newest first."""
@@ -255,7 +255,7 @@ class SuiteReader:
             "SELECT fingerprint, content, files, max(seq) AS latest FROM entries "
             "WHERE key = ? AND suite = ? GROUP BY fingerprint ORDER BY latest DESC"
         )
-        for fingerprint, text, files, _ in self._fetch(query, key, self.suite):
+        for fingerprint, text, files, _ in self.store.fetch(query, key, self.suite):
             with suppress(NotAScenario):
                 yield fingerprint, self.content_of([text, files, None])
 
@@ -266,8 +266,8 @@ class SuiteReader:
         """Raises `NotAScenario` rather than return text that is not what was stored."""
         text, files, placement = digests
         return Content(
-            self._text(text or ""),
-            files and self._text(files),
+            self.text(text or ""),
+            files and self.text(files),
             placement and self._shared(placement),
         )
 
@@ -281,7 +281,7 @@ class SuiteReader:
 
     def ordering(self, digest: str) -> list[list[int]]:
         try:
-            runs: list[list[int]] = json.loads(self._text(digest))
+            runs: list[list[int]] = json.loads(self.text(digest))
         except NotAScenario as error:
             raise self.store.damaged(str(error)) from error
         return runs
@@ -300,17 +300,13 @@ class SuiteReader:
                 return WritePlan(version, self._json(replaces))
         return None
 
-    def _text(self, digest: str) -> str:
-        rows = self._fetch("SELECT CAST(body AS BLOB) FROM contents WHERE digest = ?", digest)
+    def text(self, digest: str) -> str:
+        """Return a stored text. Raises `NotAScenario` if it does not match its digest."""
+        rows = self.store.fetch("SELECT CAST(body AS BLOB) FROM contents WHERE digest = ?", digest)
         text: str = rows[0][0].decode(errors="replace") if rows else ""
         if sha256(text) != digest:
             raise NotAScenario(f"stored content {digest[:12]} does not match its digest")
         return text
-
-    def _fetch(self, query: str, *parameters: str | int) -> list[tuple[Json, ...]]:
-        # Run once per scenario, where building a peewee query would cost more than running it.
-        with self.store.translating_errors():
-            return self.store.connection.execute(query, parameters).fetchall()
 
     def _json(self, text: str) -> Json:
         try:

@@ -89,7 +89,7 @@ def append_run(store: Store, run: RunRow, trials: Sequence[Trial]) -> RunRow:
 def read_runs(store: Store, suite: str | None = None) -> list[RunRow]:
     """In the order they were imported."""
     query = f"SELECT {', '.join(RunRow._fields)} FROM imported_runs ORDER BY seq"
-    return [run for run in map(RunRow._make, _fetch(store, query)) if suite in (None, run.suite)]
+    return [run for run in map(RunRow._make, store.fetch(query)) if suite in (None, run.suite)]
 
 
 def read_trials(store: Store, run: RunRow) -> list[Trial]:
@@ -102,13 +102,13 @@ def read_result_rows(store: Store, run: RunRow) -> list[ResultRow]:
 
 def _results(store: Store, run: RunRow, columns: Sequence[str]) -> list[Any]:
     query = f"SELECT {', '.join(columns)} FROM imported_results WHERE run_seq = ? ORDER BY seq"
-    return _fetch(store, query, run.seq)
+    return store.fetch(query, run.seq)
 
 
 def read_outcomes(store: Store, run: RunRow) -> dict[str, Outcome]:
     """Each key's outcome over all its trials, under the key that it had then."""
     query = "SELECT outcome, json_group_array(key) FROM imported_results WHERE run_seq = ?"
-    keys = dict(_fetch(store, f"{query} GROUP BY outcome", run.seq))
+    keys = dict(store.fetch(f"{query} GROUP BY outcome", run.seq))
     outcomes: dict[str, Outcome] = {}
     for outcome in PRECEDENCE:
         outcomes |= dict.fromkeys(json.loads(keys.get(outcome, "[]")), outcome)
@@ -118,7 +118,7 @@ def read_outcomes(store: Store, run: RunRow) -> dict[str, Outcome]:
 def count_outcomes(store: Store, run: RunRow) -> Counter[Outcome]:
     """How many of the run's trials had each outcome."""
     query = "SELECT outcome, count(*) FROM imported_results WHERE run_seq = ? GROUP BY outcome"
-    return Counter(dict(_fetch(store, query, run.seq)))
+    return Counter(dict(store.fetch(query, run.seq)))
 
 
 def runs_of_key(store: Store, suite: str, key: str) -> list[KeyRun]:
@@ -134,7 +134,7 @@ def runs_of_key(store: Store, suite: str, key: str) -> list[KeyRun]:
     rows = sorted(
         (RunRow._make(fields), moment, then, outcome)
         for name in [(suite, key), *lineage.formerly(suite, key)]
-        for *fields, moment, then, outcome in _fetch(store, query, every_run, name[1], name[0])
+        for *fields, moment, then, outcome in store.fetch(query, every_run, name[1], name[0])
         if (suite, key) in lineage.onward(*name, moment)
     )
     found = []
@@ -190,22 +190,17 @@ def _run_damage(store: Store, seq: int, run: RunRow, trials: list[Trial]) -> str
     except TypeError:
         return f"{place} holds a value that is not text"
     query = "SELECT 1 FROM versions WHERE suite = ? AND version = ?"
-    if not _fetch(store, query, run.suite, run.version):
+    if not store.fetch(query, run.suite, run.version):
         return f"{place} belongs to version {code(str(run.version))}, which is not in the ledger"
     return None
 
 
 def _stray_result(store: Store) -> str | None:
     query = "SELECT seq FROM imported_results WHERE run_seq > ? LIMIT 1"
-    for (seq,) in _fetch(store, query, _last_seq(store, "imported_runs")):
+    for (seq,) in store.fetch(query, _last_seq(store, "imported_runs")):
         return f"row {seq} of `imported_results` belongs to no run"
     return None
 
 
 def _last_seq(store: Store, table: str) -> int:
-    return int(_fetch(store, f"SELECT max(seq) FROM {table}")[0][0] or 0)
-
-
-def _fetch(store: Store, query: str, *parameters: object) -> list[Any]:
-    with store.translating_errors():
-        return store.connection.execute(query, parameters).fetchall()
+    return int(store.fetch(f"SELECT max(seq) FROM {table}")[0][0] or 0)

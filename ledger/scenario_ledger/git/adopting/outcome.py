@@ -8,7 +8,7 @@ from scenario_ledger.git.adopting.observed import REUSED
 from scenario_ledger.git.adopting.recorder import Recorder
 from scenario_ledger.model import Capabilities, Entry, Needs, Record, merge_needs, needs_of
 from scenario_ledger.results import Lookalike, Result
-from scenario_ledger.rules.lookalikes import Specimen, find_rewrites
+from scenario_ledger.rules.lookalikes import Specimen, background, find_rewrites
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.recalled import document_of
 from scenario_ledger.wording import code, listed
@@ -117,7 +117,7 @@ class Losses:
             return []
         others = [record for record in live if record.key not in self._late]
         gone = [recorder.records[key] for key in self._gone]
-        found = find_rewrites(*map(specimens, (new, gone, others[:: 1 + len(others) // 500])))
+        found = find_rewrites(*map(specimens, (new, gone, background(others))))
         return [Lookalike(key=key, dropped_key=old) for key, old in found.items()]
 
 

@@ -3,11 +3,11 @@
 import os
 import re
 
+from scenario_ledger.secret_names import SECRET_NAME
+
 SAID_NO = "the prover said no"
 
-_SECRET_NAME = re.compile(
-    r"KEY|TOKEN|SECRET|PASS|_PWD|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE|DSN", re.I
-)
+_SECRET_NAME = re.compile(SECRET_NAME, re.I)
 _SHORTEST_SECRET = 4
 _LINE_BYTES = 64 * 1024
 

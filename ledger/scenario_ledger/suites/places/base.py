@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import File
-from scenario_ledger.files.writing import remove_tree
+from scenario_ledger.files.writing import remove_all
 from scenario_ledger.model import (
     Content,
     Json,
@@ -58,9 +58,7 @@ class Place(CaseReader, ABC):
 
     def tidy(self) -> list[Path]:
         """Remove the leftovers. Returns those that could not be removed."""
-        for path in self.leftovers():
-            with suppress(OSError):
-                remove_tree(path) if path.is_dir() else path.unlink()
+        remove_all(self.leftovers())
         return self.leftovers()
 
     def fit(self, content: Content, sub_goals: Mapping[str, Json], key: str = "") -> Scenario:

@@ -8,10 +8,9 @@ from itertools import pairwise
 from urllib.parse import quote
 
 from scenario_ledger.model import Json
+from scenario_ledger.secret_names import SECRET_NAME
 
-_SECRET_NAME = re.compile(
-    r"KEY|TOKEN|SECRET|PASS|_PWD|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE|DSN|_UR[LI]$", re.I
-)
+_SECRET_NAME = re.compile(rf"{SECRET_NAME}|_UR[LI]$", re.I)
 _ASSIGNMENT = re.compile(r"(?:--env=)?([A-Z_][A-Z0-9_]*)=(.*)", re.S)
 _URL_AFTER_SCHEME = re.compile(r"""://(?:[^/\s]*@)?([^/?#\s'"]+)[^\s'"]*""")
 _URL_PASSWORD = re.compile(r"://[^/:]*:([^/]*)@")

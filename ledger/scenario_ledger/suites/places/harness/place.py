@@ -5,13 +5,12 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import File, Tree
-from scenario_ledger.files.writing import remove_tree, writing
+from scenario_ledger.files.writing import remove_all, writing
 from scenario_ledger.model import Content, Json, NotAScenario, Scenario
 from scenario_ledger.suites.dialects.scenarios import HARNESS
 from scenario_ledger.suites.places.base import Place
@@ -133,9 +132,7 @@ class HarnessPlace(Place):
 
     def tidy(self) -> list[Path]:
         """Leaves the waiting files, which `write` puts back."""
-        for path in self._staging():
-            with suppress(OSError):
-                remove_tree(path) if path.is_dir() else path.unlink()
+        remove_all(self._staging())
         return self._staging()
 
     def write(self, scenarios: Sequence[Scenario]) -> None:
