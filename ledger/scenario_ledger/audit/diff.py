@@ -5,7 +5,7 @@ from scenario_ledger.model import Needs, canonical_json, needs_from_json
 from scenario_ledger.results import Result
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.models import Entries
-from scenario_ledger.store.reader import PastEntry, SuiteReader
+from scenario_ledger.store.reader import PastRecord, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
 from scenario_ledger.suites.places.recalled import document_of
@@ -72,7 +72,7 @@ def diff(
         )
 
 
-def _removal(key: str, entry: PastEntry) -> Removal:
+def _removal(key: str, entry: PastRecord) -> Removal:
     if entry.missing is None:
         return Removal(key=key, reason=entry.reason or "")
     return DropRemoval(
@@ -83,7 +83,7 @@ def _removal(key: str, entry: PastEntry) -> Removal:
     )
 
 
-def _changed_fields(reader: SuiteReader, key: str, *entries: PastEntry) -> list[str]:
+def _changed_fields(reader: SuiteReader, key: str, *entries: PastRecord) -> list[str]:
     """Top-level fields, and for a folder the paths of its other files."""
     with reader.trusting_content(key):
         old, new = (

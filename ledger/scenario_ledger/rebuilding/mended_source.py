@@ -45,7 +45,7 @@ class MendedSource:
         return suite.offered(self._text, self._file, keys)
 
 
-def take_by_hand(survey: Survey, keys: Sequence[str], mends: MendedSource) -> Survey:
+def ask_back(survey: Survey, keys: Sequence[str], mends: MendedSource) -> Survey:
     situation, warnings = survey.situation, list(survey.warnings)
     wanted: dict[str, Content | None] = {}
     documents = mends.documents(survey.place, keys) if mends.given else {}
@@ -65,7 +65,7 @@ def take_by_hand(survey: Survey, keys: Sequence[str], mends: MendedSource) -> Su
         else:
             wanted[key] = mended
     return replace(survey, warnings=warnings, action="restore" if wanted else "rebuild").supposing(
-        by_hand=frozenset(wanted), mended={key: given for key, given in wanted.items() if given}
+        asked_back=frozenset(wanted), mended={key: given for key, given in wanted.items() if given}
     )
 
 

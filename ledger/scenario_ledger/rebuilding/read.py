@@ -22,8 +22,8 @@ from scenario_ledger.rebuilding.capabilities import (
 )
 from scenario_ledger.rebuilding.identity import check_identity, identify
 from scenario_ledger.rebuilding.invocation import invocation_of
+from scenario_ledger.rebuilding.keyless import keyless_forms
 from scenario_ledger.rebuilding.ledger_past import LedgerPast
-from scenario_ledger.rebuilding.likeness import likenesses
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.replay import replay
 from scenario_ledger.rules.arguments import Signature
@@ -139,13 +139,13 @@ def _survey(
     for change in changes:
         draft.add_capability(*change)
     draft.stage()
-    missing, pending = _sparing(declared, reader, recalled.records)
+    missing, pending = _missing_and_pending(declared, reader, recalled.records)
     as_found = Situation(
         label=place.label,
         invocation=invocation,
         harness=place.harness is not None,
         place=place,
-        likenesses=likenesses(place),
+        keyless_forms=keyless_forms(place),
         scenarios=place.scenarios,
         version=draft.version,
         past=past,
@@ -187,7 +187,7 @@ def _survey(
     )
 
 
-def _sparing(
+def _missing_and_pending(
     provided: frozenset[str], reader: SuiteReader, records: Mapping[str, Record]
 ) -> tuple[Needs, list[str]]:
     """What is missing and what is due to be restored, given tools that the framework supplies."""

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from scenario_ledger.rebuilding.capabilities import read_given
 from scenario_ledger.rebuilding.commit import commit
-from scenario_ledger.rebuilding.mended_source import MendedSource, Source, take_by_hand
+from scenario_ledger.rebuilding.mended_source import MendedSource, Source, ask_back
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.proving.prove import prove
 from scenario_ledger.rebuilding.read import Overtaken, Survey, read
@@ -39,7 +39,7 @@ def restore(
     """
     wanted = [keys] if isinstance(keys, str) else list(keys)
     mends = MendedSource(source)
-    return rebuild_with(suite, options, lambda survey: take_by_hand(survey, wanted, mends))
+    return rebuild_with(suite, options, lambda survey: ask_back(survey, wanted, mends))
 
 
 def rebuild_with(

@@ -41,7 +41,7 @@ def _from_the_suite(situation: Situation) -> Decision:
         elif record.state == "live":
             if not record.describes(scenario):
                 entries.append(Entry("changed", scenario))
-        elif record.state == "removed" and key not in situation.by_hand:
+        elif record.state == "removed" and key not in situation.asked_back:
             entries.append(Entry("returned", scenario))
         else:
             reappeared.append(key)
@@ -66,7 +66,7 @@ def _with_departures(situation: Situation, decision: Decision) -> Decision:
         for key in decision.keys("added", "returned")
         if key not in linked.values()
     ]
-    by_hand = changed_by_hand(arrived, deleted, situation.past.content, situation.likenesses)
+    by_hand = changed_by_hand(arrived, deleted, situation.past.content, situation.keyless_forms)
     renamed = {**linked, **by_hand}
     continuing = set(renamed.values())
     deleted = [record for record in deleted if record.key not in renamed]

@@ -45,6 +45,6 @@ def name_taken(scenario: Scenario) -> Stopped:
 
 def _lacking(situation: Situation, record: Record, scenario: Scenario) -> Needs:
     """An imported drop had all its needs before this ledger began, so none is merely unknown."""
-    if record.key not in situation.by_hand and situation.is_imported(record.key):
+    if record.key not in situation.asked_back and situation.is_imported(record.key):
         return situation.undeclared(scenario.needs)
     return situation.missing_of(scenario.needs)

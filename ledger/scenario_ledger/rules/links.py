@@ -8,7 +8,7 @@ from dataclasses import replace
 from scenario_ledger.errors import Refused
 from scenario_ledger.model import Content, Entry, NotAScenario, Record, Scenario
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.situation import Likeness, Situation
+from scenario_ledger.rules.situation import KeylessForm, Situation
 from scenario_ledger.wording import code
 
 
@@ -20,7 +20,7 @@ def changed_by_hand(
     arrived: Sequence[Scenario],
     deleted: Sequence[Record],
     content_of: Callable[[Record], Content],
-    likenesses: Sequence[Likeness],
+    keyless_forms: Sequence[KeylessForm],
 ) -> dict[str, str]:
     """Each deleted key with the one that arrived in its place, with the rest equal."""
     shared = {one.needs for one in arrived} & {one.needs for one in deleted} if deleted else set()
@@ -31,8 +31,8 @@ def changed_by_hand(
             if record.needs in shared:
                 old[record.key] = content_of(record)
     pairs: dict[str, str] = {}
-    for likeness in likenesses:
-        were, are = _grouped(old, likeness), _grouped(new, likeness)
+    for form in keyless_forms:
+        were, are = _grouped(old, form), _grouped(new, form)
         for text, keys in were.items():
             if len(keys) == 1 == len(are.get(text, ())):  # of several alike, none is certain
                 pairs[keys[0]] = are[text][0]
@@ -52,7 +52,9 @@ def give_new_keys(situation: Situation, decision: Decision) -> Decision:
         if old in decision.live:
             live[new], still_dropped = scenario, []
         else:
-            still_dropped = [e._replace(subject=scenario) for e in _drop(situation, decision, old)]
+            still_dropped = [
+                e._replace(subject=scenario) for e in _entries_of_drop(situation, decision, old)
+            ]
         removal = Entry("removed", subject, reason=renamed_reason(new))
         entries += [removal, Entry("added", scenario), *still_dropped]
     renamed = {**decision.renamed, **situation.new_keys}
@@ -70,7 +72,7 @@ def _under_key(situation: Situation, content: Content, key: str) -> Scenario:
     return scenario
 
 
-def _drop(situation: Situation, decision: Decision, key: str) -> list[Entry]:
+def _entries_of_drop(situation: Situation, decision: Decision, key: str) -> list[Entry]:
     """The entries that hold a dropped key where it is."""
     drops = [entry for entry in decision.of_kind("drop") if entry.subject.key == key]
     if drops:
@@ -87,9 +89,9 @@ def _subjects(entries: Iterable[Entry]) -> dict[str, Scenario | Record]:
     return {entry.subject.key: entry.subject for entry in entries}
 
 
-def _grouped(contents: Mapping[str, Content], likeness: Likeness) -> dict[str, list[str]]:
+def _grouped(contents: Mapping[str, Content], form: KeylessForm) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for key, content in contents.items():
         with suppress(NotAScenario):
-            groups[likeness(content)].append(key)
+            groups[form(content)].append(key)
     return groups

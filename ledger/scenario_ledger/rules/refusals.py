@@ -16,7 +16,7 @@ def refuse_reused_keys(situation: Situation, decision: Decision) -> None:
         key: retired
         for key, retired in situation.retirements.items()
         if key in situation.scenarios
-        and key not in situation.by_hand
+        and key not in situation.asked_back
         and not situation.past.has_revision(key, situation.scenarios[key].fingerprint)
     }
     # A key that continues another may differ from it by as little as a separator.

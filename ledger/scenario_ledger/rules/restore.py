@@ -76,13 +76,13 @@ def settle(situation: Situation, decision: Decision, verdicts: Verdicts) -> Deci
 def _candidates(situation: Situation, decision: Decision) -> dict[str, Content | None]:
     """The keys to try, with the content to try them with. None is the last stored."""
     candidates: dict[str, Content | None] = {
-        key: None for key in situation.records if key in situation.by_hand
+        key: None for key in situation.records if key in situation.asked_back
     }
     if not situation.no_restore:
         candidates |= dict.fromkeys(situation.pending)
     for key in decision.taken_out:
         scenario = situation.scenarios[key]
-        if key in situation.by_hand or not (
+        if key in situation.asked_back or not (
             situation.no_restore or situation.missing_of(scenario.needs)
         ):
             candidates[key] = scenario.content
@@ -105,7 +105,7 @@ def _taken_back(
     return entry._replace(
         kind="restore",
         missing=Needs(),
-        reason=f"restored by hand: {reason}" if record.key in situation.by_hand else reason,
+        reason=f"restored by hand: {reason}" if record.key in situation.asked_back else reason,
         agent_version=situation.agent_version,
     )
 
@@ -137,7 +137,7 @@ def _last_waited_for(situation: Situation, record: Record, scenario: Scenario) -
 
 
 def _refuse_if_asked_for(situation: Situation, key: str, stopped: Stopped) -> None:
-    if key in situation.by_hand:
+    if key in situation.asked_back:
         hint = how_to_declare(stopped.missing, harness=situation.harness)
         hint = hint or "Mend it and pass it with --from."
         raise Refused(

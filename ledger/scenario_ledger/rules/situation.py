@@ -19,7 +19,7 @@ from scenario_ledger.model import (
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.wording import Invocation, code
 
-Likeness = Callable[[Content], str]  # equal for contents that differ only in their keys
+KeylessForm = Callable[[Content], str]  # equal for contents that differ only in their keys
 
 
 class Life(NamedTuple):
@@ -83,7 +83,7 @@ class Situation:
     invocation: Invocation
     harness: bool
     place: Place
-    likenesses: Sequence[Likeness]
+    keyless_forms: Sequence[KeylessForm]
     scenarios: Mapping[str, Scenario]  # in the suite now
 
     version: int  # the one that this rebuild would append
@@ -104,7 +104,7 @@ class Situation:
     no_restore: bool = False
     max_drops: int | None = None
     max_removals: int | None = None
-    by_hand: frozenset[str] = frozenset()
+    asked_back: frozenset[str] = frozenset()  # the retired keys that `restore` names
     # Mended content for retired keys. None: the builder took the restored scenario out again.
     mended: Mapping[str, Content | None] = field(default_factory=dict)
     # Scenarios that the builder or a link took out, as the suite had them, so that all is kept.

@@ -61,7 +61,7 @@ class PastDefinition(NamedTuple):
     definition: Json
 
 
-class PastEntry(NamedTuple):
+class PastRecord(NamedTuple):
     """A key in some version: its content, and the entry that gave it the state it had."""
 
     state: State
@@ -82,7 +82,7 @@ class SuiteReader:
     def __init__(self, store: Store, suite: str) -> None:
         self.store = store
         self.suite = suite
-        self._shared = lru_cache(16)(self.text)  # most scenarios of a file have one placement
+        self._placement = lru_cache(16)(self.text)  # most scenarios of a file have one placement
 
     def records(self, only: str | None = None) -> dict[str, Record]:
         """Every key's record in order of number, or `only` that key's."""
@@ -170,7 +170,7 @@ class SuiteReader:
         rows = self.store.rows(query.order_by(Versions.version))
         return {version: PastVersion(*rest) for version, *rest in rows}
 
-    def entries_at(self, version: int, only: str | None = None) -> dict[str, PastEntry]:
+    def entries_at(self, version: int, only: str | None = None) -> dict[str, PastRecord]:
         """Each key as of `version`, in order of number, or `only` one key."""
         so_far, cause = Entries.again("so_far"), Entries.again("cause")
         latest = so_far.select(fn.max(so_far.seq)).where(
@@ -192,7 +192,7 @@ class SuiteReader:
         )  # fmt: skip
         rows = self.store.rows(query if only is None else query.where(ScenarioKeys.key == only))
         return {
-            key: PastEntry._make([*fields, [text, files, placement]])
+            key: PastRecord._make([*fields, [text, files, placement]])
             for key, *fields, text, files, placement in rows
         }
 
@@ -268,7 +268,7 @@ class SuiteReader:
         return Content(
             self.text(text or ""),
             files and self.text(files),
-            placement and self._shared(placement),
+            placement and self._placement(placement),
         )
 
     @contextmanager

@@ -11,7 +11,7 @@ from scenario_ledger.suites.syntax.values import changed_at, changed_fields, val
 from scenario_ledger.wording import code
 
 # A rename of one value: it takes the value, the calls in it and its dialect.
-Rename = Callable[[Json, Sequence[Call], Dialect], Json]
+Renamer = Callable[[Json, Sequence[Call], Dialect], Json]
 
 _NUMBER = re.compile("0|[1-9][0-9]{0,14}")
 _PLAIN_MAPPING = (
@@ -24,7 +24,7 @@ def cannot_rename(why: str) -> Refused:
     return Refused("cannot_rename", why)
 
 
-def of_tools(renames: Mapping[str, str], extra: Mapping[str, Json]) -> Rename:
+def of_tools(renames: Mapping[str, str], extra: Mapping[str, Json]) -> Renamer:
     def with_extra(call: Call, arguments: dict[str, Json]) -> dict[str, Json]:
         for name in extra:
             if arguments.get(name, extra[name]) != extra[name]:
@@ -48,7 +48,7 @@ def of_tools(renames: Mapping[str, str], extra: Mapping[str, Json]) -> Rename:
     return rename
 
 
-def of_argument(tool: str, old: str, new: str) -> Rename:
+def of_argument(tool: str, old: str, new: str) -> Renamer:
     def in_arguments(step: int, arguments: dict[str, Json]) -> dict[str, Json]:
         if old in arguments and new in arguments and old != new:
             raise cannot_rename(

@@ -12,7 +12,7 @@ from scenario_ledger.rebuilding.capabilities import (
     capability_changes,
     newly_missing,
 )
-from scenario_ledger.rebuilding.likeness import likenesses
+from scenario_ledger.rebuilding.keyless import keyless_forms
 from scenario_ledger.rules.links import changed_by_hand
 from scenario_ledger.rules.ordering import arrange, to_runs
 from scenario_ledger.store.append import Draft, Heading, suite_digest
@@ -101,4 +101,4 @@ class Recorder:
         arrived = [one for key, one in place.scenarios.items() if key not in self.records]
         live = (record for record in self.records.values() if record.state == "live")
         deleted = [record for record in live if record.key not in place.scenarios]
-        return changed_by_hand(arrived, deleted, self.reader.content, likenesses(place))
+        return changed_by_hand(arrived, deleted, self.reader.content, keyless_forms(place))

@@ -155,7 +155,7 @@ class Place(CaseReader, ABC):
             "Run the rebuild again.",
         )
 
-    def _renamed(self, content: Content, rename: renaming.Rename) -> Content:
+    def _renamed(self, content: Content, rename: renaming.Renamer) -> Content:
         with as_not_a_scenario():
             dialect, document = self._dialect_for(content), self._checked(content)
             mentions = list(dialect.mentions(document))
@@ -175,7 +175,7 @@ class Place(CaseReader, ABC):
     def _list_path(self) -> ListPath:
         return ()
 
-    def _rename_shared(self, rename: renaming.Rename) -> bool:
+    def _rename_shared(self, rename: renaming.Renamer) -> bool:
         return False
 
     def _lay_out(

@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import count
 
 from scenario_ledger.model import Json, Record, Scenario, canonical_json, sha256
-from scenario_ledger.suites.likeness import pair_up, texts_in
+from scenario_ledger.suites.pairing import pair_up, texts_in
 from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of, meaning_of
 
 _GIVEN = re.compile(r"-[0-9a-f]{8}(?:-[0-9]+)?\Z")

@@ -7,11 +7,11 @@ from scenario_ledger.model import Call, Json, Scenario
 from scenario_ledger.suites.dialects.base import Dialect
 from scenario_ledger.suites.places.files.part import Part
 from scenario_ledger.suites.places.files.reading import config_of
-from scenario_ledger.suites.renaming import Rename, cannot_rename
+from scenario_ledger.suites.renaming import Renamer, cannot_rename
 from scenario_ledger.suites.syntax.values import value_at
 
 
-def rename_around(parts: Sequence[Part], found: Mapping[str, Scenario], rename: Rename) -> bool:
+def rename_around(parts: Sequence[Part], found: Mapping[str, Scenario], rename: Renamer) -> bool:
     """Give each file the edit to make when it is next written. Returns whether any has one."""
     is_changed = False
     for config in dict.fromkeys(map(config_of, parts)):
@@ -33,7 +33,7 @@ def rename_around(parts: Sequence[Part], found: Mapping[str, Scenario], rename: 
     return is_changed
 
 
-def _renamed_root(rename: Rename, calls: Sequence[Call], dialect: Dialect, root: Json) -> Json:
+def _renamed_root(rename: Renamer, calls: Sequence[Call], dialect: Dialect, root: Json) -> Json:
     if any(isinstance(value_at(root, (call.tool_at or ())[:1]), str) for call in calls):
         raise ValueError("that is included from another file")
     return rename(root, calls, dialect)

@@ -27,7 +27,7 @@ from scenario_ledger.suites.places.files.losses import about_code, about_emptied
 from scenario_ledger.suites.places.files.part import Part
 from scenario_ledger.suites.places.files.reading import read_parts, recall_from
 from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of
-from scenario_ledger.suites.renaming import Rename, cannot_rename
+from scenario_ledger.suites.renaming import Renamer, cannot_rename
 from scenario_ledger.suites.syntax.base import ListPath, is_same
 from scenario_ledger.suites.syntax.placement import notes_of, noting, with_notes_of
 from scenario_ledger.suites.syntax.values import value_at
@@ -208,7 +208,7 @@ class FilesPlace(Place):
         part = home_of(content, old, self._parts, self._finder)
         return with_notes_of(part.cases.edited(content, old, new, renaming=renaming), content)
 
-    def _rename_shared(self, rename: Rename) -> bool:
+    def _rename_shared(self, rename: Renamer) -> bool:
         return rename_around(list(self._parts.values()), self.scenarios, rename)
 
     def _list_path(self) -> ListPath:

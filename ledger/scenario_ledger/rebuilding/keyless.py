@@ -5,12 +5,12 @@ from functools import partial
 
 from scenario_ledger.keys import derive_key
 from scenario_ledger.model import Content, Json, NotAScenario, canonical_json
-from scenario_ledger.rules.situation import Likeness
+from scenario_ledger.rules.situation import KeylessForm
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.recalled import document_of, meaning_of
 
 
-def likenesses(place: Place) -> Sequence[Likeness]:
+def keyless_forms(place: Place) -> Sequence[KeylessForm]:
     """The stricter first."""
     return partial(_without_key, place), partial(_without_key, place, with_its_name=True)
 
