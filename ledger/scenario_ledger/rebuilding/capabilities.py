@@ -49,9 +49,11 @@ def read_given(options: RebuildOptions) -> Given:
 
 def _read_sub_goals(given: CapabilityList) -> dict[str, Json]:
     """A list of paths is several catalogues, which are joined."""
-    is_several = isinstance(given, list) and all(isinstance(item, os.PathLike) for item in given)
+    catalogues = [given]
+    if isinstance(given, list) and all(isinstance(item, os.PathLike) for item in given):
+        catalogues = list(given)
     joined: dict[str, Json] = {}
-    for catalogue in list(given) if isinstance(given, list) and is_several else [given]:
+    for catalogue in catalogues:
         joined |= read_capabilities(catalogue, "sub_goal")
     return joined
 

@@ -132,7 +132,11 @@ def _survey(
     if imported:
         awaited = awaited_by_imports(imported, capabilities, place, provided)
         staged = {(change.kind, change.name) for change in changes}
-        changes += [c for c in newly_missing(awaited, reader.missing()) if c[:2] not in staged]
+        changes += [
+            change
+            for change in newly_missing(awaited, reader.missing())
+            if (change.kind, change.name) not in staged
+        ]
 
     # With the incoming capabilities staged, the views say what is missing and what is due.
     draft = Draft(store, name)

@@ -49,8 +49,13 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
         changed=keys("changed"),
         removed=decision.keys("removed"),
         dropped=[
-            Dropped(key=s.key, reason=reason or "", needs=s.needs, missing=missing or Needs())
-            for _, s, missing, reason, *_ in drops
+            Dropped(
+                key=drop.subject.key,
+                reason=drop.reason or "",
+                needs=drop.subject.needs,
+                missing=drop.missing or Needs(),
+            )
+            for drop in drops
         ],
         restored=[
             Restored(key=entry.subject.key, name=entry.subject.name, proof=entry.proof or "checked")

@@ -122,9 +122,13 @@ class Repository:
     def _fetch(self, name: str) -> tuple[str, bytes]:
         if self._reader is None:
             self._reader = subprocess.Popen(
-                ["git", "cat-file", "--batch"], cwd=self.root, env=git_environment(),
-                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-            )  # fmt: skip
+                ["git", "cat-file", "--batch"],
+                cwd=self.root,
+                env=git_environment(),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
         questions, answers = self._reader.stdin, self._reader.stdout
         assert questions and answers
         questions.write(f"{name}\n".encode())

@@ -29,7 +29,7 @@ def examine(
         return Stopped("content", f"its content has the key {code(scenario.key)}")
     if missing := _lacking(situation, record, scenario):
         lack = not_declared(missing, harness=situation.harness)
-        return Stopped("needs", f"it would be dropped again: {lack}", None, missing)
+        return Stopped("needs", f"it would be dropped again: {lack}", missing=missing)
     if any(slot in taken for slot in situation.place.slots(scenario)):
         return name_taken(scenario)
     if misfits := misfits_on_return(situation, scenario):

@@ -142,11 +142,8 @@ class _Matcher:
         if not ranked or (ranked[1:] and ranked[0].score - ranked[1].score < _CLEAR_LEAD):
             return None
         described = old.description and self._arrived[ranked[0].new].description
-        return (
-            ranked[0]
-            if ranked[0].score >= (_LIKELY if described else _LIKELY_BY_NAME_ALONE)
-            else None
-        )
+        enough = _LIKELY if described else _LIKELY_BY_NAME_ALONE
+        return ranked[0] if ranked[0].score >= enough else None
 
     def _candidates(self, old: Tool) -> list[Tool]:
         """The few that share most words, so that a thousand tools are not scored pair by pair."""

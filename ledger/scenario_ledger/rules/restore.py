@@ -68,9 +68,14 @@ def settle(situation: Situation, decision: Decision, verdicts: Verdicts) -> Deci
             entries += _failure_entries(situation, record, failures[-1])
     taken_out = [key for key in decision.taken_out if key not in live]
     return replace(
-        decision, entries=entries, live=live, taken_out=taken_out, attempts=(), restored=restored,
+        decision,
+        entries=entries,
+        live=live,
+        taken_out=taken_out,
+        attempts=(),
+        restored=restored,
         failures=failures,
-    )  # fmt: skip
+    )
 
 
 def _candidates(situation: Situation, decision: Decision) -> dict[str, Content | None]:

@@ -192,9 +192,8 @@ class _Weights(dict[str, float]):
     def __missing__(self, word: str) -> float:
         # A word that a pair shares is in two tools, and is as telling as one that only one has.
         self[word] = math.log(1 + self._size / max(self._counts[word], 2))
-        if (
-            word in _ACTION_STEMS.values()
-        ):  # even where few tools have it, a verb says less than a noun
+        # Even where few tools have it, a verb says less than a noun.
+        if word in _ACTION_STEMS.values():
             self[word] *= 0.6
         return self[word]
 

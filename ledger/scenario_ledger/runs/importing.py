@@ -215,10 +215,9 @@ def _known_as(store: Store, new: _Matched) -> RunRow | None:
 
     heading = (new.run.source, new.run.identity, new.run.started_at)
     for run in runs if lineage.links else ():
-        is_alike = (run.source, run.identity, run.started_at) == heading
-        if is_alike and under_present_keys(read_trials(store, run)) == under_present_keys(
-            new.trials
-        ):
+        if (run.source, run.identity, run.started_at) != heading:
+            continue
+        if under_present_keys(read_trials(store, run)) == under_present_keys(new.trials):
             return run
     return None
 

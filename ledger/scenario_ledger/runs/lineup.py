@@ -100,13 +100,13 @@ class _Replay:
                 entry = upcoming.pop()
                 # Taken out and put back, so that the keys stay in the order of their last entries.
                 last = now[entry.suite].pop(entry.key, None)
+                if last and entry.kind == "amended":
+                    gap = last.gap
+                else:
+                    gap = _gap(carried.get(entry, entry))
+                content = unrenamed.get(entry.fingerprint, entry.fingerprint)
                 now[entry.suite][entry.key] = _Record(
-                    self._present_key(entry),
-                    entry.state,
-                    last.gap
-                    if last and entry.kind == "amended"
-                    else _gap(carried.get(entry, entry)),
-                    unrenamed.get(entry.fingerprint, entry.fingerprint),
+                    self._present_key(entry), entry.state, gap, content
                 )
             records = now[run.suite].values()
             by_key = {one.present: one for one in records if one.state == "removed"}

@@ -48,9 +48,15 @@ class Heading(NamedTuple):
     ) -> Self:
         """For a version that leaves the live scenarios and the capabilities as they were."""
         return cls(
-            action, None, author, head.path, head.layout, ordering, head.digest,
-            head.capabilities_digest,
-        )  # fmt: skip
+            action=action,
+            agent_version=None,
+            author=author,
+            path=head.path,
+            layout=head.layout,
+            ordering=ordering,
+            digest=head.digest,
+            capabilities_digest=head.capabilities_digest,
+        )
 
 
 class Draft:

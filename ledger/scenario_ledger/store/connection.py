@@ -51,9 +51,13 @@ class Store:
         self._unmigrated: tuple[schema.Objects, int] | None = None
         address = _SCRATCH.get(mode, f"{path.as_uri()}?mode={mode}")
         self.database = peewee.SqliteDatabase(
-            address, pragmas=_PRAGMAS, timeout=BUSY_SECONDS, uri=True, thread_safe=False,
+            address,
+            pragmas=_PRAGMAS,
+            timeout=BUSY_SECONDS,
+            uri=True,
+            thread_safe=False,
             check_same_thread=False,
-        )  # fmt: skip
+        )
         with self.translating_errors():
             self.connection: sqlite3.Connection = self.database.connection()
 

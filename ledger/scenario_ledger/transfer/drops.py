@@ -144,8 +144,17 @@ def _import(
         if head:
             draft.seal(Heading.following(head, reader.ordering(head.ordering), "import", author))
         else:
-            nothing = (suite_digest({}), capabilities_digest(Capabilities({}, {})))
-            draft.seal(Heading("import", None, author, path, place.layout, [], *nothing))
+            heading = Heading(
+                action="import",
+                agent_version=None,
+                author=author,
+                path=path,
+                layout=place.layout,
+                ordering=[],
+                digest=suite_digest({}),
+                capabilities_digest=capabilities_digest(Capabilities({}, {})),
+            )
+            draft.seal(heading)
     return ImportResult(
         format="dropped-json",
         versions=int(bool(new)),

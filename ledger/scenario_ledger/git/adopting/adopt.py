@@ -63,7 +63,8 @@ def adopt(
     refuse_during_merge(path)
     with ExitStack() as stack:
         store = stack.enter_context(Store.in_memory(path, spilling=True))
-        name, as_read, created = _unknown_name(store, suite), last_rows(store), not path.exists()
+        name = _unknown_name(store, suite)
+        as_read, created = last_rows(store), not path.exists()
         present = open_place(suite, NOTHING_RECALLED)
         given = Given(
             None if tools is None else read_tools(tools),
@@ -71,9 +72,9 @@ def adopt(
         )
         capabilities, _ = choose_capabilities(given, present, None)
         today = Today(capabilities, present.provided_tools | set(provided_tools), present.layout)
-        repository = Repository.holding(
-            root / "_" if (root := _fixed_part(suite)).is_dir() else root
-        )
+        root = _fixed_part(suite)
+        # `holding` takes a file, so a folder is named by one inside it.
+        repository = Repository.holding(root / "_" if root.is_dir() else root)
         losses, skipped, warnings = Losses(), list[SkippedCommit](), list[str]()
         with store.writing():
             recorder = Recorder(store, name, today)
@@ -92,7 +93,8 @@ def adopt(
         settings = None
         if not dry_run:
             publish(store, path, as_read)
-            warnings += [upgraded(path)] if store.original_format < schema.FORMAT else []
+            if store.original_format < schema.FORMAT:
+                warnings.append(upgraded(path))
             settings, advice = write_settings(suite, tools, sub_goals, path.parent)
             warnings += [*advice, *location_warnings(path, ledger, suite.path, dropping=True)]
         return result.model_copy(

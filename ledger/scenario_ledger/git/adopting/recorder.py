@@ -88,10 +88,18 @@ class Recorder:
         fingerprints = {key: scenario.fingerprint for key, scenario in place.scenarios.items()}
         draft.seal(
             Heading(
-                "adopt", None, author, path, place.layout, to_runs(order),
-                suite_digest(fingerprints), capabilities_digest(now or nothing), time, commit,
+                action="adopt",
+                agent_version=None,
+                author=author,
+                path=path,
+                layout=place.layout,
+                ordering=to_runs(order),
+                digest=suite_digest(fingerprints),
+                capabilities_digest=capabilities_digest(now or nothing),
+                recorded_at=time,
+                git_commit=commit,
             )
-        )  # fmt: skip
+        )
         self._order, self._path, self.records = order, path, self.reader.records()
         self.versions += 1
         self.first_commit = self.first_commit or commit

@@ -25,9 +25,13 @@ class Process:
     """Its output goes to pipes that are read as they fill, so a flood costs no memory or disk."""
 
     def __init__(
-        self, command: Command, option: str, stdin: IO[bytes], environment: Mapping[str, str],
+        self,
+        command: Command,
+        option: str,
+        stdin: IO[bytes],
+        environment: Mapping[str, str],
         backlog: Backlog,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.errors = LastLine()
         self._backlog = backlog
         self._unsent = memoryview(b"")

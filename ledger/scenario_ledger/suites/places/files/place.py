@@ -91,7 +91,11 @@ class FilesPlace(Place):
             if base is None or "source" not in notes_of(base.placement):
                 return super().revise(document, base)
             old = document_of(base)
-            return base if is_same(old, document) else self._edited(base, old, document, False)
+            return (
+                base
+                if is_same(old, document)
+                else self._edited(base, old, document, renaming=False)
+            )
 
     def rename_key(self, content: Content, new: str) -> Content:
         if is_turns(content) and self._finder.is_one_file:
@@ -118,9 +122,7 @@ class FilesPlace(Place):
 
     def _identified(self) -> Iterator[Scenario]:
         recorded, dialect = self._recalled.layout, self.dialect
-        is_same_way = recorded and recorded._replace(lines=False) == dialect.layout._replace(
-            lines=False
-        )
+        is_same_way = recorded and recorded._replace(lines=dialect.layout.lines) == dialect.layout
         recall = recall_from(self._recalled.records.values() if is_same_way else (), dialect)
         for part, cases in read_parts(self._finder, dialect, recall, self._parts):
             for number, (content, value, _) in enumerate(cases):
@@ -175,10 +177,8 @@ class FilesPlace(Place):
     ) -> tuple[Content, Json]:
         if not isinstance(document, dict):
             raise NotAScenario("it is not a JSON object")
-        part, notes = (
-            home_of(content, document, self._parts, self._finder),
-            notes_of(content.placement),
-        )
+        part = home_of(content, document, self._parts, self._finder)
+        notes = notes_of(content.placement)
         self._require_own_list(part, notes)
         if part.is_list:
             neighbours = (document_of(self.scenarios[key].content) for key in part.keys)

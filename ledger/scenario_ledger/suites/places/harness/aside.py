@@ -30,9 +30,11 @@ class Aside:
         return self._waiting / f"{derive_key(key)[:60]}-{sha256(key)[:12]}"
 
     def due(
-        self, scenarios: Mapping[str, Scenario], records: Mapping[str, Record],
+        self,
+        scenarios: Mapping[str, Scenario],
+        records: Mapping[str, Record],
         new_keys: Mapping[str, str],
-    ) -> dict[str, Scenario]:  # fmt: skip
+    ) -> dict[str, Scenario]:
         """Each key whose files can stop waiting, with the scenario that gets them.
 
         A renamed key is recorded as removed, perhaps in another clone, and its name lives on.
