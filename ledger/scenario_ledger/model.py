@@ -130,7 +130,7 @@ class Content(NamedTuple):
     placement: str | None = None
 
     def is_same_scenario(self, other: "Content") -> bool:
-        """Byte for byte, wherever each sits."""
+        """Whether both have the same bytes, whatever their placements."""
         return self.text == other.text and self.files == other.files
 
 

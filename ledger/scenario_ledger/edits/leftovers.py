@@ -15,7 +15,7 @@ def about_leftovers(before: Situation, after: Situation, names: Mapping[str, str
 
 
 def _in_deleted_scenarios(situation: Situation, names: Mapping[str, str]) -> Iterator[str]:
-    """A builder may have deleted them when the old name went. Only a drop can be amended."""
+    """Warn of scenarios deleted since the last rebuild, which can be amended once dropped."""
     deleted = [
         key
         for key, record in situation.records.items()

@@ -138,7 +138,7 @@ def _recording(survey: Survey, renames: Sequence[Rename], *, changed: bool) -> S
 
 
 def _unedited(situation: Situation) -> frozenset[str]:
-    """An edit that no rebuild has seen may bring a misfit, whatever the rename does."""
+    """Return the keys with no unrecorded edit. Such an edit may bring a misfit of its own."""
     found = situation.scenarios
     return frozenset(
         key
@@ -148,7 +148,7 @@ def _unedited(situation: Situation) -> frozenset[str]:
 
 
 def _starred(survey: Survey, old: str, new: str) -> dict[str, str]:
-    """A tool that matches but has no counterpart in the tool list really went, or is another's."""
+    """Expand the `*`. A match whose new name is unlisted may be gone, or another server's."""
     present = survey.situation.capabilities.tools
     matches = {n: to for n in sorted(_known_tools(survey)) if (to := starred_name(old, new, n))}
     arrived = {name: to for name, to in matches.items() if to in present}

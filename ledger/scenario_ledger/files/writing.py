@@ -28,7 +28,7 @@ def writing(where: Path) -> Iterator[None]:
 
 
 def temporary_for(path: Path) -> Path:
-    """Hidden, and the same each time, so that the next run clears what a kill left."""
+    """Return a hidden name that never varies, so that the next run clears what a kill left."""
     target = Path(os.path.realpath(path))
     return target.with_name(f".{target.name[:60]}.scenario-ledger-tmp")
 
@@ -52,7 +52,7 @@ def replace_file(
 
 
 def _refuse_to_replace(path: Path) -> None:
-    """A rename would put a plain file in the place of a device, or text in that of a ledger."""
+    """Refuse a device or a database, which the rename would replace with a text file."""
     if path.is_file():
         with open(path, "rb") as file:
             if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
@@ -63,7 +63,7 @@ def _refuse_to_replace(path: Path) -> None:
 
 
 def require_writable(path: Path) -> None:
-    """A rename asks only the folder, and would replace a file that was made read-only."""
+    """Refuse a read-only file. A rename checks only the folder, and would replace it."""
     if not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
@@ -96,7 +96,7 @@ def remove_all(paths: Iterable[Path]) -> None:
 
 
 def remove_tree(root: Path) -> None:
-    """As much as can be removed, read-only folders included."""
+    """Remove as much of a folder as can be removed, read-only folders included."""
     for parent, folders, _ in os.walk(root):
         for folder in (Path(parent, name) for name in folders):
             with suppress(OSError):

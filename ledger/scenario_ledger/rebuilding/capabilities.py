@@ -61,7 +61,7 @@ def _read_sub_goals(given: CapabilityList) -> dict[str, Json]:
 def choose_capabilities(
     given: Given, suite: Place, recorded: Capabilities | None
 ) -> tuple[Capabilities, list[str]]:
-    """The given lists, else the suite's own, else the recorded ones, with a warning for those."""
+    """Use the given lists, else the suite's own, else the recorded ones with a warning."""
     tools, sub_goals = given
     if suite.harness:
         contract, catalogue = suite.harness.contract, suite.harness.catalogue
@@ -95,7 +95,7 @@ def choose_capabilities(
 
 
 def has_unread_schema(capabilities: Capabilities, tool: str) -> bool:
-    """A bare name says nothing of arguments. This is about a definition that does, in vain."""
+    """Whether the tool's definition describes arguments in a form that cannot be checked."""
     if (definition := capabilities.tools.get(tool)) is None:
         return False
     schema = tool_schema(definition)
@@ -127,7 +127,7 @@ def newly_missing(listed_by_drops: Needs, already: Needs) -> list[CapabilityChan
 def awaited_by_imports(
     imported: Iterable[Needs], capabilities: Capabilities, suite: Place, provided: Set[str]
 ) -> Needs:
-    """The absent needs of imported drops, but for those whose going would drop another scenario."""
+    """Return the absent needs of imported drops, except any that a scenario in the suite uses."""
     absent = capabilities.absent(merge_needs(imported))
     in_use = merge_needs(scenario.needs for scenario in suite.scenarios.values())
     return needs_of(

@@ -41,7 +41,7 @@ def check(
     findings += (Finding(message=text, command=command, due=True) for text in _due(result))
     told = [*result.warnings, *_failed_before(survey, result)]
     if options.get("strict"):
-        # Each has a finding in its place, and that one does not advise dropping a typo.
+        # These warnings become findings, which leave out the advice to use --drop-unknown.
         repeated = {*warnings.unknown_names(survey.situation, decision)}
         repeated.update(warnings.misfit_warnings(decision.misfits))
         told = [warning for warning in told if warning not in repeated]

@@ -84,7 +84,7 @@ def commit(survey: Survey, decision: Decision) -> Committed:
 
 
 def _order(survey: Survey, decision: Decision, numbers: dict[str, int]) -> list[int]:
-    taken_out = set(decision.taken_out)  # where these were pasted says nothing of their place
+    taken_out = set(decision.taken_out)  # these keep their old places, wherever they were pasted
     present = [
         numbers[key] for key in survey.place.scenarios if key in numbers and key not in taken_out
     ]

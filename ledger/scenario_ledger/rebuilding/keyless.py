@@ -11,7 +11,7 @@ from scenario_ledger.suites.places.recalled import document_of, meaning_of
 
 
 def keyless_forms(place: Place) -> Sequence[KeylessForm]:
-    """The stricter first."""
+    """Return the ways to compare scenarios without their keys, the stricter first."""
     return partial(_without_key, place), partial(_without_key, place, with_its_name=True)
 
 

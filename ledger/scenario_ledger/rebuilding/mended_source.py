@@ -41,7 +41,7 @@ class MendedSource:
             self._text = json.dumps(source if isinstance(source, dict) else list(source))
 
     def documents(self, suite: Place, keys: Sequence[str] = ()) -> dict[str, Json]:
-        """By key. Cases that have no key of their own are matched to `keys`."""
+        """Return the documents by key. Cases that state no key are matched to `keys`."""
         return suite.offered(self._text, self._file, keys)
 
 
@@ -71,7 +71,7 @@ def ask_back(survey: Survey, keys: Sequence[str], mends: MendedSource) -> Survey
 
 def _mended(survey: Survey, key: str, document: Json, mends: MendedSource) -> Content:
     base = None
-    with suppress(NotAScenario):  # mended content is the way out of that, too
+    with suppress(NotAScenario):  # mended content may replace unreadable content
         base = survey.past.content(survey.situation.records[key])
     try:
         if mends.folder and survey.situation.harness:

@@ -29,7 +29,7 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
     situation = survey.situation
     rewrites = warnings.rewrites(situation, decision)
     restored = {entry.subject.key for entry in decision.restored}
-    renamed_to = set(situation.new_keys.values())  # their drops are only carried over
+    renamed_to = set(situation.new_keys.values())  # a renamed drop is not a new drop
     drops = [entry for entry in decision.of_kind("drop") if entry.subject.key not in renamed_to]
     without_needs = sum(not scenario.needs for scenario in decision.live.values())
     dropped = decision.left_dropped(situation.records)

@@ -49,7 +49,7 @@ class Signature:
         return list(phrases)
 
     def _shape(self, value: Json) -> object:
-        """All that the schema can tell of a value. Thousands of calls share a few shapes."""
+        """Reduce a value to what the schema can tell apart, so that calls share a verdict."""
         if isinstance(value, dict):
             return (dict, *[(name, self._shape(held)) for name, held in value.items()])
         if isinstance(value, list):

@@ -12,14 +12,14 @@ from scenario_ledger.wording import code, not_declared
 class Stopped(NamedTuple):
     gate: Gate
     why: str
-    scenario: Scenario | None = None  # where mending it is all that it takes
+    scenario: Scenario | None = None  # set if mending its arguments would let it return
     missing: Needs = Needs()
 
 
 def examine(
     situation: Situation, record: Record, offered: Content | None, taken: Container[str]
 ) -> Scenario | Stopped:
-    """Every gate but the prover, for the `offered` content or else the last stored."""
+    """Run every gate but the prover, on the `offered` content or else the last stored."""
     try:
         content = offered or situation.past.content(record)
         scenario = situation.fit(record.key, content)

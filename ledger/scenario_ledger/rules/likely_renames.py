@@ -104,7 +104,7 @@ def _splits(name: str) -> Iterator[tuple[str, str]]:
 
 
 def _may_be_same(old: Tool, new: Tool) -> bool:
-    """For names that end alike. `get_*` into `delete_*` is no change of prefix."""
+    """Whether two tools whose names end alike do one job, unlike `get_x` and `delete_x`."""
     if old.description and old.description == new.description:
         return True
     before, after = traits_of(*old[:3]), traits_of(*new[:3])

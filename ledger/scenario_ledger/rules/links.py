@@ -22,7 +22,7 @@ def changed_by_hand(
     content_of: Callable[[Record], Content],
     keyless_forms: Sequence[KeylessForm],
 ) -> dict[str, str]:
-    """Each deleted key with the one that arrived in its place, with the rest equal."""
+    """Map each deleted key to the new key whose scenario is otherwise the same."""
     shared = {one.needs for one in arrived} & {one.needs for one in deleted} if deleted else set()
     new = {one.key: one.content for one in arrived if one.needs in shared}
     old = {}
@@ -73,7 +73,7 @@ def _under_key(situation: Situation, content: Content, key: str) -> Scenario:
 
 
 def _entries_of_drop(situation: Situation, decision: Decision, key: str) -> list[Entry]:
-    """The entries that hold a dropped key where it is."""
+    """Return a dropped key's drop and any failed restore, for its new key to repeat."""
     drops = [entry for entry in decision.of_kind("drop") if entry.subject.key == key]
     if drops:
         return drops

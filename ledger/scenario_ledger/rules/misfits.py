@@ -25,7 +25,7 @@ def why_of(misfits: Iterable[Misfit]) -> str:
 
 
 def misfits_on_return(situation: Situation, scenario: Scenario) -> list[Misfit]:
-    """What keeps a retired scenario out: the misfits that it did not have while it was live."""
+    """Return the misfits that block a restore: those that the scenario lacked while live."""
     signatures = situation.signatures
     now = {tool: signatures[tool] for tool in scenario.needs.tools if tool in signatures}
     life = situation.past.last_life(scenario.key) if now else None
@@ -39,7 +39,7 @@ def misfits_on_return(situation: Situation, scenario: Scenario) -> list[Misfit]:
 
 
 def _while_live(situation: Situation, life: Life) -> list[Misfit]:
-    """What an edit broke in the rebuild of the drop was never lived with."""
+    """Return the misfits that it had while live, without any from an edit made as it left."""
     known = _under_version(situation, situation.place.calls(life.content()), life.version)
     if not life.unedited:
         return known

@@ -93,7 +93,7 @@ def _renamed_arguments(situation: Situation) -> dict[tuple[str, str], str]:
 
 
 def _suspects(situation: Situation, decision: Decision) -> Iterator[Scenario]:
-    """The others were looked at when they last changed."""
+    """Yield the scenarios to search for old arguments. The rest were searched earlier."""
     touched = {entry.subject.key for entry in decision.entries}
     for key, scenario in decision.live.items():
         if key in touched or key in decision.misfits or not situation.past.has_judged_misfits:

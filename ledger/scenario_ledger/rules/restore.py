@@ -123,7 +123,7 @@ def _checked(situation: Situation, scenario: Scenario) -> Proof:
 
 
 def _last_waited_for(situation: Situation, record: Record, scenario: Scenario) -> Needs:
-    """The needs that came back last, and those that it does without from now on."""
+    """Return the needs that came back last, and the absent ones that an edit took away."""
     retired = situation.retirements[record.key]
     shed = Needs()
     if record.needs != scenario.needs:

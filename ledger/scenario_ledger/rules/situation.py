@@ -25,7 +25,7 @@ KeylessForm = Callable[[Content], str]  # equal for contents that differ only in
 class Life(NamedTuple):
     """A retired scenario as it left its suite."""
 
-    version: int  # the one before: a tool that changed as it left came too late to be lived with
+    version: int  # the last in which it was live, so before any tool that changed as it left
     fingerprint: str
     content: Callable[[], Content]
     unedited: Callable[[], Content] | None  # if it was edited as it left
@@ -51,16 +51,16 @@ class Past(Protocol):
         """The version in which a capability that is present now last came back, or 0."""
 
     def signatures(self, tool: str) -> list[tuple[int, Signature]]:
-        """Each recorded one with its version, oldest first."""
+        """Return each of the tool's recorded signatures with its version, oldest first."""
 
     def last_life(self, key: str) -> Life | None:
-        """None for an imported drop, which was live under tools that this ledger never saw."""
+        """Return None for an imported drop: this ledger never saw the tools that it had."""
 
     def came_from(self, arrived: Iterable[Scenario]) -> dict[str, str]:
-        """Those that another suite has removed, unchanged, each with that suite."""
+        """Map each key that another suite removed, with the same content, to that suite."""
 
     def went_to(self, deleted: Iterable[Record]) -> dict[str, str]:
-        """Those that another suite has lately gained, unchanged, each with that suite."""
+        """Map each key that another suite lately gained, with the same content, to that suite."""
 
 
 class Place(Protocol):
@@ -171,7 +171,7 @@ class Situation:
         return f"no longer takes {code(argument)}" not in problems
 
     def refit(self, key: str, content: Content) -> Scenario:
-        """Renamed content. Unlike `fit`, it leaves a harness scenario's checks as they are."""
+        """Fit renamed content. Unlike `fit`, this leaves a harness scenario's checks alone."""
         return self.place.fit(content, {}, key)
 
     def fit(self, key: str, content: Content) -> Scenario:

@@ -217,5 +217,5 @@ def _default_author() -> str:
 
     try:
         return os.environ.get("SCENARIO_LEDGER_AUTHOR") or getpass.getuser()
-    except (KeyError, OSError):  # a place's user may have no name
+    except (KeyError, OSError):  # a container's user may have no name
         return "unknown"

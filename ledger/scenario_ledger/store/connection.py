@@ -115,7 +115,7 @@ class Store:
             source.backup(self.connection)
 
     def _migrated(self) -> Self:
-        """A damaged schema is migrated too, so that it can be exported. It stays on record."""
+        """Migrate even a damaged schema, so that it can be exported, but remember the damage."""
         with self._transaction(keep=True):
             if (format := self.format()) < schema.FORMAT:
                 if format:

@@ -116,7 +116,7 @@ def _nearest(suite: WhichSuite | None) -> Path:
 
 
 def _name_and_path(suite: WhichSuite | None) -> tuple[str | None, Path | None]:
-    """A plain string may be either."""
+    """A plain string may be a suite's name or its path, so it is returned as both."""
     if isinstance(suite, str | os.PathLike):
         return os.fspath(suite), Path(os.path.realpath(suite))
     path = getattr(suite, "path", None)
@@ -129,7 +129,7 @@ def _knows(ledger: Path, name: str | None, path: Path | None, home: Path) -> boo
         with closing(sqlite3.connect(f"{ledger.as_uri()}?mode=rw", uri=True)) as connection:
             suites = connection.execute("SELECT DISTINCT suite, path FROM versions").fetchall()
     except sqlite3.Error:
-        return True  # opening it will say what is wrong, where passing it by would begin a second
+        return True  # opening it reports the fault; skipping it would start a second ledger
     for known_name, known_path in suites:
         at = known_path and Path(os.path.realpath(ledger.parent / known_path))
         if at and at == path:

@@ -273,7 +273,7 @@ class SuiteReader:
 
     @contextmanager
     def trusting_content(self, key: str) -> Iterator[None]:
-        """For a reader that has no use for content which is not as it was stored."""
+        """Report content that cannot be read inside this block as damage to the ledger."""
         try:
             yield
         except (NotAScenario, ValueError) as error:

@@ -52,7 +52,7 @@ def invocation_for(store: Store, head: SuiteHead) -> Invocation:
 
 
 def suite_heads(store: Store) -> dict[str, SuiteHead]:
-    """By name. It hops from suite to suite in the index, rather than read every version."""
+    """Return the heads by name. This hops through the index, and reads no other version."""
     heads: dict[str, SuiteHead] = {}
     others = Versions.again("others")
     columns = [getattr(Versions, name) for name in SuiteHead._fields]

@@ -50,7 +50,7 @@ def _log(repository: Repository, *words: str) -> list[str]:
 def _renamed(
     repository: Repository, paths: dict[Path, Path], older: str, newer: str | None
 ) -> dict[Path, Path]:
-    """Those that `newer`, or with None the index, got by a rename, each with its older path."""
+    """Map each path that a rename gave to `newer` (None is the index) to its older path."""
 
     def has(commit: str, path: Path) -> bool:
         return repository.find(repository.root_of(commit), repository.relative(path)) is not None
@@ -80,7 +80,7 @@ def _renamed(
 def _cut_from(
     repository: Repository, path: str, newer: str, deleted: list[str], older: str
 ) -> str | None:
-    """The deleted file that had nearly all its lines. Git sees no rename where most of it went."""
+    """Find the deleted file that `path` was cut down from, which git sees as no rename."""
 
     def lines(commit: str, path: str) -> set[bytes]:
         found = repository.find(repository.root_of(commit), path)

@@ -1,6 +1,6 @@
 """A prover that is started once, and answers for one scenario after another.
 
-It has only one question open at a time, so a crash or a hang is always laid to the right scenario.
+It has only one question open at a time, so a crash or a hang is blamed on the right scenario.
 """
 
 import json
@@ -49,7 +49,7 @@ class _BatchJob:
         prover = self._prover
         prover.put(question, last=self._answers_only_at_the_end)
         if answer := prover.answer(key, self._seconds):
-            # One that answered half a question cannot be put another.
+            # A prover that answered before it had read the whole question cannot be reused.
             if self._answers_only_at_the_end or prover.process.is_sending:
                 self.finish()
             return _why_from(answer)

@@ -54,7 +54,7 @@ def _why_raised(error: BaseException) -> str:
 
 
 def _why_from(answer: object) -> str | None:
-    """Judge by type, since an exit status of 1, `(False, why)` and a coroutine are all true."""
+    """Go by the answer's type: a status of 1, `(False, why)` and a coroutine are all truthy."""
     if answer is None or answer is True:
         return None
     if answer is False or isinstance(answer, str):

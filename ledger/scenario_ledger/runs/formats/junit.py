@@ -103,7 +103,7 @@ def _stated(test: _Test, keys: SuiteKeys) -> _Identity | None:
 
 
 def _named(test: _Test, keys: SuiteKeys, promptfoo: TestFinder | None) -> _Identity | None:
-    """For a test whose whole name is a scenario's."""
+    """Match a test whose whole name is a scenario's key or name."""
     classname, name, _ = test
     if promptfoo and (numbered := _PROMPTFOO_NAME.fullmatch(name)):
         return name, promptfoo.key_of({"description": numbered[1]})

@@ -107,7 +107,7 @@ class CaseReader:
         return CaseReader.identify(self, Content(render_like(document, "")), document)
 
     def _as_format_1_spelled(self, key: str, name: str, document: Json) -> tuple[str, str]:
-        """It kept the number 7.0 as the key `7.0`, and a recorded key must not change."""
+        """Format 1 kept the number 7.0 as the key `7.0`, and a recorded key must not change."""
         old = f"{key}.0"
         if old in self._recalled.records:
             at = self.dialect.key_at(document)

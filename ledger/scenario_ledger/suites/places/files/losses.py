@@ -37,7 +37,7 @@ def _require_unpinned(part: Part, first: int) -> None:
 def about_emptied(
     parts: Collection[Part], staying: Mapping[str, Scenario], dialect: Dialect
 ) -> Iterator[str]:
-    """Files that the framework reads one by one. The rules warn of a wholly emptied suite."""
+    """Warn of each file that is left empty. The rules warn of a wholly emptied suite."""
     emptied = [
         part
         for part in (parts if staying else ())

@@ -42,7 +42,7 @@ class Part:
         return not isinstance(self.cases, WholeFile | NoCases)
 
     def scan(self, recall: Recall) -> Iterator[Found]:
-        """Its cases. Its references are kept."""
+        """Yield the file's cases, and note the references that stand among them."""
         reference, is_noted = self.dialect.reference, any(self.notes().values())
         for index, found in enumerate(self.cases.scan(recall)):
             if not isinstance(found.value, Record) and (target := reference(found.value)):
@@ -59,7 +59,7 @@ class Part:
             self.targets += filter(None, [reference(value_at(self.cases.around, self.cases.path))])
 
     def notes(self) -> dict[str, str | int | None]:
-        """What each of its cases must remember of it."""
+        """Return what each case's placement records about this file."""
         is_mapped = self.dialect.layout.format == "mapped" and self.is_list
         return {
             "file": self.name or None,
@@ -68,7 +68,7 @@ class Part:
         }
 
     def where(self, number: int) -> str:
-        """Its nth case, counting from 0."""
+        """Describe where its nth case is, counting from 0."""
         if self.is_whole:
             return "the whole file"
         return f"scenario {number + 1}, line {self.cases.line_at(self.offsets[number])}"

@@ -91,11 +91,9 @@ class FilesPlace(Place):
             if base is None or "source" not in notes_of(base.placement):
                 return super().revise(document, base)
             old = document_of(base)
-            return (
-                base
-                if is_same(old, document)
-                else self._edited(base, old, document, renaming=False)
-            )
+            if is_same(old, document):
+                return base
+            return self._edited(base, old, document, renaming=False)
 
     def rename_key(self, content: Content, new: str) -> Content:
         if is_turns(content) and self._finder.is_one_file:

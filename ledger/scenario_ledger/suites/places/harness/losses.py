@@ -39,7 +39,7 @@ def about_leaving(
 def about_clashes(
     swap: Swap, due: Mapping[str, Scenario], paths: HarnessPaths, aside: Aside, tree: Tree
 ) -> Iterator[str]:
-    """Of files that a folder would get twice: waiting, lying there already, or stored."""
+    """Warn of a file that has two sources: the aside folder, the suite or the ledger."""
     claims: dict[str, Counter[str]] = defaultdict(Counter)
     for key, heir in due.items():
         claims[folder_name(heir.content)].update(_files_at(aside.waiting(key), ["."], tree))

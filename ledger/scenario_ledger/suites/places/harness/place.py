@@ -127,7 +127,7 @@ class HarnessPlace(Place):
         return list(self.paths)
 
     def leftovers(self) -> list[Path]:
-        """Also the files that wait for a scenario which is back, as after a `git pull`."""
+        """Include the files that wait for a scenario which is back, as after a `git pull`."""
         return [*self._staging(), *map(self._aside.waiting, self._due(self.scenarios))]
 
     def tidy(self) -> list[Path]:
