@@ -60,7 +60,7 @@ def _report(error: sl.LedgerError, as_json: bool) -> int:
 
 
 def _replace_closed_streams() -> None:
-    """In this order each takes the closed one's number, which a suite's file must not get."""
+    """Open /dev/null on each closed stream, in order, so no suite file gets its descriptor."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

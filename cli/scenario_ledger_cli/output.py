@@ -53,6 +53,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Non
     _echo(tabulate(cells, [sl.printable(name) for name in columns], disable_numparse=True))
 
 
+def print_keys(keys: Sequence[str]) -> None:
+    """Print the first few keys, indented under the line that says what happened to them."""
+    say(f"    {some(keys)}")
+
+
 def print_groups(pairs: Iterable[tuple[str, str]]) -> None:
     """Keys under the reason that they share. `pairs` are (reason, key)."""
     groups: dict[str, list[str]] = {}
@@ -61,7 +66,7 @@ def print_groups(pairs: Iterable[tuple[str, str]]) -> None:
     largest_first = sorted(groups.items(), key=lambda group: -len(group[1]))
     for reason, keys in largest_first[:MOST_GROUPS]:
         say(f"  {reason}" + (f" ({len(keys):,})" if len(groups) > 1 else ""))
-        say(f"    {some(keys)}")
+        print_keys(keys)
     if rest := largest_first[MOST_GROUPS:]:
         hidden = sum(len(keys) for _, keys in rest)
         say(f"  and {hidden:,} more, for {count(len(rest), 'other reason')}; --json lists all")

@@ -11,7 +11,7 @@ import click
 
 import scenario_ledger as sl
 
-_OF_THE_SUITE = ("name", "format", "cases", "key", "calls")
+SUITE_FLAGS = ("name", "format", "cases", "key", "calls")
 
 _SPELLINGS = {"name": "suite", "format": "suite-format", "provided_tools": "provided-tool"}
 _NOT_REPEATED = ("dry_run", "strict", "progress")
@@ -20,7 +20,7 @@ _NOT_REPEATED = ("dry_run", "strict", "progress")
 def rebuild_options(flags: dict[str, Any]) -> sl.RebuildOptions:
     """The options that these flags set. Lay them over a configured suite's own."""
     given = _given(flags)
-    options = {name: value for name, value in given.items() if name not in _OF_THE_SUITE}
+    options = {name: value for name, value in given.items() if name not in SUITE_FLAGS}
     if files := options.get("tools"):
         options["tools"] = [sl.ToolSource(file=f) for f in files] if files[1:] else files[0]
     if files := options.get("sub_goals"):
@@ -32,7 +32,7 @@ def rebuild_options(flags: dict[str, Any]) -> sl.RebuildOptions:
 
 def chosen_suites(path: str | None, flags: dict[str, Any]) -> list[sl.ConfiguredSuite]:
     """The suite at `path`, or all in the settings, with the flags overriding the settings."""
-    of_suite = {name: value for name, value in _given(flags).items() if name in _OF_THE_SUITE}
+    of_suite = {name: value for name, value in _given(flags).items() if name in SUITE_FLAGS}
     configured = everything = sl.read_settings(path, of_suite.get("name"))
     if not configured:
         raise click.UsageError("Name a SUITE, or list suites in scenario-ledger.toml.")

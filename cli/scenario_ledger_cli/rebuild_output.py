@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import click
 
 import scenario_ledger as sl
-from scenario_ledger_cli.output import count, nearby, print_groups, say, some
+from scenario_ledger_cli.output import count, nearby, print_groups, print_keys, say
 
 _PROOFS = {
     "proved": "proved by the prover",
@@ -51,7 +51,7 @@ def _print_changes(result: sl.RebuildResult) -> None:
     for keys, outcome in others:
         if keys:
             say(f"{count(len(keys))} {outcome}", bold=True)
-            say(f"    {some(keys)}")
+            print_keys(keys)
     if not (
         result.restored or result.dropped or result.restore_failed or any(k for k, _ in others)
     ):

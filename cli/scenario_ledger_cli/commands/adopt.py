@@ -9,7 +9,15 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.output import count, nearby, print_groups, print_json, say, some, warn
+from scenario_ledger_cli.output import (
+    count,
+    nearby,
+    print_groups,
+    print_json,
+    print_keys,
+    say,
+    warn,
+)
 from scenario_ledger_cli.rebuild_flags import chosen_suites
 from scenario_ledger_cli.rebuild_output import progress_bar
 
@@ -68,7 +76,7 @@ def _print_losses(result: sl.AdoptResult) -> None:
             )
     if result.lookalikes:
         say(f"{count(len(result.lookalikes))} rewritten under a new key, it seems", bold=True)
-        say(f"    {some([f'{pair.dropped_key} as {pair.key}' for pair in result.lookalikes])}")
+        print_keys([f"{pair.dropped_key} as {pair.key}" for pair in result.lookalikes])
     if result.first_commit and not (result.dropped or result.removed):
         first = result.first_commit[:12]
         say(f"No scenario was lost since commit {first}, where its past begins.", fg="green")

@@ -11,6 +11,7 @@ from scenario_ledger_cli.output import (
     print_document,
     print_groups,
     print_json,
+    print_keys,
     print_table,
     say,
     some,
@@ -86,7 +87,7 @@ def diff(old: str, new: str, suite: str | None, ledger: str | None, as_json: boo
     for keys, outcome in ((found.restored, "restored"), (found.added, "added")):
         if keys:
             say(f"{count(len(keys))} {outcome}", fg="green", bold=True)
-            say(f"    {some(keys)}")
+            print_keys(keys)
     if found.changed:
         say(f"{count(len(found.changed))} changed", bold=True)
         print_groups((some(fields), key) for key, fields in found.changed.items())

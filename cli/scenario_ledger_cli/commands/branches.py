@@ -1,4 +1,4 @@
-"""merge and log."""
+"""adopt, merge and log: the commands that work with git."""
 
 from __future__ import annotations
 
@@ -10,11 +10,17 @@ import click
 import scenario_ledger as sl
 from scenario_ledger_cli import options
 from scenario_ledger_cli.commands.adopt import adopt
-from scenario_ledger_cli.output import count, print_document, print_json, say, some, warn
-from scenario_ledger_cli.rebuild_flags import rebuild_options
+from scenario_ledger_cli.output import (
+    count,
+    print_document,
+    print_json,
+    print_keys,
+    say,
+    some,
+    warn,
+)
+from scenario_ledger_cli.rebuild_flags import SUITE_FLAGS, rebuild_options
 from scenario_ledger_cli.rebuild_output import print_rebuild, progress_bar
-
-_OF_ONE_SUITE = ("name", "format", "cases", "key", "calls")
 
 
 @click.command()
@@ -41,7 +47,7 @@ def merge(
     ledger and the suites, rebuilds them and stages them, and commits nothing. With OTHER, a git ref
     or a ledger file, it joins that ledger and this one, and the suites catch up.
     """
-    if any(flags[name] is not None for name in _OF_ONE_SUITE):
+    if any(flags[name] is not None for name in SUITE_FLAGS):
         raise click.UsageError("A merge covers every suite, each read as the ledger recorded.")
     if unsaid := [choice for choice in take if "=" not in choice]:
         raise click.UsageError(f"Write --take {unsaid[0]}=trunk, =branch or =FILE.")
@@ -85,7 +91,8 @@ def _as_typed() -> str:
         if parameter.name not in ("take", "as_json", "dry_run") and value is not False:
             flag = parameter.opts[:1] if isinstance(parameter, click.Option) else []
             for one in value if isinstance(value, tuple) else [value]:
-                words += [] if one is None else flag if one is True else [*flag, str(one)]
+                if one is not None:
+                    words += flag if one is True else [*flag, str(one)]
     return shlex.join(words)
 
 
@@ -99,14 +106,14 @@ def _print_merge(result: sl.MergeResult) -> None:
         say(f"{count(result.runs, 'run')} came with the merge", bold=True)
     if result.renumbered:
         say(f"{count(len(result.renumbered))} renumbered", bold=True)
-        say(f"    {some([f'{one.key} ({one.old} to {one.new})' for one in result.renumbered])}")
+        print_keys([f"{one.key} ({one.old} to {one.new})" for one in result.renumbered])
     rebuilds = {rebuild.suite: rebuild for rebuild in result.suites}
     for changes in result.changes:
         say(f"== {changes.suite}", dim=True)
         for outcome in ("arrived", "changed", "dropped", "removed"):
             if keys := getattr(changes, outcome):
                 say(f"{count(len(keys))} {outcome} with the merge", bold=True)
-                say(f"    {some(keys)}")
+                print_keys(keys)
         if (rebuild := rebuilds.get(changes.suite)) and _has_news(rebuild):
             print_rebuild(rebuild)
         elif rebuild:

@@ -9,7 +9,15 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.output import count, nearby, print_groups, print_json, say, some, warn
+from scenario_ledger_cli.output import (
+    count,
+    nearby,
+    print_groups,
+    print_json,
+    print_keys,
+    say,
+    warn,
+)
 from scenario_ledger_cli.rebuild_output import print_likely_renames
 
 
@@ -104,7 +112,7 @@ def discard(
         print_json(result)
         return
     say(f"{count(len(result.discarded))} discarded", bold=True)
-    say(f"    {some(result.discarded)}")
+    print_keys(result.discarded)
     say(f"{result.suite} is at version {result.version}. Commit {nearby(result.ledger)}.")
 
 

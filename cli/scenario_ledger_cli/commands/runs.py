@@ -6,7 +6,15 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.output import count, print_groups, print_json, print_table, say, some, warn
+from scenario_ledger_cli.output import (
+    count,
+    print_groups,
+    print_json,
+    print_keys,
+    print_table,
+    say,
+    warn,
+)
 
 
 @click.group()
@@ -133,10 +141,10 @@ def _print_differences(found: sl.Comparison) -> None:
     ):
         if keys:
             say(f"{count(len(keys))} {what}", fg=colour, bold=True)
-            say(f"    {some([f'{key} (edited)' if key in changed else key for key in keys])}")
+            print_keys([f"{key} (edited)" if key in changed else key for key in keys])
     if changed:
         say(f"{count(len(changed))} edited between the runs", bold=True)
-        say(f"    {some(found.changed)}")
+        print_keys(found.changed)
     for absences, side in ((found.only_old, "old"), (found.only_new, "new")):
         if absences:
             say(f"{count(len(absences))} only in the {side} run", fg="yellow", bold=True)

@@ -6,7 +6,7 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.output import count, nearby, print_json, say, some, warn
+from scenario_ledger_cli.output import count, nearby, print_json, print_keys, say, warn
 
 
 @click.command()
@@ -57,7 +57,7 @@ def import_(file: str, as_json: bool, **where: str | None) -> None:
     else:
         say(f"{count(len(result.imported), 'drop')} imported", bold=True)
         if result.imported:
-            say(f"    {some(result.imported)}")
+            print_keys(result.imported)
             say(f"Commit {nearby(result.ledger)}: it now holds them. Then `rebuild` the suite.")
     if result.ledger_created:
         say(f"Created the ledger {nearby(result.ledger)}.", err=as_json)

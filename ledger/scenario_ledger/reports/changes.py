@@ -73,7 +73,7 @@ class Changes:
         for change in self._all:
             changes[change.version].append(change)
         for rename in self.suite.renames:
-            remarks[rename.version].append(renaming(rename))
+            remarks[rename.version].append(rename_remark(rename))
         chapters = (
             Chapter(
                 it,
@@ -114,7 +114,7 @@ class Changes:
         return f"in {versions([first, last])}{at}"
 
     def _overturned(self, kind: str, keys: list[str]) -> str:
-        """Says so when later versions undid a change, lest a reader take it for the present."""
+        """Say when later versions undid a change, so that nobody takes it for the present."""
         if kind not in ("drop", "restore_failed", "removed", "restore", "returned"):
             return ""
         came_back = kind in ("restore", "returned")
@@ -125,7 +125,7 @@ class Changes:
         return f", {share}{'no longer live' if came_back else 'now live again'}"
 
 
-def renaming(rename: NameChange) -> str:
+def rename_remark(rename: NameChange) -> str:
     owner = f" of {code(rename.tool)}" if rename.tool else ""
     return f"The {rename.kind} {code(rename.old)}{owner} was renamed to {code(rename.new)}."
 

@@ -5,7 +5,7 @@ from textwrap import indent
 from typing import NamedTuple
 
 from scenario_ledger.model import merge_needs
-from scenario_ledger.reports.changes import Changes, renaming
+from scenario_ledger.reports.changes import Changes, rename_remark
 from scenario_ledger.reports.comparison import caveats, differences, share, verdict, which_runs
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named
 from scenario_ledger.reports.markdown_text import command, name, sentence
@@ -86,7 +86,9 @@ def _suite(changes: Changes, caps: Caps) -> Iterator[str]:
             yield from _section(section, caps)
     if suite.renames:
         yield f"### Renamed tools and arguments ({len(suite.renames):,})"
-        lines = [f"- Version {it.version}: {sentence(renaming(it))}" for it in suite.renames[::-1]]
+        lines = [
+            f"- Version {it.version}: {sentence(rename_remark(it))}" for it in suite.renames[::-1]
+        ]
         rest = len(lines) - caps.groups
         yield "\n".join([*lines[: caps.groups], *[f"- Left out: {rest:,} more."] * (rest > 0)])
     yield from _waiting_and_unused(suite, now, caps)
