@@ -76,7 +76,7 @@ def _chosen(store: Store, suite: WhichSuite | None, since: int | str | None) -> 
 def _versions(
     store: Store, head: SuiteHead, since: int | str | None, known: Container[str]
 ) -> list[Version]:
-    """Those to cover. After a merge, known ones may lie between them."""
+    """Return the versions to cover. After a merge, `known` ones may lie between them."""
     after = 0 if since is None else version_number(head, since)
     view = SuiteVersions
     query = view.select().where((view.suite == head.suite) & (view.version > after))

@@ -9,7 +9,7 @@ from scenario_ledger.store.lineage import SuiteKey
 
 
 def lives(suite: str, scenarios: list[dict[str, Any]], past: Past) -> list[Life]:
-    """`scenarios` are rows of that view. A key that another of the suite continues has no life."""
+    """`scenarios` are rows of that view. A renamed key's life is told under its new key."""
     leading: dict[str, list[DatedLink]] = defaultdict(list)
     leaving: dict[str, DatedLink] = {}
     continued = set()

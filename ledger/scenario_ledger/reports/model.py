@@ -48,7 +48,7 @@ class Event(Result):
 
 
 class Revision(Result):
-    """No event, but a change to the suite that a reviewer should see."""
+    """A person's change to the suite: an addition, an edit, a removal or a return."""
 
     version: int
     kind: Kind

@@ -39,7 +39,7 @@ def of_tools(renames: Mapping[str, str], extra: Mapping[str, Json]) -> Renamer:
         for call in calls if extra else ():
             if at := _arguments_at(call):
                 value = _change_arguments(value, at, partial(with_extra, call))
-        # Once for each place, or a swap of two names would undo itself.
+        # Each name is rewritten only once, or a swap of two names would undo itself.
         for at in dict.fromkeys(map(_tool_at, calls)):
             named = {call.tool: renames[call.tool] for call in calls if call.tool_at == at}
             value = changed_at(value, at, partial(_with_names, named))

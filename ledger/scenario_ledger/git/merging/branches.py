@@ -56,7 +56,7 @@ class Meeting:
     may_undo: bool = False
 
     def whereabouts(self, name: str, configured: Callable[[Suite], Suite]) -> Whereabouts:
-        """The trunk's, unless the branch has moved the suite or changed how it is read."""
+        """Use the trunk's path and layout, unless the branch has changed either."""
         branch = self.branch.ledger
         head = self.start.heads.get(name)
         first = next((held.version for held in self.incoming if held.suite == name), None)
@@ -140,7 +140,7 @@ def at_commit(
 
 
 def _was_reverted(other: Branch, ours: Branch, repository: Repository, ledger: Path) -> bool:
-    """Whether `other` is in our past, and its ledger then went back, and not alone."""
+    """Whether `other` is in our past, and a later revert took its ledger back."""
     if not other.commit or not repository.is_ancestor(other.commit, "HEAD"):
         return False
     since = f"{other.commit}..HEAD", "--", repository.relative(ledger)
@@ -193,7 +193,7 @@ def _unknown(branch: Branch, to: Chain, unpicked: Branch | None) -> list[Version
 def _onto(
     repository: Repository, ref: str | None, ledger: Path, loaded: dict[str | None, Chain]
 ) -> Callable[[], Chain]:
-    """Read only if it is needed, but a bad ref is an error either way."""
+    """Return a function that reads the chain of `--onto`. A bad ref is refused at once."""
     named = repository.required_commit(ref) if ref else None
 
     def chain() -> Chain:

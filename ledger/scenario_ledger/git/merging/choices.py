@@ -28,7 +28,7 @@ class Unsettled(NamedTuple):
 
 
 class Choices:
-    """By KEY, or by SUITE:KEY where suites share a key, or by the path of a suite's file."""
+    """The answers of `--take`. Each names a KEY, a SUITE:KEY or the path of a suite's file."""
 
     def __init__(self, take: Mapping[str, StrPath]) -> None:
         self._take = {subject: os.fspath(choice) for subject, choice in take.items()}

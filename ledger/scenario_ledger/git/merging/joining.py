@@ -43,7 +43,7 @@ def join(
 
 
 def _to_write(meeting: Meeting, suite: SuiteMerge, replay: Replay) -> dict[str, str | None]:
-    """The write plan, for a suite that git's stages could not give again after a kill."""
+    """Return a write plan, unless git's stages can give the suite again after a kill."""
     if suite.work:
         return {}
     held = (suite.trunk if meeting.ours is meeting.trunk else suite.branch).held()

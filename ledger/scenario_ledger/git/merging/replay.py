@@ -63,7 +63,7 @@ class Replay:
         return {key for key, copy in self._now.items() if copy.state == "dropped"}
 
     def vouch_for(self, hash: str) -> None:
-        """Let a head verify that belongs to a copy of a version which the trunk already has."""
+        """Record a second hash for a version that the trunk has, so `verify --head` accepts it."""
         self._aliases.append(hash)
 
     def append(self, version: chain.VersionRow, rows: chain.Rows, branch: SuiteReader) -> None:

@@ -50,7 +50,7 @@ class Copy:
 
     @property
     def is_current(self) -> bool:
-        """The ledger's bytes of a live scenario are those of its last change of meaning."""
+        """Whether its bytes are the latest. The ledger misses a live scenario's reformatting."""
         return self.in_file or self.state == "dropped"
 
     @property
@@ -71,7 +71,7 @@ class Copy:
         return meaning_of(_with_lf(self.content)) == meaning_of(_with_lf(other.content))
 
     def is_untouched_since(self, base: "Copy") -> bool:
-        """A check is an edit of its own, and a changed YAML anchor that it uses is none."""
+        """An edited check counts as an edit. A change to a YAML anchor that it uses does not."""
         if not (self.in_file and base.in_file):
             return self.means(base)
         mine, then = self.content, base.content

@@ -66,7 +66,7 @@ def stage(
     suites: Mapping[str, SuiteMerge],
     rebuilds: Sequence[RebuildResult],
 ) -> list[str]:
-    """In one step, and last: until then, running the merge again starts from the same stages."""
+    """Stage all files at once, and last, so that a killed merge reruns from the same stages."""
     repository, paths = conflict.repository, {ledger, *changed}
     for result in rebuilds:
         merged = suites[result.suite]

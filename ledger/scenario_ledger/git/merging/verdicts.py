@@ -91,7 +91,7 @@ def _on_both_sides(
 def _meaning_the_same(
     key: str, ancestor: Ancestor, one: Copy, other: Copy, merge_texts: MergeTexts
 ) -> Verdict | Clash:
-    """Their comments, checks or formatting may differ all the same."""
+    """Choose between copies that mean the same but may differ in comments, checks or bytes."""
     # Whichever changed no byte gives way, and a copy from a file is the cheaper to compare.
     first, second = (one, other) if one.in_file or not other.in_file else (other, one)
     if not second.is_current or (second.in_file and first.content == second.content):

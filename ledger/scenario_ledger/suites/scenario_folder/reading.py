@@ -64,7 +64,8 @@ def mended_folder(path: Path, name: str, base: Content | None) -> Content:
     dot_files: list[str] = []
     folder = folder_name_for(name)
     if base and base.files:
-        with suppress(NotAScenario, ValueError, AttributeError):  # mending is for those, too
+        # Unreadable content can be mended too.
+        with suppress(NotAScenario, ValueError, AttributeError):
             dot_files = list(files_of(base))
             if json.loads(base.text).get("name") == name:
                 folder = folder_name(base)

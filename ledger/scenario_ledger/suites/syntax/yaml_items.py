@@ -52,7 +52,7 @@ class Item(NamedTuple):
 
     @property
     def comments(self) -> str:
-        """Those above a block item."""
+        """Return the comments above a block item."""
         dash = None if self.is_flow else _DASH.search(self.source)
         return self.source[: dash.start()] if dash else ""
 
