@@ -95,6 +95,13 @@ def test_one_that_cannot_start_stops_the_rebuild_with_nothing_written(dropped, c
     assert snapshot(".") == before
 
 
+def test_the_password_in_a_variables_url_is_masked(dropped, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgres://app:hunter2@db/deals")
+    dropped.rebuild(prove=python("sys.exit('cannot reach ' + os.environ['DATABASE_URL'])"))
+    ((why,),) = query("SELECT DISTINCT restore_failed FROM dropped_keys")
+    assert why == "cannot reach postgres://app:***@db/deals"
+
+
 def test_secrets_are_masked_and_the_why_is_capped(dropped, monkeypatch):
     monkeypatch.setenv("SERVICE_API_KEY", "hunter2-hunter2")
     dropped.rebuild(prove=python("sys.exit('x' * 490 + os.environ['SERVICE_API_KEY'] * 99)"))

@@ -3,7 +3,7 @@
 import os
 import re
 
-from scenario_ledger.secret_names import SECRET_NAME
+from scenario_ledger.secret_patterns import SECRET_NAME, URL_PASSWORD
 
 SAID_NO = "the prover said no"
 
@@ -45,10 +45,7 @@ def masked(why: str) -> str:
 
 
 def _secrets() -> set[str]:
-    return {
-        line.strip()
-        for name, value in os.environ.items()
-        if _SECRET_NAME.search(name)
-        for line in value.splitlines()
-        if len(line.strip()) >= _SHORTEST_SECRET
-    }
+    values = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
+    values += (found for value in os.environ.values() for found in URL_PASSWORD.findall(value))
+    lines = (line.strip() for value in values for line in value.splitlines())
+    return {line for line in lines if len(line) >= _SHORTEST_SECRET}

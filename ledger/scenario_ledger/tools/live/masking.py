@@ -8,12 +8,11 @@ from itertools import pairwise
 from urllib.parse import quote
 
 from scenario_ledger.model import Json
-from scenario_ledger.secret_names import SECRET_NAME
+from scenario_ledger.secret_patterns import SECRET_NAME, URL_PASSWORD
 
 _SECRET_NAME = re.compile(rf"{SECRET_NAME}|_UR[LI]$", re.I)
 _ASSIGNMENT = re.compile(r"(?:--env=)?([A-Z_][A-Z0-9_]*)=(.*)", re.S)
 _URL_AFTER_SCHEME = re.compile(r"""://(?:[^/\s]*@)?([^/?#\s'"]+)[^\s'"]*""")
-_URL_PASSWORD = re.compile(r"://[^/:]*:([^/]*)@")
 _QUERY_VALUE = re.compile(r"[?&][^=&]*=([^&#]*)")
 # Shorter values, such as `1` or `all`, turn up in ordinary text.
 _SHORTEST = 4
@@ -38,7 +37,7 @@ class Mask:
         nameless += [value.rpartition(" ")[2] for value in nameless]  # also without `Bearer`
         nameless += _QUERY_VALUE.findall(url)
         for text in (url, *words, *variables.values(), *ours.values()):
-            nameless += _URL_PASSWORD.findall(text)
+            nameless += URL_PASSWORD.findall(text)
         given = {spelling: "***" for value in nameless for spelling in _spellings(value)}
         given |= _by_value(variables)
         self._in_messages = _replacer(_by_value(os.environ) | given, _SHORTEST)
