@@ -63,10 +63,10 @@ class Model:
         """Convention: a new scenario goes after any that are away from the same gap."""
         order, at = list(self.order), len(self.order)
         for scenario in reversed(self.suite):
-            if scenario.key in order:
-                at = order.index(scenario.key)
-            else:
+            if scenario.key not in order:
                 order.insert(at, scenario.key)
+            elif scenario.key not in self.keys("dropped"):  # pasted back, it is still away
+                at = order.index(scenario.key)
         return order
 
     def discard(self, key):
@@ -91,7 +91,7 @@ class Model:
             found.pop(by_hand.key, None)
         due = {key: self.records[key].content for key in self.pending()}
         back = {key: found.pop(key) for key in self.keys("dropped") if key in found}
-        due |= {key: scenario for key, scenario in back.items() if not self.missing(scenario)}
+        due |= {key: s for key, s in back.items() if not self.missing(s, drop_unknown)}
         retired = {fold(key) for key in self.keys("dropped", "removed")}
         retired |= {fold(key) for key in self.keys("live") if key not in found}
 

@@ -342,3 +342,16 @@ def test_discarding_a_scenario_does_not_excuse_a_misfit_that_arose_after_its_dro
     finally:
         life.teardown()
     assert life.reached["refused: restore_failed"] == 1
+
+
+def test_a_misfit_with_one_tool_does_not_excuse_the_same_with_another():
+    """A life that the random runs found."""
+    life = Life(FilePlace, Counter())
+    life.capabilities["tools", "find"] = life.capabilities["tools", "quote"] = "amount"
+    life.start([frozenset({("tools", "find")})])
+    life.change_capabilities(({("tools", "find"): "amount"}, {}))
+    try:
+        life.restore_by_hand(0, "file", frozenset({("tools", "quote")}), {})
+    finally:
+        life.teardown()
+    assert life.reached["refused: restore_failed"] == 1

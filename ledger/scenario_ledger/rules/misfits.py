@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scenario_ledger.model import Call, NotAScenario, Scenario
 from scenario_ledger.rules.arguments import Signature
-from scenario_ledger.rules.situation import Life, Situation
+from scenario_ledger.rules.situation import Life, Situation, present_name
 from scenario_ledger.wording import code, printable
 
 
@@ -34,7 +34,7 @@ def misfits_on_return(situation: Situation, scenario: Scenario) -> list[Misfit]:
     misfits = _find(situation.place.calls(scenario.content), now) if now else []
     if misfits and life:
         with suppress(NotAScenario):
-            return _except_known(misfits, _while_live(situation, life), scenario)
+            return _except_known(situation, misfits, _while_live(situation, life))
     return misfits
 
 
@@ -97,7 +97,8 @@ def _brought_by_edit(
 ) -> list[Misfit]:
     with suppress(NotAScenario):
         calls = situation.place.calls(situation.past.content(situation.records[scenario.key]))
-        return _except_known(misfits, _under_version(situation, calls, situation.version), scenario)
+        known = _under_version(situation, calls, situation.version)
+        return _except_known(situation, misfits, known)
     return misfits
 
 
@@ -110,8 +111,8 @@ def _find(calls: Iterable[Call], signatures: Mapping[str, Signature]) -> list[Mi
     ]
 
 
-def _except_known(misfits: list[Misfit], known: list[Misfit], scenario: Scenario) -> list[Misfit]:
+def _except_known(situation: Situation, misfits: list[Misfit], known: list[Misfit]) -> list[Misfit]:
     """Ignore what the scenario had before, in any step or under a tool's earlier name."""
-    excused = {(misfit.tool, misfit.problem) for misfit in known}
-    renamed = {misfit.problem for misfit in known if misfit.tool not in scenario.needs.tools}
-    return [m for m in misfits if (m.tool, m.problem) not in excused and m.problem not in renamed]
+    renames = [*situation.past.renames, *situation.renames]
+    excused = {(name, m.problem) for m in known for name in (m.tool, present_name(renames, m.tool))}
+    return [misfit for misfit in misfits if (misfit.tool, misfit.problem) not in excused]

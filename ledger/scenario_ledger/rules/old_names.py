@@ -1,14 +1,14 @@
 """Scenarios that still use a name which the ledger knows was changed, as after a merge."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
 from scenario_ledger.model import Json, NotAScenario, Rename, Scenario
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.situation import Situation
+from scenario_ledger.rules.situation import Situation, present_name
 from scenario_ledger.wording import code, count, listed
 
 _SWAP = re.compile(r"no longer takes `([^`.]+)`; now requires `([^`.]+)`")
@@ -19,14 +19,6 @@ class RenameHint(NamedTuple):
     new: str
     arguments: dict[str, Json]  # to add to each call, where several tools went into one
     tools: tuple[str, ...]  # the missing tools that it covers
-
-
-def present_name(renames: Iterable[Rename], tool: str) -> str:
-    """What a tool is called after these renames, which are given oldest first."""
-    for rename in renames:
-        if (rename.kind, rename.old) == ("tool", tool):
-            tool = rename.new
-    return tool
 
 
 def starred_name(old: str, new: str, name: str) -> str | None:

@@ -177,3 +177,11 @@ class Situation:
     def fit(self, key: str, content: Content) -> Scenario:
         """Stored or mended content as it would sit in the suite. Raises `NotAScenario`."""
         return self.place.fit(content, self.capabilities.sub_goals, key)
+
+
+def present_name(renames: Iterable[Rename], tool: str) -> str:
+    """What a tool is called after these renames, which are given oldest first."""
+    for rename in renames:
+        if (rename.kind, rename.old) == ("tool", tool):
+            tool = rename.new
+    return tool
