@@ -16,7 +16,7 @@ import scenario_ledger as sl
 from support import LEDGER, read_json
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-2"
-HEAD = "c1b04647600a8085a3ab90365f87b9b848a278f9f56cf9e858f210cfc2b84d6c"
+HEAD = "535c2aafb018fe56c8cc6ad327a1840a09512fcaaceaba155febb53124765464"
 
 
 @pytest.fixture(autouse=True, params=["ledger", "export"])
