@@ -90,8 +90,7 @@ rebuild_inputs = together(
         "--suite-format",
         "format",
         metavar="FORMAT",
-        help="harness, scenarios, tau2, adk, promptfoo, deepeval, pydantic-evals or mapped. "
-        "Default: recognised from the shape.",
+        help="Such as tau2, promptfoo or harness. Default: recognised from the shape.",
     ),
     click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is."),
     click.option(

@@ -69,6 +69,7 @@ from .runs.listing import list_runs as list_runs
 from .settings import ConfiguredSuite as ConfiguredSuite
 from .settings import check_output as check_output
 from .settings import read_settings as read_settings
+from .settings import unlisted_suites as unlisted_suites
 from .store.location import find_ledger as find_ledger
 from .suites.places.memory import MemorySuite as MemorySuite
 from .suites.suite import Suite as Suite

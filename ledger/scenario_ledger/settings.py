@@ -17,7 +17,9 @@ from scenario_ledger.model import Json
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.proving.prover import Command
 from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.suites.suite import Suite, is_harness
+from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.suites import suite_heads
+from scenario_ledger.suites.suite import Suite, is_gone, is_harness
 from scenario_ledger.tools.sources import ToolSource, source_from_setting, sources_in
 from scenario_ledger.wording import code, did_you_mean
 
@@ -84,6 +86,17 @@ def read_settings(suite: StrPath | None = None, name: str | None = None) -> list
     if suite is None:
         return found
     return [replace(one, suite=replace(one.suite, path=suite)) for one in found]
+
+
+def unlisted_suites(*, ledger: StrPath | None = None) -> list[str]:
+    """The paths of suites that the ledger records and that still exist, but the settings omit."""
+    if not (path := find_ledger(ledger)).exists():
+        return []
+    listed = {os.path.realpath(one.suite.path) for one in read_settings()}
+    with read_ledger(path) as store:
+        heads = suite_heads(store).values()
+    recorded = (head.label(path) for head in heads if head.path)
+    return [at for at in recorded if os.path.realpath(at) not in listed and not is_gone(at)]
 
 
 def check_output(

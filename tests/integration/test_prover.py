@@ -163,3 +163,9 @@ def test_an_edit_of_one_byte_during_a_proof_is_left_alone(dropped, edit):
     with fails("suite_changed"):
         dropped.rebuild(prove=prove)
     assert dropped.path.read_bytes() == edited
+
+
+def test_proofs_that_all_fail_alike_point_to_the_prover(project):
+    project.rebuild(without("discount"))
+    assert project.rebuild(prove=lambda candidate: candidate.key).warnings == []
+    assert "All 2 proofs failed" in project.rebuild(prove=lambda _: "No module").warnings[0]

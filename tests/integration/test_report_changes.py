@@ -2,13 +2,15 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import scenario_ledger as sl
 from branching import JsonSuite, Team, commit, git, start_repository
 from report_support import import_run, told
-from scenario_ledger.model import Entry
+from scenario_ledger.model import Entry, Kind
+from scenario_ledger.reports.changes import TITLES
 from scenario_ledger.reports.moments import moments
 from scenario_ledger.store.append import Draft, Heading
 from scenario_ledger.store.connection import Store
@@ -260,3 +262,7 @@ class TestBase:
         assert "nowhere" in cli("report", "--base", "nowhere", expect=2).stderr
         with fails("usage", "one of --since and --base"):
             sl.report(base="main", since=1)
+
+
+def test_every_kind_of_entry_has_a_title():
+    assert set(get_args(Kind)) <= TITLES.keys()

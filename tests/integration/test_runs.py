@@ -394,3 +394,8 @@ def test_damage_to_a_run_is_found(project, statement, damage):
     tamper(statement)
     with read_ledger(LEDGER) as store:
         assert damage in runs_damage(store)
+
+
+def test_results_that_powershell_saved_as_utf_16(project):
+    Path("run.csv").write_text("key,outcome\r\nfind,pass\r\n", "utf-16")
+    assert sl.import_runs("run.csv").runs[0].passed == 1

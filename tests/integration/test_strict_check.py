@@ -6,7 +6,20 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from support import LEDGER, TOOLS, Project, fails, keys, query, scenario, snapshot, tool, without
+from support import (
+    LEDGER,
+    TOOLS,
+    Project,
+    cli,
+    fails,
+    keys,
+    query,
+    scenario,
+    snapshot,
+    tool,
+    without,
+    write_json,
+)
 
 PERCENT = [*without("discount"), tool("discount", "percent")]
 RATE = [*without("discount"), tool("discount", "rate")]
@@ -206,3 +219,13 @@ class TestNothingPassesInSilence:
         Path("m.json").write_text('{"name": "small", "instruction": "\u00e9"}', encoding)
         sl.restore(project.path, "small", source="m.json")
         assert project.read()[1]["instruction"] == "\u00e9"
+
+
+@pytest.mark.parametrize("command", ["check", "rebuild"])
+def test_a_recorded_suite_that_the_settings_omit_is_named(project, command):
+    write_json("tools.json", TOOLS)
+    sl.rebuild(write_json("other.json", [scenario("a", "find")]), tools=TOOLS)
+    Path("scenario-ledger.toml").write_text('tools = "tools.json"\n[[suites]]\npath = "other.json"')
+    assert "suite.json is in the ledger but not in the settings" in cli(command).stderr
+    Path("suite.json").unlink()
+    assert "suite.json" not in cli(command).stderr

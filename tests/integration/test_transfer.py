@@ -255,3 +255,8 @@ def test_no_path_in_a_forged_export_leads_outside_the_suite(folder, monkeypatch)
     with fails("ledger_damaged"):
         sl.show("a", folder="shown")
     assert not list(Path.cwd().rglob("out"))
+
+
+def test_drops_are_not_exported_over_the_ledger(project):
+    with fails("usage", "is a ledger"):
+        sl.export_dropped(LEDGER)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import click
 import scenario_ledger as sl
 from scenario_ledger_cli import options
 from scenario_ledger_cli.each_suite import for_each_suite
+from scenario_ledger_cli.output import warn
 from scenario_ledger_cli.rebuild_flags import chosen_suites
 
 
@@ -23,9 +26,7 @@ def rebuild(path: str | None, as_json: bool, **flags: Any) -> int:
     SUITE is a file, a folder or a quoted glob. Without it, every suite in scenario-ledger.toml is
     rebuilt.
     """
-    return for_each_suite(
-        chosen_suites(path, flags), sl.rebuild, named=path is not None, as_json=as_json
-    )
+    return _on_one_or_all(sl.rebuild, path, flags, as_json)
 
 
 @click.command()
@@ -78,7 +79,21 @@ def check(path: str | None, base: str | None, as_json: bool, **flags: Any) -> in
         compared.add(ledger)
         return result
 
-    return for_each_suite(chosen_suites(path, flags), run, named=path is not None, as_json=as_json)
+    return _on_one_or_all(run, path, flags, as_json)
+
+
+def _on_one_or_all(
+    run: Callable[..., sl.RebuildResult], path: str | None, flags: dict[str, Any], as_json: bool
+) -> int:
+    suites = chosen_suites(path, flags)
+    exit_code = for_each_suite(suites, run, named=path is not None, as_json=as_json)
+    if path is None and flags["name"] is None:
+        with suppress(sl.LedgerError):  # each suite has reported it already
+            warn(
+                f"{unlisted} is in the ledger but not in the settings, so it was passed over."
+                for unlisted in sl.unlisted_suites(ledger=flags["ledger"])
+            )
+    return exit_code
 
 
 COMMANDS = (rebuild, restore, check)

@@ -39,7 +39,7 @@ def replace_file(
     """Swap in new text by one rename. A link is written through; mode and owner are kept."""
     with writing(path):
         target, temporary = Path(os.path.realpath(path)), temporary_for(path)
-        _refuse_to_replace(path)
+        refuse_to_replace(path)
         try:
             temporary.unlink(missing_ok=True)
             write_new(temporary, (piece.encode() for piece in pieces), like=target)
@@ -51,7 +51,7 @@ def replace_file(
                 temporary.unlink()
 
 
-def _refuse_to_replace(path: Path) -> None:
+def refuse_to_replace(path: Path) -> None:
     """Refuse a device or a database, which the rename would replace with a text file."""
     if path.is_file():
         with open(path, "rb") as file:

@@ -70,6 +70,7 @@ def summarise(survey: Survey, decision: Decision, *, dry_run: bool) -> RebuildRe
             *_about_the_tool_list(survey),
             *prover_warnings(survey.options),
             *_about_the_files(survey, decision, without_needs),
+            *warnings.failing_prover(decision),
             *warnings.emptied(situation, decision),
             *warnings.unknown_names(situation, decision),
             *warnings.unchecked(situation, decision),

@@ -36,6 +36,15 @@ def emptied(situation: Situation, decision: Decision) -> Iterator[str]:
         )
 
 
+def failing_prover(decision: Decision) -> Iterator[str]:
+    whys = [one.stopped.why for one in decision.failures if one.stopped.gate == "prover"]
+    if len(whys) > 1 and len(set(whys)) == 1 and not decision.restored:
+        yield (
+            f"All {len(whys):,} proofs failed in the same way, so the fault may be the prover's "
+            "own. If so, mend it and rebuild: every rebuild tries them again."
+        )
+
+
 def unknown_names(
     situation: Situation, decision: Decision, *, offer_drop: bool = True
 ) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scenario_ledger.audit.outputs import refuse_as_output
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.files.writing import replace_file, writing
+from scenario_ledger.files.writing import refuse_to_replace, replace_file, writing
 from scenario_ledger.keys import derive_key, fold_key
 from scenario_ledger.model import (
     Capabilities,
@@ -95,6 +95,7 @@ def export_dropped(
                 restore_failed=row["restore_failed"],
             )
     with writing(target):
+        refuse_to_replace(target)
         if target.is_file() and target.stat().st_size:
             read_dropped(target)  # never replace or delete a file that is something else
         refuse_as_output(target, store.path)

@@ -224,7 +224,7 @@ class _Merge:
         try:
             return rebuild(suite, **options)
         except LedgerError as error:
-            error.message += (
+            error.message = error.message.replace(" Nothing was written.", "") + (
                 f" That stopped the closing rebuild of {os.fspath(suite.path)}; the merge itself "
                 "is written, and running it again finishes it."
             )

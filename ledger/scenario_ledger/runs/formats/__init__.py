@@ -9,12 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from scenario_ledger.files.input_errors import bad_input
-from scenario_ledger.files.reading import parse_json, read_bytes
+from scenario_ledger.files.reading import decode, parse_json, read_bytes
 from scenario_ledger.model import Json
 from scenario_ledger.runs.formats import adk, junit, learning_kit, plain, promptfoo, tau2
 from scenario_ledger.runs.formats.base import RunFile
 from scenario_ledger.runs.matching import SuiteKeys
 
+_JSON_FORMATS = (promptfoo, adk, learning_kit)  # each with `recognises` and `read`
 _JSON_START = re.compile(r'\s*(\[|"?{)')
 _PART_OF_A_WORD = re.compile(r"[\w.+\\-]*")
 _IN_A_RUN_FOLDER = ("run.json", "results.json")
@@ -27,7 +28,7 @@ def parse_results(path: Path) -> Callable[[SuiteKeys], RunFile]:
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     if data.lstrip().startswith(b"<") or path.suffix.lower() == ".xml":
         return partial(junit.read, junit.parse(data))
-    text = data.decode()
+    text = decode(data)
     del data  # transcripts make these files large
     if not text or text.isspace():
         raise ValueError("it is empty, so the run may not have finished")
@@ -48,7 +49,7 @@ def parse_results(path: Path) -> Callable[[SuiteKeys], RunFile]:
         document = parse_json(document)
     if tau2.recognises(document):
         return partial(tau2.read, tau2.with_simulations(document, path.parent))
-    for reader in (promptfoo, adk, learning_kit):
+    for reader in _JSON_FORMATS:
         if reader.recognises(document):
             return partial(reader.read, document)
     return partial(plain.read, plain.table_of(document), text)
