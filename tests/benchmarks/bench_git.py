@@ -101,6 +101,7 @@ def adopt():
                 git("checkout", id)
                 process(LEDGER_COMMAND, "rebuild", SUITE, "--tools", "tools.json")
 
+        adopted(2)  # compiling the bytecode would count as memory
         many, ours = adopted(1500), adopted(300)
         label = f"adopt, 300 commits ({ours.seconds:.1f} s) against checkout and rebuild"
         figure(label, ours.seconds / seconds(loop), 0.2)

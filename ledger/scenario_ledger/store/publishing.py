@@ -25,6 +25,7 @@ def publish(built: Store, ledger: Path, as_read: list[object] | None) -> None:
         # A backup cannot run inside a transaction, so this mode keeps the lock between the two.
         file.connection.execute("PRAGMA locking_mode = EXCLUSIVE")
         file.connection.execute(f"PRAGMA page_size = {PAGE_BYTES}")
+        file.connection.execute("PRAGMA cache_size = -1000")  # no page is wanted again
         file.connection.execute("BEGIN EXCLUSIVE")
         is_unchanged = as_read is None or last_rows(file) == as_read
         file.connection.execute("ROLLBACK")
