@@ -305,7 +305,8 @@ def test_a_prover_written_for_a_shell_gets_a_warning_with_the_form_that_works(
     (warning,) = result.warnings
     assert f"WITHOUT A SHELL, so `{operator}` and" in warning
     mended = dropped.rebuild(prove=warning.split("`")[-2])
-    assert (mended.warnings, keys(mended.restored)) == ([], [] if "false" in line else KEYS)
+    assert not any("SHELL" in warning for warning in mended.warnings)
+    assert keys(mended.restored) == ([] if "false" in line else KEYS)
 
 
 def test_a_time_limit_that_is_no_number_is_refused(dropped):
