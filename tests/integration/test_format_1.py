@@ -4,26 +4,21 @@ files_before.json holds its two suites as the ledger left them, and files_after.
 every tool is back. Their bytes are written as Latin-1.
 """
 
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import scenario_ledger as sl
-from support import LEDGER, TOOLS, keys, read_json, tool
+from released import FORMS, open_fixture, write_files_before
+from support import TOOLS, keys, read_json, tool
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
 HEAD = "5d679ddfaf7042238492092bfb31809f3b8eca01d48e9594c4e3246e8d032cf1"
 
 
-@pytest.fixture(autouse=True, params=["ledger", "export"])
+@pytest.fixture(autouse=True, params=FORMS)
 def opened(request):
-    if request.param == "export":
-        sl.import_file(FIXTURE / "ledger.jsonl")
-    else:
-        with closing(sqlite3.connect(LEDGER)) as connection:
-            connection.executescript((FIXTURE / "ledger.sql").read_bytes().decode())
+    open_fixture(FIXTURE, request.param)
 
 
 def test_its_chain_verifies_and_exports_unchanged():
@@ -40,9 +35,7 @@ def test_every_view_has_the_rows_and_columns_it_had():
 
 
 def test_its_drops_restore_byte_for_byte():
-    for name, text in read_json(FIXTURE / "files_before.json").items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(text.encode("latin-1"))
+    write_files_before(FIXTURE)
     in_file = sl.rebuild("suite.json", tools=["find", "quote", tool("discount", "percent")])
     in_folder = sl.rebuild("deals", tools=[*TOOLS, "refund"])
     assert (keys(in_file.restored), keys(in_folder.restored)) == (["caf"], ["small", "old"])

@@ -6,26 +6,21 @@ those suites as the ledger left them, with a tool list in which every tool is ba
 files_after.json the same after a rebuild. Their bytes are written as Latin-1.
 """
 
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import scenario_ledger as sl
-from support import LEDGER, read_json
+from released import FORMS, open_fixture, write_files_before
+from support import read_json
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-2"
 HEAD = "535c2aafb018fe56c8cc6ad327a1840a09512fcaaceaba155febb53124765464"
 
 
-@pytest.fixture(autouse=True, params=["ledger", "export"])
+@pytest.fixture(autouse=True, params=FORMS)
 def opened(request):
-    if request.param == "export":
-        sl.import_file(FIXTURE / "ledger.jsonl")
-    else:
-        with closing(sqlite3.connect(LEDGER)) as connection:
-            connection.executescript((FIXTURE / "ledger.sql").read_bytes().decode())
+    open_fixture(FIXTURE, request.param)
 
 
 def test_its_chain_verifies_and_exports_unchanged():
@@ -49,9 +44,7 @@ def test_every_view_has_the_rows_and_columns_it_had():
 
 
 def test_its_drops_restore_byte_for_byte():
-    for name, text in read_json(FIXTURE / "files_before.json").items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(text.encode("latin-1"))
+    write_files_before(FIXTURE)
     results = [sl.rebuild(one.suite, **one.options) for one in sl.read_settings()]
     assert [len(result.restored) for result in results] == [1, 1, 2, 1]
     assert not any(result.added or result.changed or result.removed for result in results)

@@ -21,6 +21,8 @@ _QUOTED_EACH_SIDE = 40
 _COMMENT = re.compile(r"//|/\*|#")
 _TRAILING_COMMA = re.compile(r",\s*[\]}]")
 
+MEND_IT = " Mend it and run again."  # cut off where the input is only passed over
+
 
 def bad_input(where: object, problem: str) -> CannotRun:
     return CannotRun("bad_input", f"{where}: {problem}")
@@ -44,7 +46,7 @@ def reading(where: object) -> Iterator[None]:
         problem = f"line {line} is not {error.encoding.upper()} text. Save the file as UTF-8."
         raise bad_input(where, problem) from error
     except (ValueError, RecursionError, NotAScenario) as error:
-        raise bad_input(where, f"{explain(error)}. Mend it and run again.") from error
+        raise bad_input(where, f"{explain(error)}.{MEND_IT}") from error
 
 
 def explain(error: Exception) -> str:

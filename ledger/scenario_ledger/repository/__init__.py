@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+LFS_POINTER = b"version https://git-lfs"  # how the stand-in for a file in Git LFS begins
+
 
 def git(folder: Path, *words: str, stdin: bytes = b"") -> bytes | None:
     """What git prints when it runs in `folder`, or None if it fails or is not installed."""

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.repository import git, git_environment, run_git
+from scenario_ledger.repository import LFS_POINTER, git, git_environment, run_git
 from scenario_ledger.wording import capped, code
 
 _FOLDER_MODE = 0o040000
-_LFS_POINTER = b"version https://git-lfs"
 
 
 class Object(NamedTuple):
@@ -105,7 +104,7 @@ class Repository:
     def checked_out(self, id: str, path: Path) -> bytes:
         """A file's bytes, fetched from Git LFS if the repository holds only a pointer to them."""
         data = self.data(id)
-        if data.startswith(_LFS_POINTER):
+        if data.startswith(LFS_POINTER):
             where = f"--path={self.relative(path)}"
             return git(self.root, "cat-file", "--filters", where, id) or data
         return data

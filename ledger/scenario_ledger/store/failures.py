@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
+from scenario_ledger.repository import LFS_POINTER
 from scenario_ledger.store import schema
 from scenario_ledger.wording import capped, command
 
@@ -46,7 +47,7 @@ def translated(error: Exception, path: Path) -> CannotRun:
 
 
 def not_a_ledger(path: Path, start: bytes = b"") -> CannotRun:
-    if start.startswith(b"version https://git-lfs"):
+    if start.startswith(LFS_POINTER):
         return CannotRun(
             "not_a_ledger",
             f"{path} is a Git LFS pointer, not the ledger itself. Run `git lfs pull`; in CI, "

@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from scenario_ledger.errors import LedgerError, Refused
+from scenario_ledger.files.input_errors import MEND_IT
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.git.adopting.commits import Commit, history
 from scenario_ledger.git.adopting.outcome import AdoptResult, Losses, SkippedCommit
@@ -16,7 +17,7 @@ from scenario_ledger.git.adopting.recorder import Recorder, Today
 from scenario_ledger.git.adopting.set_up import how_to_read_diffs, write_settings
 from scenario_ledger.git.trees import CommitTree, is_there
 from scenario_ledger.model import Capabilities
-from scenario_ledger.rebuilding.capabilities import Given, choose_capabilities
+from scenario_ledger.rebuilding.capabilities import choose_capabilities, read_given
 from scenario_ledger.rebuilding.identity import identify
 from scenario_ledger.repository.objects import Object, Repository
 from scenario_ledger.repository.unmerged import refuse_during_merge
@@ -29,7 +30,7 @@ from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
 from scenario_ledger.suites.suite import Suite, open_place
 from scenario_ledger.tools.lists import read_capabilities
-from scenario_ledger.tools.sources import Tools, ToolSource, read_tool_files, read_tools, sources_in
+from scenario_ledger.tools.sources import Tools, ToolSource, read_tool_files, sources_in
 from scenario_ledger.wording import capped, code
 
 _NO_PAST = (
@@ -66,10 +67,7 @@ def adopt(
         name = _unknown_name(store, suite)
         as_read, created = last_rows(store), not path.exists()
         present = open_place(suite, NOTHING_RECALLED)
-        given = Given(
-            None if tools is None else read_tools(tools),
-            None if sub_goals is None else read_capabilities(sub_goals, "sub_goal"),
-        )
+        given = read_given({"tools": tools, "sub_goals": sub_goals})
         capabilities, _ = choose_capabilities(given, present, None)
         today = Today(capabilities, present.provided_tools | set(provided_tools), present.layout)
         root = _fixed_part(suite)
@@ -166,7 +164,7 @@ class _Past:
                 capabilities = self._capabilities_in(commit, tree, place)
             except LedgerError as error:
                 if recorder.versions or is_there(suite, tree):
-                    why = error.message.removesuffix(" Mend it and run again.")
+                    why = error.message.removesuffix(MEND_IT)
                     yield SkippedCommit(commit=commit.id, why=capped(why))
                 continue
             losses.note(recorder.record(suite, place, capabilities, commit), commit.id)

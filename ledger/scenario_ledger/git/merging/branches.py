@@ -55,6 +55,10 @@ class Meeting:
     from_stages: bool = True
     may_undo: bool = False
 
+    @property
+    def ours_is_trunk(self) -> bool:
+        return self.ours is self.trunk
+
     def whereabouts(self, name: str, configured: Callable[[Suite], Suite]) -> Whereabouts:
         """Use the trunk's path and layout, unless the branch has changed either."""
         branch = self.branch.ledger
@@ -152,8 +156,10 @@ def _was_reverted(other: Branch, ours: Branch, repository: Repository, ledger: P
         change, message = ["HEAD"], ""
         went_back = _goes_back(other.ledger.chain, ours.ledger.chain)
     suites = [head.path for head in other.ledger.heads.values() if head.path]
-    changed_suites = git(ledger.parent, "diff", "--name-only", *change, "--", *suites)
-    return went_back and bool(changed_suites or "This reverts commit" in message)
+    return went_back and (
+        "This reverts commit" in message
+        or bool(git(ledger.parent, "diff", "--name-only", *change, "--", *suites))
+    )
 
 
 def _goes_back(before: Chain, after: Chain) -> bool:

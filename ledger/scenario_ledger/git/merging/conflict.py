@@ -1,6 +1,5 @@
 """What git has stopped in the middle of, and the three sides of it."""
 
-import os
 import re
 import stat
 from collections.abc import Iterator
@@ -157,4 +156,4 @@ def _picks(repository: Repository, unmerged: Stages) -> Iterator[Operation]:
 
 
 def _git_folder(repository: Repository) -> Path:
-    return Path(os.fspath(repository.run("rev-parse", "--absolute-git-dir").removesuffix("\n")))
+    return Path(repository.run("rev-parse", "--absolute-git-dir").removesuffix("\n"))

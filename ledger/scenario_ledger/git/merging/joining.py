@@ -46,7 +46,7 @@ def _to_write(meeting: Meeting, suite: SuiteMerge, replay: Replay) -> dict[str, 
     """Return a write plan, unless git's stages can give the suite again after a kill."""
     if suite.work:
         return {}
-    held = (suite.trunk if meeting.ours is meeting.trunk else suite.branch).held()
+    held = (suite.trunk if meeting.ours_is_trunk else suite.branch).held()
     replaces: dict[str, str | None] = {}
     for key, (copy, *_) in suite.verdicts.items():
         stays = copy.kept and replay.state(key) != "dropped"

@@ -107,8 +107,7 @@ class _Merge:
     ) -> None:
         self._meeting, self._conflict, self._ledger = meeting, conflict, ledger
         self._choices, self._options = choices, options
-        self._from_stages = meeting.from_stages
-        self._as_read = None if self._from_stages else last_rows(meeting.ours.ledger.store)
+        self._as_read = None if meeting.from_stages else last_rows(meeting.ours.ledger.store)
         self._suites = {name: self._decide(name) for name in meeting.suite_names()}
         self._warnings = [w for s in self._suites.values() for w in warnings_about(s, options)]
         self._changed: list[Path] = []
@@ -126,7 +125,7 @@ class _Merge:
         self._require_settled(command)
         if unused := sorted(self._choices.unused):
             self._warnings.append(f"{listed(unused)} had no conflict, so --take did not apply.")
-        ours_is_trunk = self._meeting.trunk is self._meeting.ours
+        ours_is_trunk = self._meeting.ours_is_trunk
         changes = [
             changes_to(suite.trunk if ours_is_trunk else suite.branch, suite, replays[name])
             for name, suite in self._suites.items()
@@ -134,7 +133,7 @@ class _Merge:
         dry_run, rebuilds, staged = self._options.get("dry_run", False), [], []
         operation = self._conflict and self._conflict.operation
         if not dry_run:
-            is_ours = ours_is_trunk and not self._from_stages
+            is_ours = ours_is_trunk and not self._meeting.from_stages
             if not is_ours or start.connection.total_changes != rows_written:
                 self._write(replays, rendered)
             rebuilds = self._rebuild()
@@ -184,7 +183,7 @@ class _Merge:
                 self._warnings += warnings
                 if suite.host.place and suite.host.place.harness:  # git keeps no empty folder
                     suite.host.place.harness.scenarios.mkdir(parents=True, exist_ok=True)
-            elif suite.host.place and not self._from_stages:
+            elif suite.host.place and not self._meeting.from_stages:
                 self._catch_up(suite, replays[name])
 
     def _catch_up(self, suite: SuiteMerge, replay: Replay) -> None:
@@ -207,10 +206,10 @@ class _Merge:
         results = []
         for name, merged in self._suites.items():
             suite = merged.where.suite
-            if suite and (merged.work if self._from_stages else merged.host.place):
+            if suite and (merged.work if self._meeting.from_stages else merged.host.place):
                 options: RebuildOptions = {**_configured(suite).options, **self._options}
                 results.append(self._rebuilt(suite, {**options, "ledger": self._ledger}))
-            elif self._from_stages and merged.host.place and merged.ancestor.side:
+            elif self._meeting.from_stages and merged.host.place and merged.ancestor.side:
                 self._warnings.append(
                     f"One side deleted {code(name)}, so its files are yours to settle in git."
                 )

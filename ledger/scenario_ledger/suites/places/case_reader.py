@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scenario_ledger import limits
 from scenario_ledger.errors import Refused
-from scenario_ledger.files.input_errors import bad_input, explain, reading, too_large
+from scenario_ledger.files.input_errors import MEND_IT, bad_input, explain, reading, too_large
 from scenario_ledger.files.reading import check_nesting
 from scenario_ledger.model import (
     Call,
@@ -166,7 +166,7 @@ def unreadable(where: str, error: Exception) -> Exception:
     """The error for a scenario that the user gave and that cannot be read."""
     if isinstance(error, InvalidKey):
         return Refused("scenario_key_invalid", f"{where}: {error}. Give it a key.")
-    return bad_input(where, f"{explain(error)}. Mend it and run again.")
+    return bad_input(where, f"{explain(error)}.{MEND_IT}")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.files.input_errors import bad_input, reading
+from scenario_ledger.files.input_errors import MEND_IT, bad_input, reading
 from scenario_ledger.files.tree import PLAIN_FILE, Tree
 from scenario_ledger.model import Json, Layout
 from scenario_ledger.suites.dialects import (
@@ -180,7 +180,7 @@ class Finder:
             _, root = self._sample(name)
         except CannotRun as error:
             why = error.message.removeprefix(f"{self.path_of(name)}: ")
-            why = why.removesuffix(" Mend it and run again.")
+            why = why.removesuffix(MEND_IT)
             if name in self._held:
                 raise
             self._unreadable[name] = error
