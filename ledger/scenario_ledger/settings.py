@@ -208,7 +208,8 @@ def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:
 
 
 def _names(model: type[BaseModel]) -> list[str]:
-    return [str(field.alias) for field in model.model_fields.values()]
+    # Not `field.alias`: pydantic 2.11 leaves that None until a deferred model is built.
+    return [name.replace("_", "-") for name in model.model_fields]
 
 
 def _reject_unknown(path: Path, table: Json, known: Collection[str]) -> None:
