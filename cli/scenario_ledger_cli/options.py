@@ -40,6 +40,28 @@ suite_name = click.option(
 
 reader = together(which_suite, ledger, as_json)
 
+suite_format = together(
+    click.option(
+        "--suite-format",
+        "format",
+        metavar="FORMAT",
+        help="Such as tau2, promptfoo or harness. Default: recognised from the shape.",
+    ),
+    click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is."),
+    click.option(
+        "--key",
+        metavar="JMESPATH",
+        help="Mapped format: a case's key. Default: id, else one is made.",
+    ),
+    click.option("--calls", metavar="JMESPATH", help="Mapped format: a case's tool calls."),
+    click.option(
+        "--any-of", metavar="JMESPATH", help="Mapped format: tools of which one is enough."
+    ),
+    click.option(
+        "--forbids", metavar="JMESPATH", help="Mapped format: tools that must not be called."
+    ),
+)
+
 rebuild_inputs = together(
     click.option(
         "--tools",
@@ -86,19 +108,7 @@ rebuild_inputs = together(
     click.option(
         "--max-removals", type=click.IntRange(0), metavar="N", help="Refuse to remove more than N."
     ),
-    click.option(
-        "--suite-format",
-        "format",
-        metavar="FORMAT",
-        help="Such as tau2, promptfoo or harness. Default: recognised from the shape.",
-    ),
-    click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is."),
-    click.option(
-        "--key",
-        metavar="JMESPATH",
-        help="Mapped format: a case's key. Default: id, else one is made.",
-    ),
-    click.option("--calls", metavar="JMESPATH", help="Mapped format: a case's tool calls."),
+    suite_format,
     suite_name,
     ledger,
     as_json,

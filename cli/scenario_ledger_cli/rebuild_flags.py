@@ -11,7 +11,7 @@ import click
 
 import scenario_ledger as sl
 
-SUITE_FLAGS = ("name", "format", "cases", "key", "calls")
+SUITE_FLAGS = ("name", "format", "cases", "key", "calls", "any_of", "forbids")
 
 _SPELLINGS = {"name": "suite", "format": "suite-format", "provided_tools": "provided-tool"}
 _NOT_REPEATED = ("dry_run", "strict", "progress")

@@ -112,10 +112,14 @@ class Layout(NamedTuple):
     key: str | None = None
     calls: str | None = None
     lines: bool = False  # JSON Lines, where a blank file is an empty suite
+    any_of: str | None = None
+    forbids: str | None = None
 
 
 def layout_to_json(layout: Layout) -> str:
-    return canonical_json(layout._asdict())
+    # The text is hashed, so a layout that formats 1 and 2 could hold keeps their spelling.
+    unused = {name for name in ("any_of", "forbids") if getattr(layout, name) is None}
+    return canonical_json({k: v for k, v in layout._asdict().items() if k not in unused})
 
 
 def layout_from_json(text: str) -> Layout:

@@ -19,11 +19,11 @@ from scenario_ledger.rebuilding.proving.prover import Command
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import suite_heads
-from scenario_ledger.suites.suite import Suite, is_gone, is_harness
+from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite, is_gone, is_harness
 from scenario_ledger.tools.sources import ToolSource, source_from_setting, sources_in
 from scenario_ledger.wording import code, did_you_mean
 
-_NOT_FOR_A_HARNESS = {"tools", "sub_goals", "suite_format", "cases", "key", "calls"}
+_NOT_FOR_A_HARNESS = {"tools", "sub_goals", "suite_format", *MAPPING_FIELDS}
 _PROVERS = {"prove", "prove_batch"}
 
 
@@ -49,6 +49,8 @@ class _Shared(BaseModel):
     cases: str | None = None
     key: str | None = None
     calls: str | None = None
+    any_of: str | None = None
+    forbids: str | None = None
     prove: str | list[str] | None = None
     prove_batch: str | list[str] | None = None
     jobs: int | None = Field(default=None, ge=1)
@@ -180,9 +182,7 @@ def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:
         located(table.path),
         name=table.name,
         format=table.suite_format,
-        cases=table.cases,
-        key=table.key,
-        calls=table.calls,
+        **{name: getattr(table, name) for name in MAPPING_FIELDS},
     )
     tools: str | list[ToolSource] | None = None
     if isinstance(table.tools, str):

@@ -35,10 +35,7 @@ _USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
 )
 @click.option("--sub-goals", metavar="FILE", multiple=True, help="The environment's sub-goals.")
 @click.option("--since", metavar="REF", help="Begin at this commit, not at the first.")
-@click.option("--suite-format", "format", metavar="FORMAT", help="As for rebuild.")
-@click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is.")
-@click.option("--key", metavar="JMESPATH", help="Mapped format: a case's key.")
-@click.option("--calls", metavar="JMESPATH", help="Mapped format: a case's tool calls.")
+@options.suite_format
 @options.suite_name
 @options.rebuild_writes
 @options.ledger

@@ -25,6 +25,8 @@ def _flags(suite: Suite, options: RebuildOptions) -> Iterator[str]:
         "cases": suite.cases,
         "key": suite.key,
         "calls": suite.calls,
+        "any_of": suite.any_of,
+        "forbids": suite.forbids,
     }
     for name, value in {**options, **of_suite}.items():
         flag = "--" + name.replace("_", "-")

@@ -8,7 +8,7 @@ from pathlib import Path
 from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import DISK, Tree
-from scenario_ledger.model import Layout
+from scenario_ledger.model import Json, Layout
 from scenario_ledger.suites.places import harness_paths
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.files.members import members_of
@@ -16,13 +16,15 @@ from scenario_ledger.suites.places.files.place import FilesPlace
 from scenario_ledger.suites.places.memory import MemoryPlace, MemorySuite
 from scenario_ledger.suites.places.recalled import NOTHING_RECALLED, Recalled
 
+MAPPING_FIELDS = ("cases", "key", "calls", "any_of", "forbids")
+
 
 @dataclass(frozen=True)
 class Suite:
     """A suite's file, folder or glob, for when its path alone does not say enough.
 
-    `name` is what the ledger calls it. `format` overrides recognition, and `cases`, `key` and
-    `calls` map a format of your own. The ledger remembers all of them.
+    `name` is what the ledger calls it. `format` overrides recognition, and `cases`, `key`,
+    `calls`, `any_of` and `forbids` map a format of your own. The ledger remembers all of them.
     """
 
     path: str | os.PathLike[str]
@@ -32,6 +34,8 @@ class Suite:
     cases: str | None = None
     key: str | None = None
     calls: str | None = None
+    any_of: str | None = None
+    forbids: str | None = None
 
 
 AnySuite = str | os.PathLike[str] | Suite | MemorySuite
@@ -106,13 +110,16 @@ def _has_scenario_folders(root: Path, tree: Tree) -> bool:
 
 
 def _chosen_layout(suite: Suite | MemorySuite, recorded: Layout | None) -> Layout | None:
-    cases = suite.cases if isinstance(suite, Suite) else None
-    if (cases, suite.key, suite.calls) == (None, None, None) and suite.format != "mapped":
+    given = {n: value for n in MAPPING_FIELDS if (value := getattr(suite, n, None)) is not None}
+    if not given and suite.format != "mapped":
         return Layout(suite.format) if suite.format else None
     if suite.format not in (None, "mapped"):
         raise CannotRun(
-            "bad_mapping", f"--cases, --key and --calls do not go with the format {suite.format}."
+            "bad_mapping",
+            f"--cases, --key, --calls, --any-of and --forbids do not go with the format "
+            f"{suite.format}.",
         )
-    base = recorded or Layout("mapped")
-    cases = base.cases if cases is None else cases or None  # "" goes back to the root
-    return Layout("mapped", cases, suite.key or base.key, suite.calls or base.calls)
+    base = (recorded or Layout("mapped"))._replace(format="mapped", lines=False)
+    # An empty text forgets what was recorded, except the key, which would change every scenario's.
+    changes: Json = {n: value or None for n, value in given.items() if value or n != "key"}
+    return base._replace(**changes)

@@ -64,7 +64,10 @@ def _lines(
     sources = (sources_in(tools) if tools is not None else None) or []
     files = [_listed(source, file) for source in sources if str(source.path) != "-"]
     settings = {
-        **{"suite-format" if n == "format" else n: value for n, value in asdict(suite).items()},
+        **{
+            "suite-format" if n == "format" else n.replace("_", "-"): value
+            for n, value in asdict(suite).items()
+        },
         "path": path_from_ledger(suite.path, file),
         "tools": files[0] if len(files) == 1 and isinstance(files[0], str) else files,
         "sub-goals": sub_goals != "-" and sub_goals and path_from_ledger(sub_goals, file),

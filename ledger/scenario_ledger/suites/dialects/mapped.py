@@ -36,7 +36,7 @@ _TRACEABLE = {kind: type(kind.__name__, (kind,), {}) for kind in (str, int, floa
 
 class Mapped(Dialect):
     def __init__(self, layout: Layout) -> None:
-        if not layout.calls:
+        if not (layout.calls or layout.any_of or layout.forbids):
             raise CannotRun(
                 "bad_mapping", "A mapped suite needs --calls, to find each one's tools."
             )
@@ -44,7 +44,7 @@ class Mapped(Dialect):
         self.keys = "required" if layout.key else "optional"
         self._key_field = layout.key or "id"
         self._key = _compile("--key", self._key_field)
-        self._calls = _compile("--calls", layout.calls)
+        self._calls = _compile("--calls", layout.calls or "`null`")
         self.lists = (_list_path(_compile("--cases", layout.cases).parsed) if layout.cases else (),)
 
     def recognises(self, case: dict[str, Json]) -> bool:

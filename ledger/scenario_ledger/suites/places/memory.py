@@ -26,6 +26,8 @@ class MemorySuite:
     format: str | None = None
     key: str | None = None
     calls: str | None = None
+    any_of: str | None = None
+    forbids: str | None = None
 
 
 class MemoryPlace(Place):
