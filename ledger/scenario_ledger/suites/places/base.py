@@ -1,4 +1,4 @@
-"""What a rebuild asks of a suite, whether it is files, a harness folder or a list in memory."""
+"""The two interfaces of a suite: `Place` reads it, and `SuiteEditor`, if it has one, edits it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,7 @@ from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario
 from scenario_ledger.suites.places.given_keys import first_key, looks_given
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
-from scenario_ledger.suites.places.recalled import document_of
+from scenario_ledger.suites.places.stored import document_of
 from scenario_ledger.suites.syntax.base import ListPath
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.json_list import render_like
@@ -27,30 +27,20 @@ from scenario_ledger.suites.syntax.placement import notes_of, noting
 from scenario_ledger.wording import code, listed
 
 
-class Place(CaseReader, ABC):
-    """A suite as it was when read."""
-
-    harness: HarnessPaths | None = None  # if it is a harness folder
-
-    @property
-    def provided_tools(self) -> frozenset[str]:
-        """Names that the suite's framework supplies itself."""
-        return self.dialect.provided_tools
+class SuiteEditor(ABC):
+    """Changes a suite. The scenarios that it takes were read from it, or came through `fit`."""
 
     @abstractmethod
     def write(self, scenarios: Sequence[Scenario]) -> None:
-        """Make the suite hold these, which were read from it or came through `fit`."""
-
-    @abstractmethod
-    def is_unchanged(self) -> bool: ...
+        """Make the suite hold just these."""
 
     def render(self, scenarios: Sequence[Scenario]) -> dict[Path, File]:
         """Every file that `write` manages, as it would be with these scenarios. Writes nothing."""
         return {}
 
-    def files(self) -> list[Path]:
-        """Every file or folder that is part of the suite."""
-        return []
+    def write_warnings(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
+        """What to say before writing these. Raises `Refused` if they cannot be written."""
+        return iter(())
 
     def leftovers(self) -> list[Path]:
         """What a killed write left behind."""
@@ -60,6 +50,53 @@ class Place(CaseReader, ABC):
         """Remove the leftovers. Returns those that could not be removed."""
         remove_all(self.leftovers())
         return self.leftovers()
+
+    def rename_shared_tools(self, renames: Mapping[str, str], extra: Mapping[str, Json]) -> bool:
+        """Rename in the text around the cases, at the next `write`. Returns whether it changes.
+
+        If so, a scenario may have other needs for the same content: `fit` each again.
+        """
+        return self._rename_shared(renaming.of_tools(renames, extra))
+
+    def rename_shared_argument(self, tool: str, old: str, new: str) -> bool:
+        return self._rename_shared(renaming.of_argument(tool, old, new))
+
+    def _rename_shared(self, rename: renaming.Renamer) -> bool:
+        return False
+
+
+class Place(CaseReader, SuiteEditor):
+    """A suite as it was when read. `fit`, `revise` and the renames only return content."""
+
+    editor: SuiteEditor | None = None  # None if cases cannot be taken out or put in
+    why_read_only = ""  # if so, why, as in "its cases are keyed by name"
+    harness: HarnessPaths | None = None  # if it is a harness folder
+
+    @property
+    def provided_tools(self) -> frozenset[str]:
+        """Names that the suite's framework supplies itself."""
+        return self.dialect.provided_tools
+
+    @abstractmethod
+    def is_unchanged(self) -> bool: ...
+
+    def files(self) -> list[Path]:
+        """Every file or folder that is part of the suite."""
+        return []
+
+    def locate(self, key: str) -> tuple[Path, int] | None:
+        """The file and line where a scenario starts."""
+        return None
+
+    def write(self, scenarios: Sequence[Scenario]) -> None:
+        raise NotImplementedError  # until every caller uses `editor`
+
+    def slots(self, scenario: Scenario) -> set[str]:
+        return self.unique_names(scenario)  # until every caller has moved
+
+    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
+        yield from self.warnings(staying)  # until every caller has moved
+        yield from self.write_warnings(staying)
 
     def fit(self, content: Content, sub_goals: Mapping[str, Json], key: str = "") -> Scenario:
         """Content from elsewhere as it would sit in this suite. Raises `NotAScenario`.
@@ -112,16 +149,6 @@ class Place(CaseReader, ABC):
             renamed = renaming.with_key(document, self.dialect.key_at(document), new)
             return self._edited(content, document, renamed)
 
-    def rename_shared_tools(self, renames: Mapping[str, str], extra: Mapping[str, Json]) -> bool:
-        """Rename in the text around the cases, at the next `write`. Returns whether it changes.
-
-        If so, a scenario may have other needs for the same content: `fit` each again.
-        """
-        return self._rename_shared(renaming.of_tools(renames, extra))
-
-    def rename_shared_argument(self, tool: str, old: str, new: str) -> bool:
-        return self._rename_shared(renaming.of_argument(tool, old, new))
-
     def mapping_hint(self) -> str:
         """How to map the suite, for when its dialect finds few needs."""
         cases: Json = [document_of(scenario.content) for scenario in self.scenarios.values()]
@@ -129,12 +156,12 @@ class Place(CaseReader, ABC):
             cases = {name: cases}
         return mapping_hint(cases)
 
-    def slots(self, scenario: Scenario) -> set[str]:
+    def unique_names(self, scenario: Scenario) -> set[str]:
         """What no two live scenarios may share."""
         return {scenario.name if self.dialect.keys == "required" else scenario.key}
 
-    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
-        """Warnings about the suite, were it written with these. Raises `Refused` if it can't be."""
+    def warnings(self, live: Mapping[str, Scenario]) -> Iterator[str]:
+        """What reading the suite showed. `live` are the scenarios that stay live."""
         if self._in_doubt:
             new, old = next(iter(self._in_doubt.items()))
             others = list(self._in_doubt)[1:]
@@ -174,9 +201,6 @@ class Place(CaseReader, ABC):
 
     def _list_path(self) -> ListPath:
         return ()
-
-    def _rename_shared(self, rename: renaming.Renamer) -> bool:
-        return False
 
     def _lay_out(
         self, content: Content, document: Json, sub_goals: Mapping[str, Json]

@@ -24,7 +24,7 @@ from scenario_ledger.suites.dialects.base import Dialect, InvalidKey
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.places.given_keys import KeyGiver, looks_given
 from scenario_ledger.suites.places.offered import offered_documents
-from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of, meaning_of
+from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of, meaning_of
 from scenario_ledger.suites.scenario_folder import authored_files
 from scenario_ledger.suites.syntax.json_list import render_like
 from scenario_ledger.suites.syntax.placement import noting
@@ -35,8 +35,8 @@ from scenario_ledger.wording import code
 class CaseReader:
     """The half of a place that knows only the dialect and the ledger's past."""
 
-    def __init__(self, label: str, dialect: Dialect | None, recalled: Recalled) -> None:
-        self._recalled = recalled
+    def __init__(self, label: str, dialect: Dialect | None, stored: StoredSuite) -> None:
+        self._stored = stored
         self.label = label
         self.dialect = dialect or SCENARIOS
         self.layout: Layout | None = dialect.layout if dialect else None
@@ -55,7 +55,7 @@ class CaseReader:
         key, name, tools, sub_goals = self._dialect_for(content).read(document)
         if len(text) > limits.SCENARIO_BYTES // 4 and len(text.encode()) > limits.SCENARIO_BYTES:
             raise too_large(f"The scenario {code(key)} in {self.label}", limits.SCENARIO_BYTES)
-        if key.isdigit() and key not in self._recalled.records:
+        if key.isdigit() and key not in self._stored.records:
             key, name = self._as_format_1_spelled(key, name, document)
         digest = fingerprint = sha256(text)
         if self.dialect.keys == "required":
@@ -83,11 +83,11 @@ class CaseReader:
         found = [case.key for case in cases]
         if self.dialect.keys != "required":
             # The wanted keys are matched as live ones would be, and one case is the one wanted.
-            records = self._recalled.records
+            records = self._stored.records
             wanted = {k: records[k]._replace(state="live") for k in keys if k in records}
-            recalled = self._recalled._replace(records={**records, **wanted})
+            stored = self._stored._replace(records={**records, **wanted})
             is_sole = len(cases) == len(keys) == 1 and (not found[0] or looks_given(keys[0]))
-            found = list(keys) if is_sole else self._key_giver(cases, recalled).keys
+            found = list(keys) if is_sole else self._key_giver(cases, stored).keys
         return dict(zip(found, documents, strict=True))
 
     def _dialect_for(self, content: Content) -> Dialect:
@@ -109,14 +109,14 @@ class CaseReader:
     def _as_format_1_spelled(self, key: str, name: str, document: Json) -> tuple[str, str]:
         """Format 1 kept the number 7.0 as the key `7.0`, and a recorded key must not change."""
         old = f"{key}.0"
-        if old in self._recalled.records:
+        if old in self._stored.records:
             at = self.dialect.key_at(document)
             if at and not isinstance(value_at(document, at), str):
                 return old, old if name == key else name
         return key, name
 
-    def _key_giver(self, cases: Sequence[Scenario], recalled: Recalled) -> KeyGiver:
-        return KeyGiver(cases, recalled, may_repeat=self.dialect.keys == "loose")
+    def _key_giver(self, cases: Sequence[Scenario], stored: StoredSuite) -> KeyGiver:
+        return KeyGiver(cases, stored, may_repeat=self.dialect.keys == "loose")
 
     def _with_key(self, case: Scenario, key: str) -> Scenario:
         content = noting(case.content, key=None if key == case.key else key)
@@ -130,10 +130,10 @@ class CaseReader:
         """
         files = authored_files(content) if content.files else None
         own = sha256(canonical_json([digest, files])) if files else digest
-        record = self._recalled.records.get(key)
+        record = self._stored.records.get(key)
         if record and record.fingerprint != own:
             meaning = meaning_of(content)
-            for fingerprint, earlier in self._recalled.revisions(key):
+            for fingerprint, earlier in self._stored.revisions(key):
                 with suppress(*UNREADABLE):
                     if meaning_of(earlier) == meaning:
                         return fingerprint
@@ -143,7 +143,7 @@ class CaseReader:
         """Take in what `identify` made of every case, and give keys where they are due."""
         if self.dialect.keys != "required":
             stating = list(cases)
-            giver = self._key_giver(stating, self._recalled)
+            giver = self._key_giver(stating, self._stored)
             cases, self._in_doubt = map(self._with_key, stating, giver.keys), giver.in_doubt
         for scenario in cases:
             self._add(scenario, place_of)

@@ -11,15 +11,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import count
 
+from scenario_ledger.likeness import background, pair_edited, texts_in
 from scenario_ledger.model import Json, Record, Scenario, canonical_json, sha256
-from scenario_ledger.suites.pairing import pair_up, texts_in
-from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of, meaning_of
+from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of, meaning_of
 
 _GIVEN = re.compile(r"-[0-9a-f]{8}(?:-[0-9]+)?\Z")
 _PROMPTS = ("input", "inputs", "vars", "prompt", "query", "question", "scenario")
 _WORD = re.compile(r"[^\W_]+")
 _LABEL_CHARACTERS = 40
-_BACKGROUND = 300
 _STATES = ("live", "dropped", "removed")
 
 
@@ -41,12 +40,12 @@ def first_key(document: dict[str, Json], stated: str) -> str:
 class KeyGiver:
     """Each case comes with the key that it states, which may be empty."""
 
-    def __init__(self, cases: Sequence[Scenario], recalled: Recalled, *, may_repeat: bool) -> None:
+    def __init__(self, cases: Sequence[Scenario], stored: StoredSuite, *, may_repeat: bool) -> None:
         self._cases = cases
-        self._recalled = recalled
+        self._stored = stored
         self._stating = Counter(case.key for case in cases)
         self._open = dict(enumerate(cases))
-        self._unclaimed = dict(recalled.records)
+        self._unclaimed = dict(stored.records)
         self.keys = [""] * len(cases)
         self.in_doubt: dict[str, str] = {}  # new keys, each with the old one that it may be
         if not may_repeat:
@@ -94,7 +93,7 @@ class KeyGiver:
         """Returns the likeliest key of each case that is left in doubt."""
         are_plain = all(map(self._is_plain, self._open.values()))
         records = [r for r in self._in_order() if r.state == "live" or not are_plain]
-        given = {record.key for record, notes in self._recalled.placed(records) if "key" in notes}
+        given = {record.key for record, notes in self._stored.placed(records) if "key" in notes}
 
         def may_pair(index: int, key: str) -> bool:
             case = self._cases[index]
@@ -107,14 +106,14 @@ class KeyGiver:
         for record in records if self._open else ():
             if record.state == "live" and record.key in self._unclaimed:
                 with suppress(*UNREADABLE):
-                    gone[record.key] = document_of(self._recalled.content(record))
+                    gone[record.key] = document_of(self._stored.content(record))
         if not gone:
             return {}
         settled = [case for index, case in enumerate(self._cases) if index not in self._open]
-        sure, in_doubt = pair_up(
+        sure, in_doubt = pair_edited(
             {index: document_of(case.content) for index, case in self._open.items()},
             gone,
-            (document_of(case.content) for case in settled[:: 1 + len(settled) // _BACKGROUND]),
+            (document_of(case.content) for case in background(settled)),
             may_pair,
         )
         self._give(sure.items())
@@ -126,7 +125,7 @@ class KeyGiver:
         for index, case in reversed(self._open.items()):
             waiting[meaning_of(case.content)].append(index)
         for record in records:
-            for _, content in self._recalled.revisions(record.key):
+            for _, content in self._stored.revisions(record.key):
                 with suppress(*UNREADABLE):
                     if indexes := waiting.get(meaning_of(content)):
                         self._give([(indexes.pop(), record.key)])
@@ -140,7 +139,7 @@ class KeyGiver:
         self._give(
             (i, case.key) for i, case in plain if self._is_plain(case) and case.key not in taken
         )
-        taken = {*self.keys, *self._recalled.records}
+        taken = {*self.keys, *self._stored.records}
         twins: dict[str, count[int]] = defaultdict(lambda: count(2))
         for index, case in list(self._open.items()):
             key = first = first_key(document_of(case.content), case.key)

@@ -8,7 +8,7 @@ from scenario_ledger.model import Content, Json, Layout, Scenario
 from scenario_ledger.suites.dialects import dialect_of, recognise, unknown_format
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.case_reader import unreadable
-from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of
+from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of
 
 
 @dataclass
@@ -31,13 +31,14 @@ class MemorySuite:
 
 
 class MemoryPlace(Place):
-    def __init__(self, suite: MemorySuite, chosen: Layout | None, recalled: Recalled) -> None:
-        documents, layout = list(suite.scenarios), chosen or recalled.layout
+    def __init__(self, suite: MemorySuite, chosen: Layout | None, stored: StoredSuite) -> None:
+        documents, layout = list(suite.scenarios), chosen or stored.layout
         dialect = dialect_of(layout) if layout else recognise(documents)
         if documents and not dialect:
             raise unknown_format(suite.name, documents)
-        super().__init__(suite.name, dialect, recalled)
+        super().__init__(suite.name, dialect, stored)
         self._suite = suite
+        self.editor = self
         self._add_all(self._identified(documents), lambda index: f"scenario {index + 1}")
 
     def _identified(self, documents: Sequence[Json]) -> Iterator[Scenario]:

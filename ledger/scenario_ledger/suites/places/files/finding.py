@@ -19,7 +19,7 @@ from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.places.files.members import Members, members_of, whole_folder
 from scenario_ledger.suites.places.files.part import Part, cases_in
 from scenario_ledger.suites.places.files.recognition import dialect_among
-from scenario_ledger.suites.places.recalled import Recalled
+from scenario_ledger.suites.places.stored import StoredSuite
 from scenario_ledger.suites.syntax import has_syntax, syntax_of
 from scenario_ledger.suites.syntax.base import Source, json_text
 from scenario_ledger.suites.syntax.values import value_at
@@ -30,9 +30,9 @@ _SHOWN = 10
 
 
 class Finder:
-    def __init__(self, path: Path, layout: Layout | None, recalled: Recalled, tree: Tree) -> None:
+    def __init__(self, path: Path, layout: Layout | None, stored: StoredSuite, tree: Tree) -> None:
         self._path = path
-        self._recalled = recalled
+        self._stored = stored
         self._tree = tree
         self.dialect = dialect_of(layout) if layout else None
         self.members = self._members()
@@ -68,7 +68,7 @@ class Finder:
     def listed_parts(self) -> Iterator[Part]:
         names = self._listings[0][1]
         if self.is_one_file:
-            recorded = self._recalled.layout
+            recorded = self._stored.layout
             yield from (self._part("", lines=bool(recorded and recorded.lines)) for _ in names)
             return
         for name in names:
@@ -124,7 +124,7 @@ class Finder:
         if not self._unreadable:
             return
         lost = [
-            r for r in self._recalled.records.values() if r.state == "live" and r.key not in found
+            r for r in self._stored.records.values() if r.state == "live" and r.key not in found
         ]
         for name, error in self._unreadable.items() if lost else ():
             with suppress(CannotRun):
@@ -151,10 +151,10 @@ class Finder:
     def _members(self) -> Members:
         """What is not there is an error, unless it may have left with its last scenario."""
         members = members_of(self._path, self._tree)
-        records = self._recalled.records.values()
+        records = self._stored.records.values()
         if self._tree.exists(self._path) or (members.pattern and members.names()):
             return members
-        placed = list(self._recalled.placed(records))
+        placed = list(self._stored.placed(records))
         if placed and all("whole" in notes for _, notes in placed):
             if not members.pattern and not any("file" in notes for _, notes in placed):
                 return members
@@ -168,7 +168,7 @@ class Finder:
     def _recognise(self) -> None:
         names = ["" if self.is_one_file else name for name in self._listings[0][1]]
         self.dialect = dialect_among(names, self._sample)
-        if not names and not self._recalled.records:
+        if not names and not self._stored.records:
             raise bad_input(
                 self._path,
                 "not a harness folder, and it has no JSON, JSON Lines, YAML or CSV file. "
@@ -197,8 +197,8 @@ class Finder:
     @cached_property
     def _held(self) -> dict[str, Mapping[str, Json]]:
         """The files of the scenarios that are live or may come back, each with one's notes."""
-        kept = (record for record in self._recalled.records.values() if record.state != "removed")
-        return {notes.get("file", ""): notes for _, notes in self._recalled.placed(kept)}
+        kept = (record for record in self._stored.records.values() if record.state != "removed")
+        return {notes.get("file", ""): notes for _, notes in self._stored.placed(kept)}
 
     def _part(self, name: str, *, lines: bool | None, is_referred: bool = False) -> Part:
         path, dialect = self.path_of(name), self.dialect or SCENARIOS

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from scenario_ledger.files.tree import DISK, PLAIN_FILE, File, Tree
@@ -26,7 +26,7 @@ from scenario_ledger.suites.places.files.homes import home_of
 from scenario_ledger.suites.places.files.losses import about_code, about_emptied, require_free
 from scenario_ledger.suites.places.files.part import Part
 from scenario_ledger.suites.places.files.reading import read_parts, recall_from
-from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled, document_of
+from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of
 from scenario_ledger.suites.renaming import Renamer, cannot_rename
 from scenario_ledger.suites.syntax.base import ListPath, is_same
 from scenario_ledger.suites.syntax.placement import notes_of, noting, with_notes_of
@@ -36,10 +36,11 @@ from scenario_ledger.wording import code
 
 
 class FilesPlace(Place):
-    def __init__(self, path: Path, chosen: Layout | None, recalled: Recalled, tree: Tree) -> None:
+    def __init__(self, path: Path, chosen: Layout | None, stored: StoredSuite, tree: Tree) -> None:
         self._tree = tree
-        self._finder = Finder(path, chosen or recalled.layout, recalled, tree)
-        super().__init__(str(path), self._finder.dialect, recalled)
+        self._finder = Finder(path, chosen or stored.layout, stored, tree)
+        super().__init__(str(path), self._finder.dialect, stored)
+        self.editor = self
         self._parts: dict[str, Part] = {}
         self._holders: list[Part] = []  # the part of each case, in order
         self._hiding: list[int] = []
@@ -54,6 +55,14 @@ class FilesPlace(Place):
 
     def files(self) -> list[Path]:
         return [part.path for part in self._parts.values()]
+
+    def locate(self, key: str) -> tuple[Path, int]:
+        part, number = self._positions[key]
+        return part.path, part.cases.line_at(part.offsets[number])
+
+    @cached_property
+    def _positions(self) -> dict[str, tuple[Part, int]]:
+        return {key: (p, n) for p in self._parts.values() for n, key in enumerate(p.keys)}
 
     def write(self, scenarios: Sequence[Scenario]) -> None:
         changes = list(self._changes(scenarios))
@@ -103,25 +112,26 @@ class FilesPlace(Place):
             )
         return super().rename_key(content, new)
 
-    def slots(self, scenario: Scenario) -> set[str]:
-        slots, content = super().slots(scenario), scenario.content
+    def unique_names(self, scenario: Scenario) -> set[str]:
+        slots, content = super().unique_names(scenario), scenario.content
         if is_whole(content):
             slots.add(f"\0{notes_of(content.placement).get('file', '').casefold()}")
         return slots
 
-    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
-        parts = self._parts.values()
-        require_free(parts, staying, self._tree)
-        yield from super().losses(staying)
+    def warnings(self, live: Mapping[str, Scenario]) -> Iterator[str]:
+        yield from super().warnings(live)
         yield from self._finder.warnings()
-        yield from about_emptied(parts, staying, self.dialect)
         keys = list(self.scenarios) if self._hiding else []
-        yield from about_code([keys[n] for n in self._hiding if keys[n] in staying], self.label)
+        yield from about_code([keys[n] for n in self._hiding if keys[n] in live], self.label)
+
+    def write_warnings(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
+        require_free(self._parts.values(), staying, self._tree)
+        return about_emptied(self._parts.values(), staying, self.dialect)
 
     def _identified(self) -> Iterator[Scenario]:
-        recorded, dialect = self._recalled.layout, self.dialect
+        recorded, dialect = self._stored.layout, self.dialect
         is_same_way = recorded and recorded._replace(lines=dialect.layout.lines) == dialect.layout
-        recall = recall_from(self._recalled.records.values() if is_same_way else (), dialect)
+        recall = recall_from(self._stored.records.values() if is_same_way else (), dialect)
         for part, cases in read_parts(self._finder, dialect, recall, self._parts):
             for number, (content, value, _) in enumerate(cases):
                 self._holders.append(part)
@@ -143,12 +153,10 @@ class FilesPlace(Place):
 
     def _recall_first(self, part: Part) -> None:
         first = self.scenarios[part.keys[0]] if part.keys and part.is_list else None
-        record = first and self._recalled.records.get(first.key)
+        record = first and self._stored.records.get(first.key)
         if first and record and record.digest == first.digest and part.indexes[0] == 0:
             with suppress(*UNREADABLE):
-                content = part.cases.as_first(
-                    first.content, self._recalled.content(record).placement
-                )
+                content = part.cases.as_first(first.content, self._stored.content(record).placement)
                 self.scenarios[first.key] = first._replace(
                     content=with_notes_of(content, first.content)
                 )
@@ -190,7 +198,7 @@ class FilesPlace(Place):
 
     def _require_own_list(self, part: Part, notes: Mapping[str, Json]) -> None:
         """A changed --cases must not move a scenario. A list that was renamed is still its own."""
-        recorded = self._recalled.layout
+        recorded = self._stored.layout
         was = tuple(notes["list"].split("\n")) if "list" in notes else ()
         if not was and recorded and recorded.cases and recorded.cases != self.dialect.layout.cases:
             was = dialect_of(recorded).lists[0]  # format 1 noted no list

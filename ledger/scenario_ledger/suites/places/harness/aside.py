@@ -18,7 +18,7 @@ from scenario_ledger.model import Record, Scenario, sha256
 _IGNORE_ALL = "# Kept by scenario-ledger for this clone alone. Some of it may be secret.\n*\n"
 
 
-class Aside:
+class LocalFileStash:
     def __init__(self, root: Path, tree: Tree) -> None:
         self._root, self._tree = root, tree
         self._ignore_file = root / ".gitignore"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.model import Scenario
-from scenario_ledger.suites.places.harness.aside import Aside
+from scenario_ledger.suites.places.harness.aside import LocalFileStash
 from scenario_ledger.suites.places.harness.swap import Swap
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
 from scenario_ledger.suites.scenario_folder.reading import walk
@@ -16,7 +16,7 @@ from scenario_ledger.wording import listed
 
 
 def about_leaving(
-    swap: Swap, staying: Collection[str], paths: HarnessPaths, aside: Aside
+    swap: Swap, staying: Collection[str], paths: HarnessPaths, aside: LocalFileStash
 ) -> Iterator[str]:
     gone = [folder for folder in swap.leaving if folder.key not in staying]
     if local := [f"scenarios/{folder.name}/{path}" for folder in gone for path in folder.local]:
@@ -37,7 +37,7 @@ def about_leaving(
 
 
 def about_clashes(
-    swap: Swap, due: Mapping[str, Scenario], paths: HarnessPaths, aside: Aside, tree: Tree
+    swap: Swap, due: Mapping[str, Scenario], paths: HarnessPaths, aside: LocalFileStash, tree: Tree
 ) -> Iterator[str]:
     """Warn of a file that has two sources: the aside folder, the suite or the ledger."""
     claims: dict[str, Counter[str]] = defaultdict(Counter)

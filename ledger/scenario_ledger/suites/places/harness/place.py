@@ -15,7 +15,7 @@ from scenario_ledger.model import Content, Json, NotAScenario, Scenario
 from scenario_ledger.suites.dialects.scenarios import HARNESS
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.case_reader import unreadable
-from scenario_ledger.suites.places.harness.aside import Aside
+from scenario_ledger.suites.places.harness.aside import LocalFileStash
 from scenario_ledger.suites.places.harness.checks import refresh_checks, trailer_among
 from scenario_ledger.suites.places.harness.index import Index, require_entry, with_entry_for
 from scenario_ledger.suites.places.harness.losses import (
@@ -29,7 +29,7 @@ from scenario_ledger.suites.places.harness.snapshot import SnapshotTaker
 from scenario_ledger.suites.places.harness.swap import Leaving, Swap, carry_out
 from scenario_ledger.suites.places.harness.unrecorded import unrecorded_paths
 from scenario_ledger.suites.places.harness_paths import harness_paths
-from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled
+from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite
 from scenario_ledger.suites.scenario_folder.stored import (
     DOCUMENT,
     Folder,
@@ -46,13 +46,14 @@ _HARNESS_STYLE = "{\n  0\n}"
 
 
 class HarnessPlace(Place):
-    def __init__(self, root: Path, recalled: Recalled, tree: Tree) -> None:
-        super().__init__(str(root), HARNESS, recalled)
+    def __init__(self, root: Path, stored: StoredSuite, tree: Tree) -> None:
+        super().__init__(str(root), HARNESS, stored)
         self._root = root
+        self.editor = self
         self._tree = tree
         self.paths = self.harness = harness_paths(root, tree)
-        self._aside = Aside(self.paths.aside, tree)
-        self._snapshots = SnapshotTaker(self.paths, tree, recalled)
+        self._aside = LocalFileStash(self.paths.aside, tree)
+        self._snapshots = SnapshotTaker(self.paths, tree, stored)
         self._found = self._snapshots.take()
         index_text, folders = self._found.index_text, self._found.folders
         self._index = None if index_text is None else Index(self.paths.index_file, index_text)
@@ -91,10 +92,10 @@ class HarnessPlace(Place):
         self._new_keys[self.dialect.read(json.loads(content.text)).key] = new
         return renamed
 
-    def slots(self, scenario: Scenario) -> set[str]:
+    def unique_names(self, scenario: Scenario) -> set[str]:
         return {scenario.name, f"/{_folded(folder_name(scenario.content))}"}
 
-    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
+    def write_warnings(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
         swap = self._swap_for(list(staying.values()))
         yield from about_leaving(swap, staying, self.paths, self._aside)
         with reading(self.paths.aside):
@@ -108,7 +109,7 @@ class HarnessPlace(Place):
             ]
         )
         if self._index:
-            fields = self._index.extra_fields(self._in_folder, self._recalled.records)
+            fields = self._index.extra_fields(self._in_folder, self._stored.records)
             yield from about_index(self.paths.index_file, self._strays(), fields)
 
     def is_unchanged(self) -> bool:
@@ -125,6 +126,9 @@ class HarnessPlace(Place):
 
     def files(self) -> list[Path]:
         return list(self.paths)
+
+    def locate(self, key: str) -> tuple[Path, int]:
+        return self.paths.scenarios / folder_name(self.scenarios[key].content) / DOCUMENT, 1
 
     def leftovers(self) -> list[Path]:
         """Include the files that wait for a scenario which is back, as after a `git pull`."""
@@ -157,7 +161,7 @@ class HarnessPlace(Place):
             if successor and successor.is_same_scenario(found.content):
                 kept.add(key)
             else:
-                unrecorded = unrecorded_paths(found, successor, self._recalled)
+                unrecorded = unrecorded_paths(found, successor, self._stored)
                 leaving.append(Leaving(name, key, self._found.folders[name].local, unrecorded))
         arriving = {folder_name(s.content): s for s in scenarios if s.key not in kept}
         keys = {_folded(name): scenario.key for name, scenario in arriving.items()}
@@ -167,7 +171,7 @@ class HarnessPlace(Place):
         return Swap(leaving, arriving)
 
     def _due(self, scenarios: Mapping[str, Scenario]) -> dict[str, Scenario]:
-        return self._aside.due(scenarios, self._recalled.records, self._new_keys)
+        return self._aside.due(scenarios, self._stored.records, self._new_keys)
 
     def _index_after(self, scenarios: Sequence[Scenario]) -> str | None:
         """The index's new text, or None if it needs no write."""
@@ -180,13 +184,11 @@ class HarnessPlace(Place):
         return [self.paths.staging] if os.path.exists(self.paths.staging) else []
 
     def _strays(self) -> list[str]:
-        return (
-            self._index.strays(self._found.folders, self._recalled.records) if self._index else []
-        )
+        return self._index.strays(self._found.folders, self._stored.records) if self._index else []
 
     def _refuse_if_folders_vanished(self) -> None:
         # Git keeps no empty folder, so a clone of a suite with everything dropped has none.
-        had_live = any(record.state == "live" for record in self._recalled.records.values())
+        had_live = any(record.state == "live" for record in self._stored.records.values())
         if had_live and not self._tree.is_folder(self.paths.scenarios):
             raise bad_input(
                 self.paths.scenarios,
@@ -220,7 +222,7 @@ class HarnessPlace(Place):
 
     def _live_sub_goals(self, key: str) -> Sequence[str]:
         """The harness looks after a live scenario's checks, so an edit leaves them."""
-        found, record = self.scenarios.get(key), self._recalled.records.get(key)
+        found, record = self.scenarios.get(key), self._stored.records.get(key)
         return found.needs.sub_goals if found and (record is None or record.state == "live") else ()
 
     @cached_property

@@ -14,7 +14,7 @@ from scenario_ledger.model import Content
 from scenario_ledger.repository import git
 from scenario_ledger.suites.dialects.scenarios import HARNESS
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
-from scenario_ledger.suites.places.recalled import UNREADABLE, Recalled
+from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite
 from scenario_ledger.suites.scenario_folder.reading import FolderOnDisk, read_folder, walk
 from scenario_ledger.suites.scenario_folder.stored import BYTECODE, DOCUMENT, files_of, is_hidden
 
@@ -29,10 +29,10 @@ class Snapshot(NamedTuple):
 class SnapshotTaker:
     """Git is asked only if there is a dot-file, and then once for the whole suite."""
 
-    def __init__(self, paths: HarnessPaths, tree: Tree, recalled: Recalled) -> None:
+    def __init__(self, paths: HarnessPaths, tree: Tree, stored: StoredSuite) -> None:
         self._root, self._index_file = paths.scenarios, paths.index_file
         self._tree = tree
-        self._recalled = recalled
+        self._stored = stored
         self._dot_files: dict[str, set[str]] = {}
 
     def take(self) -> Snapshot:
@@ -75,10 +75,10 @@ class SnapshotTaker:
     def _already_stored(self, name: str, content: Content) -> set[str]:
         """A restored dot-file is untracked until someone adds it, but the ledger has its bytes."""
         with suppress(*UNREADABLE):
-            if record := self._recalled.records.get(HARNESS.read(json.loads(content.text)).key):
+            if record := self._stored.records.get(HARNESS.read(json.loads(content.text)).key):
                 return {
                     path
-                    for path, data in files_of(self._recalled.content(record)).items()
+                    for path, data in files_of(self._stored.content(record)).items()
                     if is_hidden(path)
                     and self._tree.is_file(file := self._root / name / path)
                     and self._tree.read(file) == data

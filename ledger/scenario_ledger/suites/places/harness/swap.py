@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from scenario_ledger.files.writing import move, require_writable, sync_folder, write_new
 from scenario_ledger.model import Scenario
-from scenario_ledger.suites.places.harness.aside import Aside
+from scenario_ledger.suites.places.harness.aside import LocalFileStash
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
 from scenario_ledger.suites.scenario_folder import write_folder
 
@@ -31,7 +31,7 @@ def carry_out(
     swap: Swap,
     index: str | None,
     paths: HarnessPaths,
-    aside: Aside,
+    aside: LocalFileStash,
     before_renames: Callable[[], None],
 ) -> None:
     """`index` is the index's new text, or None if it stays as it is."""
