@@ -22,7 +22,7 @@ def rebuild_options(flags: dict[str, Any]) -> sl.RebuildOptions:
     given = _given(flags)
     options = {name: value for name, value in given.items() if name not in SUITE_FLAGS}
     if files := options.get("tools"):
-        options["tools"] = [sl.ToolSource(file=f) for f in files] if files[1:] else files[0]
+        options["tools"] = [sl.ToolSource.parse(f) for f in files] if files[1:] else files[0]
     if files := options.get("sub_goals"):
         options["sub_goals"] = list(map(Path, files)) if files[1:] else files[0]
     if "prove" in options or "prove_batch" in options:  # either replaces the settings' prover

@@ -186,7 +186,8 @@ def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:
     )
     tools: str | list[ToolSource] | None = None
     if isinstance(table.tools, str):
-        tools = table.tools and located(table.tools)
+        source = ToolSource.parse(table.tools, folder) if table.tools else None
+        tools = [source] if source and source.is_live else table.tools and located(table.tools)
     elif table.tools == []:
         raise ValueError("`tools` lists no source")
     elif table.tools is not None:

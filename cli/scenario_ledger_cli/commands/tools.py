@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -47,13 +48,13 @@ def tools(
 
     The sources are joined. With none given, they are those in the settings.
     """
-    given: list[dict[str, Any]] = [{"file": file} for file in files]
-    given += ({kind: value} for kind, values in live.items() for value in values)
+    tables: list[dict[str, Any]] = [{kind: one} for kind, values in live.items() for one in values]
+    given = [*map(sl.ToolSource.parse, files), *(sl.ToolSource(**table) for table in tables)]
     if given and suite is not None:
         raise click.UsageError("--suite takes its sources from the settings, so give no others.")
     if not given and (prefix or timeout):
         raise click.UsageError("--prefix and --timeout go with sources on the command line.")
-    sources = [sl.ToolSource(**one, prefix=prefix, timeout=timeout) for one in given]
+    sources = [replace(one, prefix=prefix, timeout=timeout) for one in given]
     listing = sl.list_tools(sources or _configured(suite), output=output)
     if output is None or as_json:
         print_json(listing)

@@ -2,8 +2,9 @@
 
 import math
 import os
+import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +16,15 @@ from scenario_ledger.tools.definitions import with_name
 from scenario_ledger.tools.lists import CapabilityList, read_capabilities
 from scenario_ledger.wording import code, did_you_mean, listed
 
-DEFAULT_SECONDS = 60.0
-_KINDS = ("file", "mcp", "mcp_config", "command")
+# The kinds of source that only read, so they can read any commit. Each value is a path.
+_READERS: dict[str, Callable[[Path, Tree], dict[str, Json]]] = {
+    "file": lambda path, tree: read_capabilities(path, "tool", tree),
+}
+# The others run a program or ask a server.
+_KINDS = (*_READERS, "mcp", "mcp_config", "command")
+_URL = re.compile(r"https?://", re.I)
 _SERVER = "{server}"
+_DEFAULT_SECONDS = 60.0
 
 
 class BadSource(CannotRun, ValueError):
@@ -26,16 +33,14 @@ class BadSource(CannotRun, ValueError):
 
 @dataclass(frozen=True, kw_only=True)
 class ToolSource:
-    """One place that tools come from. Give exactly one of the first four.
+    """One place that tools come from. Give exactly one kind. Commands run without a shell."""
 
-    `file` is a tool list, `mcp` a server's command or URL, `mcp_config` an MCP client's file of
-    servers, and `command` a program that prints a tool list. Commands run without a shell.
-    """
+    # The kinds.
+    file: str | os.PathLike[str] | None = None  # a tool list
+    mcp: str | Sequence[str] | None = None  # a server's command or URL
+    mcp_config: str | os.PathLike[str] | None = None  # an MCP client's file of servers
+    command: str | Sequence[str] | None = None  # a program that prints a tool list
 
-    file: str | os.PathLike[str] | None = None
-    mcp: str | Sequence[str] | None = None
-    mcp_config: str | os.PathLike[str] | None = None
-    command: str | Sequence[str] | None = None
     prefix: str = ""  # put before each name; with `mcp_config`, "{server}" is the server's name
     cwd: str | os.PathLike[str] | None = None  # where programs run and relative paths start
     timeout: float | None = None  # seconds for each program or server
@@ -44,29 +49,45 @@ class ToolSource:
     def __post_init__(self) -> None:
         if problem := _problem_with(self):
             raise BadSource("usage", problem)
-        for name in ("mcp", "command", "servers"):  # tuples keep it hashable
-            if isinstance(value := getattr(self, name), list):
+        for name, value in list(vars(self).items()):
+            if isinstance(value, list):  # tuples keep it hashable
                 object.__setattr__(self, name, tuple(value))
+
+    @staticmethod
+    def parse(text: str | os.PathLike[str], folder: str | os.PathLike[str] = "") -> "ToolSource":
+        """The source that `--tools TEXT` names. A relative path starts from `folder`."""
+        text = os.fspath(text)
+        path = os.path.relpath(Path(folder, text)) if folder and text not in ("", "-") else text
+        return ToolSource(file=path)
+
+    @property
+    def kind(self) -> str:
+        """The name of the field that was given, such as `file` or `mcp`."""
+        return next(kind for kind in _KINDS if getattr(self, kind) is not None)
 
     @property
     def is_live(self) -> bool:
         """Whether reading it runs a program or asks a server."""
-        return self.file is None
+        return self.kind not in _READERS
 
     @property
     def path(self) -> Path | None:
-        """The file that it reads: a tool list, or a client's file of servers."""
-        # Codex and Windsurf keep their servers only in the home folder.
-        path = os.path.expanduser(self.mcp_config) if self.mcp_config else self.file
-        if path is None or path == "-" or self.cwd is None:
-            return None if path is None else Path(path)
-        return Path(os.path.relpath(Path(self.cwd, path)))
+        """What it reads from disk, if anything."""
+        if self.is_live and not self.mcp_config:
+            return None
+        path = getattr(self, self.kind)
+        if self.mcp_config:  # Codex and Windsurf keep their servers only in the home folder
+            path = os.path.expanduser(path)
+        is_moved = self.cwd is not None and path != "-"
+        return Path(os.path.relpath(Path(self.cwd or "", path)) if is_moved else path)
 
 
 Tools = CapabilityList | ToolSource | Sequence[ToolSource]
 
 
-class _Part(NamedTuple):
+class _ToolGroup(NamedTuple):
+    """The tools of one file, program or server."""
+
     label: str
     prefix: str
     tools: dict[str, Json]
@@ -74,21 +95,23 @@ class _Part(NamedTuple):
 
 def source_from_setting(value: Json, folder: Path) -> ToolSource:
     """One item of the `tools` setting, whose paths start from `folder`. Raises ValueError."""
-    table = {"file": value} if isinstance(value, str) else value
-    if not isinstance(table, dict):
+    if isinstance(value, str):
+        return ToolSource.parse(value, folder)
+    if not isinstance(value, dict):
         raise ValueError('each item of `tools` is a path, or a table such as {mcp = "COMMAND"}')
     known = [_spelled(field.name) for field in fields(ToolSource)]
-    for name in table.keys() - known:
-        hint = did_you_mean(name, known) or f" Known here: {listed(known)}."
+    for name in value.keys() - known:
+        hint = did_you_mean(name, known) or f" Known here: {listed(known, len(known))}."
         raise ValueError(f"a tool source has no setting {code(name)}.{hint}".rstrip(".?"))
-    source = ToolSource(**{name.replace("-", "_"): given for name, given in table.items()})
+    given = {name.replace("-", "_"): item for name, item in value.items()}
+    source = ToolSource(**given)
     if source.path and source.cwd is not None:
         raise ValueError("in a tool source, `cwd` goes with `mcp` or `command`")
-    if source.file is None:
+    if source.is_live:
         return replace(source, cwd=folder / (source.cwd or ""))
-    if source.file == "-":
-        return source
-    return replace(source, file=os.path.relpath(folder / source.file))
+    if given[source.kind] != "-":
+        given[source.kind] = os.path.relpath(folder / given[source.kind])
+    return ToolSource(**given)
 
 
 def read_tools(given: Tools) -> dict[str, Json]:
@@ -100,94 +123,93 @@ def read_tools(given: Tools) -> dict[str, Json]:
         assert not isinstance(given, ToolSource)
         return read_capabilities(given, "tool")
     # Files come first, so that a bad one stops the call before any server starts.
-    parts = {source: [_read_file(source, DISK)] for source in sources if not source.is_live}
+    groups = {source: [_read(source, DISK)] for source in sources if not source.is_live}
     if live := [source for source in sources if source.is_live]:
-        parts |= _ask(live)
-    return _join(part for source in sources for part in parts[source])
+        groups |= _ask(live)
+    return _join(group for source in sources for group in groups[source])
 
 
 def read_tool_files(sources: Iterable[ToolSource], tree: Tree) -> dict[str, Json]:
-    """Join the sources that are files, as `tree` holds them. Live ones are left out."""
-    return _join(_read_file(one, tree) for one in dict.fromkeys(sources) if not one.is_live)
+    """Join the sources that only read, as `tree` holds them. Live ones are left out."""
+    return _join(_read(one, tree) for one in dict.fromkeys(sources) if not one.is_live)
 
 
 def sources_in(given: Tools) -> list[ToolSource] | None:
     """The distinct sources. None if `given` is a tool list itself, such as a list of names."""
     if isinstance(given, str | os.PathLike):
-        return [ToolSource(file=Path(given))]
+        return [ToolSource.parse(Path(given))]
     items: list[Json] = [given] if isinstance(given, ToolSource | Mapping) else list(given)
-    sources = [ToolSource(file=item) if isinstance(item, os.PathLike) else item for item in items]
-    kinds = {isinstance(source, ToolSource) for source in sources}
-    if len(kinds) > 1:
+    sources = [ToolSource.parse(item) if isinstance(item, os.PathLike) else item for item in items]
+    are_sources = {isinstance(source, ToolSource) for source in sources}
+    if len(are_sources) > 1:
         raise CannotRun(
             "usage",
             "`tools` mixes sources with names or definitions. "
             "Give a file in such a list as ToolSource(file=PATH).",
         )
-    return list(dict.fromkeys(sources)) if kinds == {True} else None
+    return list(dict.fromkeys(sources)) if are_sources == {True} else None
 
 
-def _read_file(source: ToolSource, tree: Tree) -> _Part:
+def _read(source: ToolSource, tree: Tree) -> _ToolGroup:
     path = source.path or Path()
-    return _Part(str(path), source.prefix, read_capabilities(path, "tool", tree))
+    return _ToolGroup(str(path), source.prefix, _READERS[source.kind](path, tree))
 
 
-def _ask(sources: list[ToolSource]) -> dict[ToolSource, list[_Part]]:
+def _ask(sources: list[ToolSource]) -> dict[ToolSource, list[_ToolGroup]]:
     # Most commands start no program.
     from scenario_ledger.tools.live.asking import ask_all
     from scenario_ledger.tools.live.client_config import read_client_config
     from scenario_ledger.tools.live.provider import Provider, kind_of_url
 
     def providers(source: ToolSource) -> list[Provider]:
-        seconds, cwd = source.timeout or DEFAULT_SECONDS, Path(source.cwd or "")
+        seconds, cwd = source.timeout or _DEFAULT_SECONDS, Path(source.cwd or "")
         if source.path:
             return read_client_config(source.path, source.servers, cwd, seconds)
-        if isinstance(source.mcp, str) and _is_url(source.mcp):
+        if isinstance(source.mcp, str) and _URL.match(source.mcp):
             return [Provider(kind_of_url(source.mcp), seconds, url=source.mcp)]
         words = _words(source.mcp or source.command or ())
         return [Provider("stdio" if source.mcp else "command", seconds, words=words, cwd=cwd)]
 
     asked = [(source, provider) for source in sources for provider in providers(source)]
     answers = ask_all([provider for _, provider in asked])
-    parts: dict[ToolSource, list[_Part]] = {source: [] for source in sources}
+    groups: dict[ToolSource, list[_ToolGroup]] = {source: [] for source in sources}
     for (source, provider), tools in zip(asked, answers, strict=True):
         prefix = source.prefix.replace(_SERVER, provider.name_in_prefix)
-        parts[source].append(_Part(provider.label, prefix, tools))
-    return parts
+        groups[source].append(_ToolGroup(provider.label, prefix, tools))
+    return groups
 
 
-def _join(parts: Iterable[_Part]) -> dict[str, Json]:
+def _join(groups: Iterable[_ToolGroup]) -> dict[str, Json]:
     joined: dict[str, Json] = {}
     labels: dict[str, str] = {}
-    for part in parts:
-        tools = part.tools
-        if prefix := part.prefix:
+    for group in groups:
+        tools = group.tools
+        if prefix := group.prefix:
             tools = {prefix + name: with_name(tool, prefix + name) for name, tool in tools.items()}
         if twice := [name for name in tools if name in joined]:
             shared = [name for name in twice if labels[name] == labels[twice[0]]]
             raise CannotRun(
                 "bad_input",
-                f"Two sources have {listed(shared)}: {labels[twice[0]]} and {part.label}. Give one "
-                "of them the `prefix` that the agent puts before its tools, in the `tools` "
+                f"Two sources have {listed(shared)}: {labels[twice[0]]} and {group.label}. Give "
+                "one of them the `prefix` that the agent puts before its tools, in the `tools` "
                 'setting: {file = "jira.json", prefix = "jira_"} or '
                 '{mcp-config = ".mcp.json", prefix = "mcp__{server}__"}.',
             )
         joined |= tools
-        labels |= dict.fromkeys(tools, part.label)
+        labels |= dict.fromkeys(tools, group.label)
     return joined
 
 
 def _problem_with(source: ToolSource) -> str | None:
-    kinds = [kind for kind in _KINDS if getattr(source, kind) is not None]
-    if len(kinds) != 1:
+    if sum(getattr(source, kind) is not None for kind in _KINDS) != 1:
         return f"a tool source needs exactly one of {listed([_spelled(kind) for kind in _KINDS])}"
-    value, kind = getattr(source, kinds[0]), code(_spelled(kinds[0]))
-    if kinds[0] in ("file", "mcp_config"):
+    value, kind = getattr(source, source.kind), code(_spelled(source.kind))
+    if source.kind in (*_READERS, "mcp_config"):
         if not value or not isinstance(value, str | os.PathLike):
             return f"{kind} should be a path"
     elif not isinstance(value, str) and not _is_list_of_text(value):
         return f"{kind} should be text or a list of words"
-    elif not (source.mcp and isinstance(value, str) and _is_url(value)):
+    elif not (source.mcp and isinstance(value, str) and _URL.match(value)):
         try:
             if not any(_words(value)[:1]):
                 return f"{kind} is empty"
@@ -209,10 +231,6 @@ def _problem_with_options(source: ToolSource) -> str | None:
     if source.mcp_config is None and (source.servers or _SERVER in source.prefix):
         return f"`servers`, and `{_SERVER}` in a prefix, go only with `mcp-config`"
     return None
-
-
-def _is_url(text: str) -> bool:
-    return text.lower().startswith(("http://", "https://"))
 
 
 def _is_list_of_text(value: Json) -> bool:
