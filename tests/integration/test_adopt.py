@@ -266,3 +266,26 @@ def test_apifys_six_lost_cases_are_found_with_their_rewrites(tools_in_history):
     assert set(lost) <= {pair["dropped_key"] for pair in result["lookalikes"]}
     write_json("tools.json", sorted(names))
     assert [one["key"] for one in cli_json("rebuild", "cases.json")["restored"]] == lost
+
+
+@pytest.mark.parametrize("how", ["another owner", "a damaged HEAD", "no git"])
+def test_a_repository_that_git_refuses_is_not_taken_for_none(suite, monkeypatch, how):
+    if how == "another owner":
+        monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    elif how == "a damaged HEAD":
+        Path(".git/HEAD").write_text("")
+    else:
+        monkeypatch.setenv("PATH", os.devnull)
+    with fails("git_failed", "cannot open the repository"):
+        sl.adopt("suite.json", tools="tools.txt")
+    assert not LEDGER.exists()
+    assert "cannot open the repository" in sl.rebuild("suite.json", tools="tools.txt").warnings[0]
+
+
+def test_a_date_that_no_calendar_has_is_recorded_as_the_last_one(suite):
+    suite.delete("quote")
+    git("commit", "--all", "--message=Late", "--date=@1700000000000 +0000")
+    sl.adopt("suite.json", tools="tools.txt")
+    assert query("SELECT max(recorded_at) FROM suite_versions") == [("9999-12-31T23:59:59Z",)]

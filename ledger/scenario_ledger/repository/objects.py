@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.repository import LFS_POINTER, git, git_environment, run_git
+from scenario_ledger.repository import LFS_POINTER, git, git_environment, run_git, work_tree_of
 from scenario_ledger.wording import capped, code
 
 _FOLDER_MODE = 0o040000
@@ -29,20 +29,14 @@ class Repository:
     @classmethod
     def holding(cls, path: Path) -> Self | None:
         """The repository whose work tree holds this file, which need not exist."""
-        top = git(path.parent, "rev-parse", "--show-toplevel")
-        return cls(Path(os.fsdecode(top.removesuffix(b"\n")))) if top else None
+        top = work_tree_of(path.parent)
+        return cls(top) if top else None
 
     @classmethod
     def required(cls, path: Path) -> Self:
         if repository := cls.holding(path):
             return repository
-        try:
-            why = run_git(path.parent, "rev-parse", "--show-toplevel").stderr
-        except OSError as error:
-            raise CannotRun(
-                "git_failed", f"{error.filename}: {error.strerror}. This needs git on the PATH."
-            ) from error
-        raise CannotRun("git_failed", f"{path} is in no git work tree: {_last_line(why)}")
+        raise CannotRun("git_failed", f"{path} is in no git work tree.")
 
     def __enter__(self) -> Self:
         return self

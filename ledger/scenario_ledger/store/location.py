@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.repository import git
+from scenario_ledger.repository import git, work_tree_of
 from scenario_ledger.wording import flag
 
 FILE_NAME = ".scenario-ledger.db"
@@ -65,6 +65,10 @@ def location_warnings(
     root, real = git_root(suite or ledger), Path(os.path.realpath(ledger))
     if root is None:
         return
+    try:
+        work_tree_of(root)
+    except CannotRun as error:
+        yield f"Whether the ledger is ignored, unmerged or deleted is not known. {error}"
     if git_root(real) != root:
         if dropping or not _chosen(given):
             yield (

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.store.append import timestamp
 
+_END_OF_9999 = 253_402_300_799
+
 
 class Commit(NamedTuple):
     id: str
@@ -33,10 +35,13 @@ def history(repository: Repository, followed: Iterable[Path], since: str | None)
         id, seconds, author = line.split(" ", 2)
         if commits and (renamed := _renamed(repository, paths, id, commits[-1].id)):
             paths = paths | renamed
-        commits.append(
-            Commit(id, author, timestamp(datetime.fromtimestamp(int(seconds), UTC)), paths)
-        )
+        commits.append(Commit(id, author, _time(seconds), paths))
     return commits[::-1]
+
+
+def _time(seconds: str) -> str:
+    """git takes any number for a date, and prints none if it is malformed."""
+    return timestamp(datetime.fromtimestamp(min(int(seconds or 0), _END_OF_9999), UTC))
 
 
 def _log(repository: Repository, *words: str) -> list[str]:
