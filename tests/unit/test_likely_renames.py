@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from rename_labels import (
@@ -114,3 +116,64 @@ def test_an_odd_schema_or_name_is_no_error(schema):
     missing = [Tool("获取_订单", "", schema, 2), Tool("*", "", schema, 2)]
     present = [Tool("获取订单", "", schema, 2), Tool("_", "", schema, 2)]
     assert [hint[:2] for hint in likely_renames(missing, present)] == [("获取_订单", "获取订单")]
+
+
+def new_names(missing, present):
+    return {
+        old: hint.new.replace("*", old[len(hint.old) - 1 :])
+        for hint in likely_renames(missing, present)
+        for old in hint.tools
+    }
+
+
+FAMILIES = [(noun, verb) for noun in ("loans", "books", "holds") for verb in ("list", "get")]
+SPELLINGS = ["lib.{}.{}", "lib_{}_{}", "lib-{}-{}", "lib/{}:{}", "LIB__{}__{}"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [*permutations(SPELLINGS, 2), ("lib.{}.{}", "mcp__lib_{}_{}"), ("a.{}.{}", "b_{}_{}")],
+)
+def test_each_family_of_tools_keeps_its_own_when_separators_change(before, after):
+    right = {before.format(*tool): after.format(*tool) for tool in FAMILIES}
+    assert new_names(names(*right), names(*sorted(right.values()))) == right
+
+
+def test_names_that_differ_only_in_separators_pair_whenever_the_new_one_came():
+    present = names("getOrder", version=1) + names("get_orders")
+    assert new_names(names("get_order"), present) == {"get_order": "getOrder"}
+
+
+def test_a_family_that_went_is_not_sent_to_one_that_arrived():
+    assert hints("- loans_list\n- loans_get\n+ books_list\n+ books_get") == []
+
+
+def test_of_two_equally_likely_prefixes_neither_is_hinted():
+    tools = ("get_issue", "close_issue")
+    present = names(*(prefix + tool for prefix in ("github_", "gitlab_") for tool in tools))
+    assert likely_renames(names(*tools), present) == []
+
+
+def test_the_words_of_two_prefixes_tell_which_became_which():
+    right = {f"{n}_get_{v}": f"{n}_v2_get_{v}" for n in ("crm", "shop") for v in ("user", "note")}
+    assert new_names(names(*right), names(*sorted(right.values(), reverse=True))) == right
+
+
+@pytest.mark.parametrize(
+    ("gone", "stays", "hinted"),
+    [
+        ("search_books(title): Look in every branch's catalogue.", "books_search(title)", True),
+        ("search_books(title): Look in every branch's catalogue.", "search_films(title)", False),
+        ("search_books(title): Look in every branch's catalogue.", "books_search(isbn)", False),
+        ("search_books(title): Search.", "books_search(title)", False),
+    ],
+)
+def test_an_alias_that_arrived_earlier_is_hinted_if_it_is_the_same_tool(gone, stays, hinted):
+    found = hints(f"- {gone}\n= {stays}:{gone.partition(':')[2]}")
+    assert found == [("search_books", "books_search", {})] * hinted
+
+
+def test_a_tool_that_names_its_successor_is_believed_but_advice_is_not():
+    stays = "\n= lookup(q): Find things."
+    assert hints("- old(q): Deprecated: use `lookup` instead." + stays) == [("old", "lookup", {})]
+    assert hints("- old(q): Reads a page. For many, use lookup instead." + stays) == []

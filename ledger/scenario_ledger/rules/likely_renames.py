@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from scenario_ledger.model import Json
@@ -14,6 +14,7 @@ from scenario_ledger.rules.tool_likeness import (
     Likeness,
     Traits,
     actions_in,
+    are_twins,
     spelled_words,
     traits_of,
     variants_of,
@@ -27,6 +28,13 @@ _CLEAR_LEAD = 0.03  # over the next best; any closer, and a hint would be a gues
 _MOST_CANDIDATES = 4
 _MOST_WITH_ONE_WORD = 25  # a word or an ending that more tools share picks out none of them
 _WORD_START = re.compile(r"^|(?<=[\W_])(?=[^\W_])|(?<=[a-z])(?=[A-Z])")
+_SEPARATORS = re.compile(r"[\W_]+")
+# As in "Deprecated: use `find_books` instead". Without such a word, "use" is only advice.
+_SUCCESSOR = re.compile(
+    r"(?:deprecated\b.{0,80}?\b(?:use|in favou?r of|see)|alias (?:for|of)|renamed to|"
+    r"(?:replaced|superseded) by)\s+(?:the\s+)?[`'\"]?([\w.-]*\w)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Tool(NamedTuple):
@@ -44,74 +52,125 @@ class _Match(NamedTuple):
 
 
 def likely_renames(missing: Sequence[Tool], present: Sequence[Tool]) -> list[RenameHint]:
-    """At most one hint for each missing tool, to a tool that arrived with or after its going."""
-    first_went = min((tool.version for tool in missing), default=None)
-    arrived = [tool for tool in present if first_went is not None and tool.version >= first_went]
-    if not arrived:
-        return []
-    hints = _prefix_hints(missing, arrived)
-    explained = {name for hint in hints for name in hint.tools}
-    taken = {_apply(hint, name) for hint in hints for name in hint.tools}
-    rest = [tool for tool in missing if tool.name not in explained]
-    free = [tool for tool in arrived if tool.name not in taken]
-    return hints + (_Matcher(rest, free, present).hints() if rest and free else [])
+    """At most one hint for each missing tool, and none where two tools are about as likely.
+
+    The surest evidence goes first: the same name with other separators, then the same name with
+    another prefix, then likeness, and last an alias that was there before the tool went.
+    """
+    first_went = min((tool.version for tool in missing), default=0)
+    arrived = [tool for tool in present if tool.version >= first_went]
+    new_names = _respelled(missing, present)
+
+    def unpaired(tools: Sequence[Tool]) -> list[Tool]:
+        paired = {*new_names, *new_names.values()}
+        return [tool for tool in tools if tool.name not in paired]
+
+    new_names |= _with_new_prefix(unpaired(missing), unpaired(arrived))
+    hints = list(_grouped(new_names))
+    rest, free = unpaired(missing), unpaired(arrived)
+    if rest and free:
+        hints += _Matcher(rest, free, present).hints()
+    hinted = {name for hint in hints for name in hint.tools}
+    return hints + list(_aliases([tool for tool in rest if tool.name not in hinted], present))
 
 
-def _apply(hint: RenameHint, name: str) -> str:
-    return hint.new[:-1] + name[len(hint.old) - 1 :]
+def _letters(name: str) -> str:
+    return _SEPARATORS.sub("", name).casefold()
 
 
-def _prefix_hints(missing: Sequence[Tool], arrived: Sequence[Tool]) -> list[RenameHint]:
-    """One hint for each prefix that was added to, changed on or taken from several tools."""
+def _respelled(missing: Sequence[Tool], present: Sequence[Tool]) -> dict[str, str]:
+    """Pair names that differ only in separators and case, such as `a.get` and `aGet`."""
+    spellings = defaultdict(list)
+    for tool in present:
+        spellings[_letters(tool.name)].append(tool.name)
+    twins = ((old.name, spellings.get(_letters(old.name) or "-", ())) for old in missing)
+    return {old: names[0] for old, names in twins if len(names) == 1}
+
+
+def _with_new_prefix(missing: Sequence[Tool], arrived: Sequence[Tool]) -> dict[str, str]:
+    """Pair the tools of each prefix that was added to, changed on or taken from several."""
     by_ending = defaultdict(list)
-    for new in arrived:
+    for new in arrived if missing else ():
         for prefix, ending in _splits(new.name):
-            by_ending[ending].append((prefix, new))
+            by_ending[_letters(ending)].append((prefix, new))
     changes: dict[tuple[str, str], list[tuple[Tool, Tool]]] = defaultdict(list)
-    for old in missing:
+    for old in missing if arrived else ():
         # Only the longest ending that is shared: `user` alone would pair `get_user` with anything.
         for prefix, ending in _splits(old.name):
-            found = by_ending.get(ending, ())
+            found = by_ending.get(_letters(ending), ())
             if 0 < len(found) <= _MOST_WITH_ONE_WORD:
                 for new_prefix, new in found:
-                    if new.version >= old.version and _may_be_same(old, new):
+                    if new.version >= old.version and _may_be_same(old, new, prefix, new_prefix):
                         changes[prefix, new_prefix].append((old, new))
                 break
 
-    def support(change: tuple[str, str]) -> tuple[int, int]:
-        pairs = changes[change]
-        return len(pairs), sum(old.description == new.description for old, new in pairs)
+    def support(change: tuple[str, str]) -> tuple[int, int, int]:
+        pairs, (before, after) = changes[change], map(words_of, change)
+        described_alike = sum(old.description == new.description for old, new in pairs)
+        return described_alike, len(before & after), len(pairs)
 
-    hints = []
-    olds: set[str] = set()
-    news: set[str] = set()
-    for prefix, new_prefix in sorted(changes, key=support, reverse=True):
-        pairs = [
-            (old.name, new.name)
-            for old, new in changes[prefix, new_prefix]
-            if old.name not in olds and new.name not in news
+    paired: dict[str, str] = {}
+    used: set[str] = set()
+    several = sorted((c for c in changes if len(changes[c]) > 1), key=support, reverse=True)
+    for _, equals in groupby(several, key=support):
+        groups = [
+            [(old.name, new.name) for old, new in changes[c] if not {old.name, new.name} & used]
+            for c in equals
         ]
-        if len(pairs) > 1 and "*" not in prefix + new_prefix:
-            covered = tuple(old for old, _ in pairs)
-            hints.append(RenameHint(f"{prefix}*", f"{new_prefix}*", {}, covered))
-            olds.update(covered)
-            news.update(new for _, new in pairs)
-    return hints
+        claims = Counter(name for pairs in groups for pair in pairs for name in pair)
+        used.update(claims)
+        for pairs in groups:  # two changes with equal support that want one tool settle nothing
+            if len(pairs) > 1 and all(claims[name] == 1 for pair in pairs for name in pair):
+                paired.update(pairs)
+    return paired
+
+
+def _grouped(new_names: Mapping[str, str]) -> Iterator[RenameHint]:
+    """One hint with a `*` for the renames that change one prefix alike."""
+    changes = defaultdict(list)
+    for old, new in new_names.items():
+        starts = {ending: prefix for prefix, ending in _splits(new)}
+        shared = ((prefix, starts[ending]) for prefix, ending in _splits(old) if ending in starts)
+        changes[next(shared, (old, new))].append(old)
+    for (prefix, new_prefix), olds in changes.items():
+        if len(olds) > 1 and "*" not in prefix + new_prefix:
+            yield RenameHint(f"{prefix}*", f"{new_prefix}*", {}, tuple(olds))
+        else:
+            yield from (RenameHint(old, new_names[old], {}, (old,)) for old in olds)
+
+
+def _aliases(missing: Sequence[Tool], present: Sequence[Tool]) -> Iterator[RenameHint]:
+    """Tools that stood side by side usually do two jobs, so only their descriptions can tell."""
+    described = defaultdict(list)
+    for tool in present if missing else ():
+        described[tool.description].append(tool)
+    names = {tool.name for tool in present}
+    for old in missing:
+        found = {name for name in _SUCCESSOR.findall(old.description) if name in names}
+        twins = described.get(old.description, ())
+        if not found and len(twins) == 1 and are_twins(*(traits_of(*t[:3]) for t in (old, *twins))):
+            found = {twins[0].name}
+        if len(found) == 1:
+            yield RenameHint(old.name, found.pop(), {}, (old.name,))
 
 
 def _splits(name: str) -> Iterator[tuple[str, str]]:
     return ((name[: at.start()], name[at.start() :]) for at in _WORD_START.finditer(name))
 
 
-def _may_be_same(old: Tool, new: Tool) -> bool:
+def _may_be_same(old: Tool, new: Tool, prefix: str, new_prefix: str) -> bool:
     """Whether two tools whose names end alike do one job, unlike `get_x` and `delete_x`."""
     if old.description and old.description == new.description:
         return True
     before, after = traits_of(*old[:3]), traits_of(*new[:3])
     if not actions_in(before.name) <= after.actions:
         return False
+    # In `loans_list` and `books_list`, the prefix is all that says what the tool is about.
+    was, now, ending = words_of(prefix), words_of(new_prefix), words_of(old.name[len(prefix) :])
+    if ending == actions_in(ending) and was - after.words and now - before.words:
+        return False
     kept = ((before.arguments, after.arguments), (before.description, after.description))
-    return all(2 * len(was & now) >= len(was) for was, now in kept if was and now)
+    return all(2 * len(had & has) >= len(had) for had, has in kept if had and has)
 
 
 class _Matcher:

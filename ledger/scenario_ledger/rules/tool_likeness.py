@@ -163,6 +163,12 @@ class Likeness:
         return score * _FOR_SIBLINGS if _are_siblings(old, new) else score
 
 
+def are_twins(old: Traits, new: Traits) -> bool:
+    """Whether two tools with one description are one tool under two names, and no lazy copy."""
+    is_telling = len(old.description) > 2 and old.arguments == new.arguments
+    return is_telling and not (_do_different_things(old, new) or _are_siblings(old, new))
+
+
 def _do_different_things(old: Traits, new: Traits) -> bool:
     if _undoes(old.name, new.name) or _undoes(new.name, old.name):
         return True
