@@ -1,4 +1,4 @@
--- scenario-ledger, format 2.
+-- scenario-ledger, format 3.
 --
 -- A suite is a set of scenarios, each known by its key. A scenario needs capabilities: tools and
 -- sub-goals. When one goes missing the scenario is dropped, and when all are back it is restored.
@@ -49,11 +49,12 @@ CREATE TABLE contents (
 );
 
 CREATE TABLE capability_changes (
-    -- One row is a tool or sub-goal appearing, changing its definition or going missing.
+    -- One row is a tool or sub-goal appearing, changing its definition or going missing. With the
+    -- kind 'provided', it is a tool being declared as the framework's own, or no longer so.
     seq        INTEGER PRIMARY KEY,
     suite      TEXT NOT NULL,
     version    INTEGER NOT NULL,
-    kind       TEXT NOT NULL CHECK (kind IN ('tool', 'sub_goal')),
+    kind       TEXT NOT NULL CHECK (kind IN ('tool', 'sub_goal', 'provided')),
     name       TEXT NOT NULL,
     definition TEXT REFERENCES contents (digest),  -- NULL when it goes missing
     position   INTEGER                             -- its place in the list it was read from
@@ -90,7 +91,8 @@ CREATE TABLE entries (
     key           TEXT NOT NULL,
     kind          TEXT NOT NULL,
     name          TEXT NOT NULL,
-    needs         TEXT NOT NULL,  -- JSON: {"tools": [...], "sub_goals": [...]}, sorted
+    needs         TEXT NOT NULL,  -- JSON: {"tools": [...], "sub_goals": [...]}, sorted, and where
+                                  -- there are any, "any_of": [[...], ...] and "forbids": [...]
     fingerprint   TEXT NOT NULL,  -- equal for contents of one key that differ only in formatting
     content       TEXT NOT NULL REFERENCES contents (digest),  -- the scenario's JSON, byte for byte
     files         TEXT REFERENCES contents (digest),  -- the rest of its folder, if it has one
@@ -189,7 +191,7 @@ CREATE TABLE imported_results (
 CREATE INDEX imported_results_by_run ON imported_results (run_seq, key);
 
 -------------------------------------------------------------------------------------------------
--- Beside the chain: whether the suite's files caught up with it. Neither hashed nor exported.
+-- Beside the chain: notes on the suite's files. Neither hashed nor exported.
 -------------------------------------------------------------------------------------------------
 
 CREATE TABLE write_plans (
@@ -207,6 +209,19 @@ CREATE TABLE receipts (
     suite   TEXT NOT NULL,
     version INTEGER NOT NULL
 );
+
+CREATE TABLE sightings (
+    -- One row is a live scenario found with other comments, files or modes, or in another file.
+    -- That is no revision, but it is how the scenario must return: its next entry seals these texts.
+    seq       INTEGER PRIMARY KEY,
+    suite     TEXT NOT NULL,
+    version   INTEGER NOT NULL,  -- the suite's latest then
+    key       TEXT NOT NULL,
+    content   TEXT NOT NULL,     -- these three are texts, not digests
+    files     TEXT,
+    placement TEXT
+);
+CREATE INDEX sightings_by_key ON sightings (key, suite);
 
 -------------------------------------------------------------------------------------------------
 -- What happened
@@ -309,33 +324,74 @@ CREATE VIEW run_results AS
 -- down as history grows.
 -------------------------------------------------------------------------------------------------
 
-CREATE VIEW capabilities AS
-    -- Every tool and sub-goal a suite has known. One that is not present is missing; a name that
-    -- is not here at all is merely unknown, and neither drops a scenario nor holds up a restore.
-    SELECT c.suite, c.kind, c.name, CAST(c.definition IS NOT NULL AS INTEGER) AS present,
-           c.version AS since_version,
-           (SELECT body FROM contents WHERE digest = c.definition) AS definition
+CREATE VIEW provided_tools AS
+    -- Tools that a suite's framework supplies, so that no tool list need have them.
+    SELECT c.suite, c.name, c.version AS since_version
     FROM capability_changes AS c
-    WHERE NOT EXISTS (
+    WHERE c.kind = 'provided' AND c.definition IS NOT NULL AND NOT EXISTS (
         SELECT 1 FROM capability_changes
         WHERE suite = c.suite AND kind = c.kind AND name = c.name AND seq > c.seq);
 
-CREATE VIEW scenarios AS
-    -- Every key, with its state and its latest entry.
-    SELECT k.suite, k.key, k.folded_key, k.number, e.name, e.state,
-           e.needs, e.seq, e.version, e.kind, e.reason
+CREATE VIEW capabilities AS
+    -- Every tool and sub-goal a suite has known. One that is not present is missing; a name that
+    -- is not here at all is merely unknown, and neither drops a scenario nor holds up a restore.
+    -- A tool that left the list but is provided is present, with no definition.
+    SELECT c.suite, c.kind, c.name,
+           CAST(c.definition IS NOT NULL OR c.kind = 'tool' AND EXISTS (
+               SELECT 1 FROM provided_tools WHERE suite = c.suite AND name = c.name
+           ) AS INTEGER) AS present,
+           c.version AS since_version,
+           (SELECT body FROM contents WHERE digest = c.definition) AS definition
+    FROM capability_changes AS c
+    WHERE c.kind <> 'provided' AND NOT EXISTS (
+        SELECT 1 FROM capability_changes
+        WHERE suite = c.suite AND kind = c.kind AND name = c.name AND seq > c.seq);
+
+CREATE VIEW latest_entries AS
+    -- Every key's latest row of `entries`. Like the tables, it may change between formats.
+    SELECT k.suite, k.key, k.folded_key, k.number, e.name, e.state, e.needs, e.seq, e.version,
+           e.kind, e.reason, e.gate, e.fingerprint, e.content, e.files, e.placement
     FROM scenario_keys AS k
     JOIN entries AS e ON e.seq = (
         SELECT max(seq) FROM entries WHERE key = k.key AND suite = k.suite);
 
+CREATE VIEW scenarios AS
+    -- Every key, with its state and its latest entry.
+    SELECT suite, key, folded_key, number, name, state, needs, seq, version, kind, reason
+    FROM latest_entries;
+
+CREATE VIEW last_seen AS
+    -- The sightings that nothing has outdated.
+    SELECT s.suite, s.key, s.content, s.files, s.placement
+    FROM sightings AS s
+    WHERE NOT EXISTS (SELECT 1 FROM sightings WHERE key = s.key AND suite = s.suite AND seq > s.seq)
+      AND NOT EXISTS (
+          SELECT 1 FROM entries WHERE key = s.key AND suite = s.suite AND version > s.version);
+
 CREATE VIEW scenario_needs AS
-    -- One row for each need of each scenario, and whether it is missing now.
-    SELECT s.suite, s.key, s.name, s.state, rtrim(kinds.key, 's') AS kind, need.value AS capability,
-           CAST(EXISTS (
-               SELECT 1 FROM capabilities AS c
-               WHERE c.suite = s.suite AND c.kind = rtrim(kinds.key, 's') AND c.name = need.value
-                 AND NOT c.present) AS INTEGER) AS is_missing
-    FROM scenarios AS s, json_each(s.needs) AS kinds, json_each(kinds.value) AS need;
+    -- One row for each need of each scenario, and whether it is missing now. Tools of which any one
+    -- will do share an `alternative` number, and are missing only when all of them are. Such a tool
+    -- may be a pattern with `*`, which is missing when it matches some tools and all are missing.
+    SELECT s.suite, s.key, s.name, s.state,
+           CASE part.key WHEN 'sub_goals' THEN 'sub_goal' ELSE 'tool' END AS kind,
+           coalesce(member.value, need.value) AS capability,
+           CAST(CASE part.key WHEN 'any_of' THEN NOT EXISTS (
+               SELECT 1 FROM json_each(need.value) AS other
+               WHERE 0 IS NOT (
+                   SELECT max(present) FROM capabilities
+                   WHERE suite = s.suite AND kind = 'tool'
+                     AND name GLOB replace(replace(other.value, '[', '[[]'), '?', '[?]'))
+                  OR EXISTS (
+                   SELECT 1 FROM provided_tools WHERE suite = s.suite
+                     AND name GLOB replace(replace(other.value, '[', '[[]'), '?', '[?]')))
+           ELSE EXISTS (
+               SELECT 1 FROM capabilities
+               WHERE suite = s.suite AND kind = rtrim(part.key, 's') AND name = need.value
+                 AND NOT present) END AS INTEGER) AS is_missing,
+           CAST(CASE part.key WHEN 'any_of' THEN need.key + 1 END AS INTEGER) AS alternative
+    FROM scenarios AS s, json_each(s.needs) AS part, json_each(part.value) AS need
+    LEFT JOIN json_each(CASE part.key WHEN 'any_of' THEN need.value END) AS member
+    WHERE part.key <> 'forbids';
 
 CREATE VIEW dropped_keys AS
     -- Keys now dropped, each with the drop that took it out. `missing` is what was missing then;
@@ -368,17 +424,19 @@ CREATE VIEW retired_names AS
 
 CREATE VIEW blocking_capabilities AS
     -- Which missing capability holds back how many dropped scenarios, and since when.
-    SELECT n.suite, n.kind, n.capability, CAST(count(*) AS INTEGER) AS scenarios,
+    SELECT n.suite, n.kind, c.name AS capability, CAST(count(DISTINCT n.key) AS INTEGER) AS scenarios,
            c.since_version, v.agent_version AS since_agent_version, v.recorded_at AS since
     FROM scenario_needs AS n
-    JOIN capabilities AS c ON c.suite = n.suite AND c.kind = n.kind AND c.name = n.capability
-    JOIN versions AS v ON v.suite = c.suite AND v.version = c.since_version
+    CROSS JOIN capabilities AS c ON c.suite = n.suite AND c.kind = n.kind AND (c.name = n.capability
+        OR n.alternative AND c.name GLOB replace(replace(n.capability, '[', '[[]'), '?', '[?]'))
+    CROSS JOIN versions AS v ON v.suite = c.suite AND v.version = c.since_version
     WHERE n.state = 'dropped' AND n.is_missing
-    GROUP BY n.suite, n.kind, n.capability;
+    GROUP BY n.suite, n.kind, c.name;
 
 CREATE VIEW capability_usage AS
-    -- Which live scenarios need each capability: what would be dropped if it went.
-    SELECT suite, kind, capability, key, name FROM scenario_needs WHERE state = 'live';
+    -- Which live scenarios need each capability: what would be dropped if it went, or for an
+    -- alternative, if its whole group did.
+    SELECT suite, kind, capability, key, name, alternative FROM scenario_needs WHERE state = 'live';
 
 CREATE VIEW misfits AS
     -- Live scenarios whose calls no longer fit their tools' arguments, and since which version.
@@ -486,6 +544,11 @@ CREATE TRIGGER receipts_insert BEFORE INSERT ON receipts BEGIN
     WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM receipts), 0);
 END;
 
+CREATE TRIGGER sightings_insert BEFORE INSERT ON sightings BEGIN
+    SELECT RAISE(ABORT, 'append-only: a sighting must be last')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM sightings), 0);
+END;
+
 CREATE TRIGGER versions_update BEFORE UPDATE ON versions
     BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
 CREATE TRIGGER versions_delete BEFORE DELETE ON versions
@@ -519,6 +582,11 @@ CREATE TRIGGER write_plans_delete BEFORE DELETE ON write_plans
 CREATE TRIGGER receipts_update BEFORE UPDATE ON receipts
     BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
 CREATE TRIGGER receipts_delete BEFORE DELETE ON receipts
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER sightings_update BEFORE UPDATE ON sightings
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER sightings_delete BEFORE DELETE ON sightings
     BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
 
 CREATE TRIGGER links_update BEFORE UPDATE ON links

@@ -2,12 +2,16 @@
 
 
 class LedgerError(Exception):
-    """Any failure of scenario-ledger. `code` is stable; `message` is for people."""
+    """Any failure of scenario-ledger. `code` is stable; `message` is for people.
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-        self.message = message
+    The message is the `cause`, then that nothing was written if `untouched`, then the `advice`.
+    A caller that goes on, or that has written something itself, quotes only the parts that hold.
+    """
+
+    def __init__(self, code: str, cause: str, advice: str = "", *, untouched: bool = False) -> None:
+        self.code, self.cause, self.advice = code, cause, advice
+        self.message = " ".join(filter(None, [cause, "Nothing was written." * untouched, advice]))
+        super().__init__(code, self.message)
 
     def __str__(self) -> str:
         return self.message

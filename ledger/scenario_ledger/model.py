@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -15,7 +16,14 @@ Kind = Literal[
 Action = Literal["rebuild", "restore", "discard", "import", "merge", "rename", "adopt"]
 Gate = Literal["content", "needs", "name", "arguments", "prover", "builder"]
 Proof = Literal["proved", "checked", "unchecked"]
-CapabilityKind = Literal["tool", "sub_goal"]
+CapabilityKind = Literal["tool", "sub_goal", "provided"]
+
+# As the column `entries.state` has it, for entries that are not in the ledger yet.
+STATE_AFTER: dict[Kind, State] = {
+    **dict.fromkeys(("added", "changed", "returned", "restore"), "live"),
+    **dict.fromkeys(("drop", "amended", "restore_failed"), "dropped"),
+    "removed": "removed",
+}
 
 # The chain is made from this spelling, so it is part of the ledger's format.
 canonical_json = json.JSONEncoder(
@@ -29,27 +37,63 @@ def sha256(text: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Needs:
-    """Names of tools and of sub-goals, each sorted. False when there are none."""
+    """Names, each sorted. False when nothing is needed: a forbidden tool is no need.
+
+    `any_of` has groups of tools, of which one each will do. A name there or in `forbids` may be a
+    pattern with `*`.
+    """
 
     tools: tuple[str, ...] = ()
     sub_goals: tuple[str, ...] = ()
+    any_of: tuple[tuple[str, ...], ...] = ()
+    forbids: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.tools or self.sub_goals)
+        return bool(self.tools or self.sub_goals or self.any_of)
 
     def __and__(self, other: "Needs") -> "Needs":
+        """The required names that both have."""
         return Needs(
             tuple(tool for tool in self.tools if tool in other.tools),
             tuple(goal for goal in self.sub_goals if goal in other.sub_goals),
         )
+
+    @property
+    def used_tools(self) -> tuple[str, ...]:
+        """The required tools and the alternatives."""
+        return tuple(sorted({*self.tools}.union(*self.any_of))) if self.any_of else self.tools
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        dump = {"type": "function-plain", "function": _fields_of}
+        return {**handler(source), "serialization": dump}
+
+
+def _fields_of(needs: Needs) -> dict[str, Json]:
+    """Needs with no alternative and nothing forbidden are spelled as in every earlier format."""
+    rare = {"any_of": needs.any_of, "forbids": needs.forbids}
+    usual = {"tools": needs.tools, "sub_goals": needs.sub_goals}
+    return usual | {name: value for name, value in rare.items() if value}
 
 
 # Thousands of scenarios share far fewer sets of needs.
 _shared = lru_cache(maxsize=2**16)
 
 
-def needs_of(tools: Iterable[str], sub_goals: Iterable[str]) -> Needs:
-    return _sorted_needs(frozenset(tools), frozenset(sub_goals))
+def needs_of(
+    tools: Iterable[str],
+    sub_goals: Iterable[str],
+    any_of: Iterable[Iterable[str]] = (),
+    forbids: Iterable[str] = (),
+) -> Needs:
+    """A group of one plain name is a required tool."""
+    needs = _sorted_needs(frozenset(tools), frozenset(sub_goals))
+    if not (any_of or forbids):
+        return needs
+    groups = {tuple(sorted(set(group))) for group in any_of} - {()}
+    lone = {group for group in groups if len(group) == 1 and "*" not in group[0]}
+    required = tuple(sorted({*needs.tools}.union(*lone)))
+    return Needs(required, needs.sub_goals, tuple(sorted(groups - lone)), tuple(sorted({*forbids})))
 
 
 @_shared
@@ -62,17 +106,27 @@ def merge_needs(many: Iterable[Needs]) -> Needs:
     return needs_of(
         (tool for needs in distinct for tool in needs.tools),
         (goal for needs in distinct for goal in needs.sub_goals),
+        [group for needs in distinct for group in needs.any_of],
+        [tool for needs in distinct for tool in needs.forbids],
     )
 
 
 @_shared
 def needs_to_json(needs: Needs) -> str:
-    return json.dumps({"tools": needs.tools, "sub_goals": needs.sub_goals}, ensure_ascii=False)
+    return json.dumps(_fields_of(needs), ensure_ascii=False)
 
 
 @_shared
 def needs_from_json(text: str) -> Needs:
     return needs_of(**json.loads(text))
+
+
+def matching(pattern: str, names: Collection[str]) -> list[str]:
+    """The names that an alternative or a forbidden tool stands for. Only `*` is special."""
+    if "*" not in pattern:
+        return [pattern] if pattern in names else []
+    expression = re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
+    return [name for name in names if expression.fullmatch(name)]
 
 
 # Where a value sits inside a case: field names and list indexes, from the case's root.
@@ -96,11 +150,15 @@ class Capabilities(NamedTuple):
 
     tools: dict[str, Json]
     sub_goals: dict[str, Json]
+    provided: frozenset[str] = frozenset()  # tools that the user says the framework supplies
 
     def absent(self, needs: Needs) -> Needs:
-        return Needs(
-            tuple(tool for tool in needs.tools if tool not in self.tools),
-            tuple(goal for goal in needs.sub_goals if goal not in self.sub_goals),
+        """The required names that are not here, and each group of which no member is."""
+        present = self.tools.keys() | self.provided if self.provided else self.tools
+        unmet = [g for g in needs.any_of if not any(matching(name, present) for name in g)]
+        return needs_of(
+            [tool for tool in needs.tools if tool not in present] + [n for g in unmet for n in g],
+            (goal for goal in needs.sub_goals if goal not in self.sub_goals),
         )
 
 
@@ -164,9 +222,11 @@ class Record(NamedTuple):
     version: int
     reason: str | None
     gate: Gate | None
+    seen: Content | None = None  # a later sighting, which counts instead of the stored content
 
     def with_content(self, content: Content) -> Scenario:
-        return Scenario(self.key, self.name, self.needs, self.fingerprint, self.digest, content)
+        digest = sha256(content.text) if self.seen else self.digest
+        return Scenario(self.key, self.name, self.needs, self.fingerprint, digest, content)
 
     def describes(self, scenario: Scenario) -> bool:
         """A new mapping can change the needs or the name of unchanged content."""

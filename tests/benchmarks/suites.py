@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from scenario_ledger.model import Content, Entry, Needs, Scenario, sha256
-from scenario_ledger.store.append import Draft, Heading
+from scenario_ledger.plan import Changes, Plan, VersionMetadata
+from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 
 LOST = "cancel_order"
@@ -81,10 +82,10 @@ def tiny_scenarios(number):
 
 
 def append_version(store, kind, scenarios):
-    draft = Draft(store, "suite")
-    details = (Needs((LOST,)), f"the agent no longer has `{LOST}`", "v3")
+    details, numbers = (Needs((LOST,)), f"the agent no longer has `{LOST}`", "v3"), {}
     if kind == "added":
-        draft.add_keys({scenario.key: n for n, scenario in enumerate(scenarios, 1)})
-        details = ()
-    draft.add_entries(Entry(kind, scenario, *details) for scenario in scenarios)
-    draft.seal(Heading("rebuild", None, "bench", None, None, [], "", ""))
+        details, numbers = (), {scenario.key: n for n, scenario in enumerate(scenarios, 1)}
+    changes = Changes([Entry(kind, scenario, *details) for scenario in scenarios])
+    version = 1 + len(store.fetch("SELECT seq FROM versions"))
+    metadata = VersionMetadata("rebuild", "bench", None, None)
+    append(store, Plan("suite", version, metadata, changes, numbers, [], [], "", ""))

@@ -131,7 +131,7 @@ LEDGERS = {
     "text": (lambda: LEDGER.write_text("notes " * 50), "not_a_ledger"),
     "one byte": (lambda: LEDGER.write_text("x"), "not_a_ledger"),
     "another database": (lambda: (LEDGER.unlink(), query("CREATE TABLE t (x)")), "not_a_ledger"),
-    "a newer format": (lambda: query("PRAGMA user_version = 3"), "ledger_too_new"),
+    "a newer format": (lambda: query("PRAGMA user_version = 4"), "ledger_too_new"),
     "cut short": (lambda: os.truncate(LEDGER, 40_000), "ledger_damaged"),
     "a folder": (lambda: (LEDGER.unlink(), LEDGER.mkdir()), "ledger_unavailable"),
 }

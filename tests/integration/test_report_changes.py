@@ -10,9 +10,11 @@ import scenario_ledger as sl
 from branching import JsonSuite, Team, commit, git, start_repository
 from report_support import import_run, told
 from scenario_ledger.model import Entry, Kind
+from scenario_ledger.plan import CapabilityChange, Changes, VersionMetadata
 from scenario_ledger.reports.changes import TITLES
 from scenario_ledger.reports.moments import moments
-from scenario_ledger.store.append import Draft, Heading
+from scenario_ledger.rules.plan import make_plan
+from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
 from support import LEDGER, TOOLS, Project, cli, fails, keys, scenario, tool, without, write_json
@@ -99,10 +101,10 @@ def test_a_wrong_credit_by_an_earlier_release_is_put_right(project, format):
     project.rebuild(["find"])
     wrong = "the agent has `discount` again"
     with Store.open(LEDGER.resolve()) as store, store.writing():
-        draft, big = Draft(store, "suite.json"), SuiteReader(store, "suite.json").records()["big"]
-        draft.add_capability("tool", "quote", {"name": "quote"}, 1)
-        draft.add_entries([Entry("restore", big, sl.Needs(), wrong, proof="checked")])
-        draft.seal(Heading("rebuild", None, "ana", None, None, [[1, 4]], "", ""))
+        before = SuiteReader(store, "suite.json").recorded()
+        restore = Entry("restore", before.records["big"], sl.Needs(), wrong, proof="checked")
+        changes = Changes([restore], [CapabilityChange("tool", "quote", {"name": "quote"}, 1)])
+        append(store, make_plan(before, VersionMetadata("rebuild", "ana", None, None), changes))
     assert "it last waited for the tool quote (recorded as: the agent" in told(format)
     assert sl.report().suites[0].events[-1].reason == wrong
 

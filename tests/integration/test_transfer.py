@@ -90,7 +90,7 @@ class TestJsonLines:
         assert "did not finish writing `a`" in sl.export_ledger(EXPORT).warnings[0]
 
     def test_a_newer_export_is_refused(self):
-        EXPORT.write_text('{"scenario_ledger": 3}\n')
+        EXPORT.write_text('{"scenario_ledger": 4}\n')
         with fails("ledger_too_new"):
             sl.import_file(EXPORT, ledger="new.db")
 

@@ -47,7 +47,7 @@ def test_reading_changes_no_byte(project, head):
 def test_the_first_write_migrates_and_says_so_once(project, head, write):
     result = project.rebuild() if write == "rebuild" else sl.discard(project.path, "big")
     assert ["teammates and CI must upgrade" in warning for warning in result.warnings] == [True]
-    assert query("PRAGMA user_version") == [(2,)]
+    assert query("PRAGMA user_version") == [(3,)]
     assert sl.verify(head=head).ok
     assert project.rebuild(without("quote")).warnings == []
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.model import Entry
+from scenario_ledger.plan import Changes, VersionMetadata
 from scenario_ledger.results import DiscardResult
-from scenario_ledger.store.append import Draft, Heading
+from scenario_ledger.rules.plan import make_plan
+from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import StrPath, find_ledger
@@ -31,8 +33,8 @@ def discard(
     path = find_ledger(ledger, suite)
     with Store.for_writing(path) as store, store.writing(), blaming_damage(store):
         head = choose_suite(store, suite)
-        reader = SuiteReader(store, head.suite)
-        records = reader.records()
+        before = SuiteReader(store, head.suite).recorded()
+        records = before.records
         for key in wanted:
             if key not in records:
                 raise unknown_key(key, head.suite, records)
@@ -43,10 +45,10 @@ def discard(
                 )
         version = head.version
         if wanted:
-            draft = Draft(store, head.suite)
-            draft.add_entries(Entry("removed", records[key], reason=REASON) for key in wanted)
-            draft.seal(Heading.following(head, reader.ordering(head.ordering), "discard", author))
-            version = draft.version
+            entries = [Entry("removed", records[key], reason=REASON) for key in wanted]
+            metadata = VersionMetadata("discard", author, before.path, before.layout)
+            append(store, make_plan(before, metadata, Changes(entries)))
+            version += 1
     return DiscardResult(
         suite=head.suite,
         version=version,

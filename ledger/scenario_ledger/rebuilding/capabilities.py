@@ -8,13 +8,10 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input
 from scenario_ledger.model import (
     Capabilities,
-    CapabilityKind,
     Json,
     Needs,
-    canonical_json,
     merge_needs,
     needs_of,
-    sha256,
 )
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rules.arguments import Signature
@@ -30,13 +27,6 @@ class Given(NamedTuple):
 
     tools: dict[str, Json] | None
     sub_goals: dict[str, Json] | None
-
-
-class CapabilityChange(NamedTuple):
-    kind: CapabilityKind
-    name: str
-    definition: Json = None  # None: it is missing
-    position: int | None = None
 
 
 def read_given(options: RebuildOptions) -> Given:
@@ -102,28 +92,6 @@ def has_unread_schema(capabilities: Capabilities, tool: str) -> bool:
     return bool(unread_arguments(definition)) if schema is None else Signature(schema).unchecked
 
 
-def capability_changes(before: Capabilities, after: Capabilities) -> list[CapabilityChange]:
-    changes = []
-    kinds: tuple[CapabilityKind, ...] = ("tool", "sub_goal")
-    for kind, old, new in zip(kinds, before, after, strict=True):
-        changes += [CapabilityChange(kind, name) for name in sorted(old) if name not in new]
-        changes += [
-            CapabilityChange(kind, name, definition, position)
-            for position, (name, definition) in enumerate(new.items())
-            if canonical_json(old.get(name)) != canonical_json(definition)
-        ]
-    return changes
-
-
-def newly_missing(listed_by_drops: Needs, already: Needs) -> list[CapabilityChange]:
-    """A name that no version had is missing from the moment that a drop lists it."""
-    tools = (name for name in listed_by_drops.tools if name not in already.tools)
-    goals = (name for name in listed_by_drops.sub_goals if name not in already.sub_goals)
-    return [CapabilityChange("tool", name) for name in tools] + [
-        CapabilityChange("sub_goal", name) for name in goals
-    ]
-
-
 def awaited_by_imports(
     imported: Iterable[Needs], capabilities: Capabilities, suite: Place, provided: Set[str]
 ) -> Needs:
@@ -134,10 +102,6 @@ def awaited_by_imports(
         set(absent.tools) - provided - set(in_use.tools),
         set(absent.sub_goals) - set(in_use.sub_goals),
     )
-
-
-def capabilities_digest(capabilities: Capabilities) -> str:
-    return sha256(canonical_json(capabilities))
 
 
 def _reused(option: str, how_many: str) -> str:

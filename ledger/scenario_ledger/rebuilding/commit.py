@@ -1,20 +1,17 @@
 """The last step of a rebuild: append the version, write the suite, append the receipt."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scenario_ledger.model import Link, Needs, merge_needs
-from scenario_ledger.rebuilding.capabilities import newly_missing
+from scenario_ledger.model import Link
+from scenario_ledger.plan import Changes, Plan, VersionMetadata
 from scenario_ledger.rebuilding.read import Overtaken, Survey
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.misfits import why_of
-from scenario_ledger.rules.ordering import arrange, to_runs
+from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store.append import (
-    Draft,
-    Heading,
+    append,
     append_receipt,
     append_write_plan,
-    suite_digest,
 )
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
@@ -47,13 +44,8 @@ def commit(survey: Survey, decision: Decision) -> Committed:
     appending = is_new(survey, decision)
     if not (appending or survey.unwritten or decision.taken_out or survey.place.leftovers()):
         return Committed(False, [])
-    records = survey.situation.records
-    added = (entry.subject.key for entry in decision.of_kind("added"))
-    new_numbers = {key: number for number, key in enumerate(added, len(records) + 1)}
-    numbers = {key: record.number for key, record in records.items()} | new_numbers
-    order = _order(survey, decision, numbers)
-    live = {numbers[key]: scenario for key, scenario in decision.live.items()}
-    suite = [live[number] for number in order if number in live]
+    planned = _plan(survey, decision)
+    suite = [decision.live[key] for key in planned.order if key in decision.live]
 
     with Store.for_writing(survey.ledger, create=True) as store:
         reader = SuiteReader(store, survey.name)
@@ -71,7 +63,7 @@ def commit(survey: Survey, decision: Decision) -> Committed:
                     append_receipt(store, survey.name, survey.unwritten.version)
             else:
                 survey.place.require_unchanged()
-                version = _append(store, survey, decision, new_numbers, order)
+                version = _append(store, survey, decision, planned)
         if not appending:
             return Committed(False, [*warnings, *store.warnings])
         # From here on a kill loses nothing: the next rebuild finds a plan with no receipt.
@@ -83,25 +75,21 @@ def commit(survey: Survey, decision: Decision) -> Committed:
     return Committed(not heads, [*warnings, *store.warnings])
 
 
-def _order(survey: Survey, decision: Decision, numbers: dict[str, int]) -> list[int]:
-    taken_out = set(decision.taken_out)  # these keep their old places, wherever they were pasted
-    present = [
-        numbers[key] for key in survey.place.scenarios if key in numbers and key not in taken_out
-    ]
-    joining = sorted({numbers[key] for key in (*decision.live, *survey.situation.scenarios)})
-    return arrange(_with_new_keys(survey.ordering, decision, numbers), present, joining)
-
-
-def _with_new_keys(
-    ordering: Sequence[int], decision: Decision, numbers: dict[str, int]
-) -> Iterator[int]:
-    """A new key takes the place of the one that it continues."""
-    placed = set(ordering)
-    heirs = {numbers[old]: numbers[new] for old, new in decision.renamed.items()}
-    for number in (*ordering, *sorted(heirs.keys() - placed)):
-        yield number
-        if number in heirs and heirs[number] not in placed:
-            yield heirs[number]
+def _plan(survey: Survey, decision: Decision) -> Plan:
+    situation, taken_out = survey.situation, set(decision.taken_out)
+    links = [Link(new, survey.name, old) for old, new in decision.renamed.items()]
+    links += (Link(key, suite, key) for key, suite in decision.came_from.items())
+    misfits = _misfit_changes(survey, decision)
+    changes = Changes(decision.entries, survey.changes, links, situation.renames, misfits)
+    metadata = VersionMetadata(
+        survey.action,
+        survey.options.get("author"),
+        survey.path,
+        survey.place.layout,
+        situation.agent_version,
+    )
+    in_order = (key for key in survey.place.scenarios if key not in taken_out)
+    return make_plan(survey.before, metadata, changes, in_order)
 
 
 def _misfit_changes(survey: Survey, decision: Decision) -> dict[str, str | None]:
@@ -111,37 +99,9 @@ def _misfit_changes(survey: Survey, decision: Decision) -> dict[str, str | None]
     return {key: why for key, why in whys.items() if recorded.get(key) != why}
 
 
-def _append(
-    store: Store, survey: Survey, decision: Decision, new_numbers: dict[str, int], order: list[int]
-) -> int:
-    situation = survey.situation
-    listed = merge_needs(entry.missing or Needs() for entry in decision.of_kind("drop"))
-    absent = situation.capabilities.absent(listed)
-    draft = Draft(store, survey.name)
-    for change in (
-        *survey.changes,
-        *newly_missing(absent, situation.missing),
-    ):
-        draft.add_capability(*change)
-    draft.add_keys(new_numbers)
-    draft.add_entries(decision.entries)
-    draft.add_links(Link(new, survey.name, old) for old, new in decision.renamed.items())
-    draft.add_links(Link(key, suite, key) for key, suite in decision.came_from.items())
-    draft.add_renames(situation.renames)
-    draft.add_misfits(_misfit_changes(survey, decision))
-    fingerprints = {key: scenario.fingerprint for key, scenario in decision.live.items()}
-    draft.seal(
-        Heading(
-            action=survey.action,
-            agent_version=situation.agent_version,
-            author=survey.options.get("author"),
-            path=survey.path,
-            layout=survey.place.layout,
-            ordering=to_runs(order),
-            digest=suite_digest(fingerprints),
-            capabilities_digest=survey.capabilities_digest,
-        )
-    )
+def _append(store: Store, survey: Survey, decision: Decision, plan: Plan) -> int:
+    situation, new_numbers = survey.situation, plan.new_numbers
+    append(store, plan)
     found = survey.place.scenarios
     replaces: dict[str, str | None] = {key: None for key in decision.live if key not in found}
     replaces |= {
@@ -149,16 +109,17 @@ def _append(
         for key, scenario in found.items()
         if decision.live.get(key) != scenario and (key in situation.records or key in new_numbers)
     }
-    append_write_plan(store, survey.name, draft.version, replaces)
+    append_write_plan(store, survey.name, plan.version, replaces)
     _link_moves(store, survey, decision)
-    return draft.version
+    return plan.version
 
 
 def _link_moves(store: Store, survey: Survey, decision: Decision) -> None:
     """A link belongs to the suite that gained the case, so each of those gets a version too."""
     for suite in dict.fromkeys(decision.went_to.values()):
-        head, draft = suite_heads(store)[suite], Draft(store, suite)
-        moved = (key for key, target in decision.went_to.items() if target == suite)
-        draft.add_links(Link(key, survey.name, key) for key in moved)
-        ordering = SuiteReader(store, suite).ordering(head.ordering)
-        draft.seal(Heading.following(head, ordering, "rename", survey.options.get("author")))
+        before = SuiteReader(store, suite).recorded()
+        links = [Link(key, survey.name, key) for key, to in decision.went_to.items() if to == suite]
+        metadata = VersionMetadata(
+            "rename", survey.options.get("author"), before.path, before.layout
+        )
+        append(store, make_plan(before, metadata, Changes(links=links)))

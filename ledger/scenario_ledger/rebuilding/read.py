@@ -1,7 +1,7 @@
 """The first step of a rebuild: reading it all. No lock outlasts it, so proofs may be slow."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -9,16 +9,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.model import Action, Capabilities, Needs, NotAScenario, Record
+from scenario_ledger.model import Action, Capabilities, NotAScenario
+from scenario_ledger.plan import CapabilityChange, RecordedSuite
 from scenario_ledger.rebuilding.capabilities import (
-    CapabilityChange,
     Given,
     awaited_by_imports,
-    capabilities_digest,
-    capability_changes,
     choose_capabilities,
     has_unread_schema,
-    newly_missing,
 )
 from scenario_ledger.rebuilding.identity import check_identity, identify
 from scenario_ledger.rebuilding.invocation import invocation_of
@@ -27,9 +24,9 @@ from scenario_ledger.rebuilding.ledger_past import LedgerPast
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.replay import replay
 from scenario_ledger.rules.arguments import Signature
-from scenario_ledger.rules.ordering import from_runs
+from scenario_ledger.rules.plan import capabilities_digest, capability_changes, going_missing
 from scenario_ledger.rules.situation import Situation
-from scenario_ledger.store.append import Draft
+from scenario_ledger.store.append import stage
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import find_ledger
@@ -63,7 +60,7 @@ class Survey:
     path: str | None
     head: SuiteHead | None
     place: Place
-    ordering: Sequence[int]
+    before: RecordedSuite
     unwritten: WritePlan | None
     recorded: Capabilities | None  # None until a rebuild has recorded a tool list
     changes: Sequence[CapabilityChange]
@@ -110,7 +107,8 @@ def _survey(
 ) -> Survey:
     name, path, head = identity = identify(store, suite)
     reader = SuiteReader(store, name)
-    recalled = recalled_by(reader, head)
+    before = reader.recorded()
+    recalled = Recalled(before.layout, before.records, reader.content, reader.revisions)
     place = open_place(suite, recalled)
     invocation = invocation_of(suite, options)
     warnings: list[str] = []
@@ -118,12 +116,15 @@ def _survey(
         warnings += check_identity(store, suite, identity, place.scenarios, invocation)
     recorded = reader.capabilities() if reader.was_rebuilt() else None
     capabilities, about_capabilities = choose_capabilities(given, place, recorded)
+    declared = options.get("provided_tools")
+    if declared is None and given.tools is None:
+        declared = before.capabilities.provided
+    capabilities = capabilities._replace(provided=frozenset(declared or ()))
     digest = capabilities_digest(capabilities)
     changes = capability_changes(recorded or Capabilities({}, {}), capabilities)
     past, unwritten = LedgerPast(reader, digest), reader.unwritten()
     retirements = {retired.key: retired for retired in reader.retirements()}
-    declared = frozenset(options.get("provided_tools") or ())
-    provided = declared | place.provided_tools
+    provided = capabilities.provided | place.provided_tools
     imported = [
         recalled.records[key].needs
         for key, retired in retirements.items()
@@ -131,19 +132,11 @@ def _survey(
     ]
     if imported:
         awaited = awaited_by_imports(imported, capabilities, place, provided)
-        staged = {(change.kind, change.name) for change in changes}
-        changes += [
-            change
-            for change in newly_missing(awaited, reader.missing())
-            if (change.kind, change.name) not in staged
-        ]
+        changes += going_missing(awaited, before.missing, changes)
 
     # With the incoming capabilities staged, the views say what is missing and what is due.
-    draft = Draft(store, name)
-    for change in changes:
-        draft.add_capability(*change)
-    draft.stage()
-    missing, pending = _missing_and_pending(declared, reader, recalled.records)
+    stage(store, name, before.version + 1, changes)
+    missing, pending = reader.missing(), reader.pending_restores()
     as_found = Situation(
         label=place.label,
         invocation=invocation,
@@ -151,7 +144,7 @@ def _survey(
         place=place,
         keyless_forms=keyless_forms(place),
         scenarios=place.scenarios,
-        version=draft.version,
+        version=before.version + 1,
         past=past,
         records=recalled.records,
         retirements=retirements,
@@ -179,7 +172,7 @@ def _survey(
         path=path,
         head=head,
         place=place,
-        ordering=from_runs(reader.ordering(head.ordering)) if head else [],
+        before=before,
         unwritten=unwritten,
         recorded=recorded,
         changes=changes,
@@ -189,14 +182,3 @@ def _survey(
         replayed=replayed,
         warnings=[*warnings, *about_capabilities],
     )
-
-
-def _missing_and_pending(
-    provided: frozenset[str], reader: SuiteReader, records: Mapping[str, Record]
-) -> tuple[Needs, list[str]]:
-    """What is missing and what is due to be restored, given tools that the framework supplies."""
-    missing = reader.missing()
-    missing = Needs(tuple(t for t in missing.tools if t not in provided), missing.sub_goals)
-    # This is the rule of the view `pending_restores`, which would read every record again.
-    dropped = (record for record in records.values() if record.state == "dropped")
-    return missing, [record.key for record in dropped if not record.needs & missing]

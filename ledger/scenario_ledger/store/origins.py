@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.models import Origins, Versions
 
 
 class VersionId(NamedTuple):
@@ -18,14 +17,12 @@ class Chain:
     """A ledger's versions in order, by their hashes."""
 
     def __init__(self, store: Store) -> None:
-        origins = store.rows(
-            Origins.select(Origins.suite, Origins.version, Origins.hash, Origins.rows)
-        )
+        origins = store.fetch("SELECT suite, version, hash, rows FROM origins")
         first = {(suite, version): hash for suite, version, hash, rows in origins if rows}
-        query = Versions.select(Versions.seq, Versions.suite, Versions.version, Versions.hash)
+        query = "SELECT seq, suite, version, hash FROM versions ORDER BY seq"
         self.versions = [
             VersionId(seq, suite, version, hash, first.get((suite, version), hash))
-            for seq, suite, version, hash in store.rows(query.order_by(Versions.seq))
+            for seq, suite, version, hash in store.fetch(query)
         ]
         # Every hash that it accounts for, with the version that does so.
         self.known: dict[str, int] = {hash: version for _, version, hash, _ in origins}

@@ -5,7 +5,7 @@ from pathlib import Path
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.store.connection import PAGE_BYTES, Store
 
-_GROWING = ("versions", "receipts", "imported_runs")
+_GROWING = ("versions", "receipts", "sightings", "imported_runs")
 
 
 def last_rows(store: Store) -> list[object]:

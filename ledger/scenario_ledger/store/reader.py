@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from typing import NamedTuple
-
-from peewee import fn
+from typing import Any, NamedTuple
 
 from scenario_ledger.model import (
     Capabilities,
@@ -18,29 +16,14 @@ from scenario_ledger.model import (
     Record,
     Retirement,
     State,
+    layout_from_json,
     needs_from_json,
     needs_of,
     sha256,
 )
-from scenario_ledger.store import models
+from scenario_ledger.plan import RecordedSuite
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.models import (
-    CapabilityChanges,
-    Contents,
-    Entries,
-    Misfits,
-    PendingRestores,
-    Receipts,
-    RetiredNames,
-    ScenarioKeys,
-    ScenarioNeeds,
-    Scenarios,
-    Versions,
-    WritePlans,
-)
 from scenario_ledger.wording import code
-
-_WITH_TOOLS = ("rebuild", "restore", "rename", "adopt")
 
 
 class WritePlan(NamedTuple):
@@ -84,113 +67,134 @@ class SuiteReader:
         self.suite = suite
         self._placement = lru_cache(16)(self.text)  # most scenarios of a file have one placement
 
+    def fetch(self, query: str, **parameters: object) -> list[Any]:
+        """Run a query in which `:suite` is this suite."""
+        with self.store.translating_errors():
+            return self.store.connection.execute(
+                query, {"suite": self.suite, **parameters}
+            ).fetchall()
+
+    def recorded(self) -> RecordedSuite:
+        latest = self.fetch(
+            "SELECT version, path, layout, ordering FROM versions WHERE suite = :suite "
+            "ORDER BY version DESC LIMIT 1"
+        )
+        if not latest:
+            return RecordedSuite(self.suite, 0, None, None, {}, [], Capabilities({}, {}), Needs())
+        ((version, path, layout, ordering),) = latest
+        return RecordedSuite(
+            name=self.suite,
+            version=version,
+            path=path,
+            layout=layout and layout_from_json(layout),
+            records=self.records(),
+            ordering=self.ordering(ordering),
+            capabilities=self.capabilities(),
+            missing=self.missing(),
+        )
+
     def records(self, only: str | None = None) -> dict[str, Record]:
         """Every key's record in order of number, or `only` that key's."""
-        query = (
-            Scenarios.select(
-                Scenarios.key, Scenarios.name, Scenarios.needs, Entries.fingerprint,
-                Entries.content, Entries.files, Entries.placement, Scenarios.number,
-                Scenarios.state, Entries.version, Entries.reason, Entries.gate,
-            )
-            .join(Entries, on=Entries.seq == Scenarios.seq)
-            .where(Scenarios.suite == self.suite)
-        )  # fmt: skip
-        if only is None:
-            query = query.order_by(Scenarios.number)
-        else:
-            query = query.where(Scenarios.key == only)
-        return {
+        rows = self.fetch(
+            "SELECT key, name, needs, fingerprint, content, files, placement, number, state, "
+            f"version, reason, gate FROM latest_entries WHERE suite = :suite {_only('key', only)} "
+            + "ORDER BY number"
+            * (only is None),
+            key=only,
+        )
+        records = {
             key: Record(key, name, needs_from_json(needs), *rest)
-            for key, name, needs, *rest in self.store.rows(query)
+            for key, name, needs, *rest in rows
         }
+        for key, *texts in self.fetch(
+            "SELECT key, content, files, placement FROM last_seen "
+            f"WHERE suite = :suite {_only('key', only)}",
+            key=only,
+        ):
+            records[key] = records[key]._replace(seen=Content(*texts))
+        return records
 
     def retirements(self, folded_key: str | None = None) -> list[Retirement]:
-        columns = (getattr(RetiredNames, name) for name in Retirement._fields)
-        query = RetiredNames.select(*columns).where(RetiredNames.suite == self.suite)
-        if folded_key is not None:
-            query = query.where(RetiredNames.folded_key == folded_key)
+        rows = self.fetch(
+            "SELECT key, folded_key, state, version, reason, missing FROM retired_names "
+            f"WHERE suite = :suite {_only('folded_key', folded_key)}",
+            folded_key=folded_key,
+        )
         return [
             Retirement._make([*fields, needs_from_json(missing) if missing else Needs()])
-            for *fields, missing in self.store.rows(query)
+            for *fields, missing in rows
         ]
 
+    def dropped_keys(self) -> list[str]:
+        query = "SELECT key FROM dropped_keys WHERE suite = :suite ORDER BY number"
+        return [key for (key,) in self.fetch(query)]
+
     def pending_restores(self) -> list[str]:
-        query = PendingRestores.select(PendingRestores.key).where(
-            PendingRestores.suite == self.suite
-        )
-        return [key for (key,) in self.store.rows(query.order_by(PendingRestores.number))]
+        query = "SELECT key FROM pending_restores WHERE suite = :suite ORDER BY number"
+        return [key for (key,) in self.fetch(query)]
 
     def waiting_for(self, only: str | None = None) -> dict[str, Needs]:
         """What each retired scenario lacks now, or what `only` one key does."""
-        view = ScenarioNeeds
-        query = view.select(view.key, view.kind, view.capability).where(
-            (view.suite == self.suite) & (view.state != "live") & view.is_missing
-        )
         by_key: dict[str, list[tuple[str, str]]] = {}
-        for key, kind, name in self.store.rows(
-            query if only is None else query.where(view.key == only)
+        for key, kind, name in self.fetch(
+            "SELECT key, kind, capability FROM scenario_needs "
+            f"WHERE suite = :suite AND state <> 'live' AND is_missing {_only('key', only)}",
+            key=only,
         ):
             by_key.setdefault(key, []).append((kind, name))
         return {key: _as_needs(rows) for key, rows in by_key.items()}
 
     def capabilities(self) -> Capabilities:
-        view = models.Capabilities
-        query = view.select(view.kind, view.name, view.definition).where(
-            (view.suite == self.suite) & view.present
-        )
-        present = Capabilities({}, {})
-        for kind, name, definition in self.store.rows(query):
+        provided = self.fetch("SELECT name FROM provided_tools WHERE suite = :suite")
+        present = Capabilities({}, {}, frozenset(name for (name,) in provided))
+        for kind, name, definition in self.fetch(
+            "SELECT kind, name, definition FROM capabilities "
+            "WHERE suite = :suite AND definition IS NOT NULL"
+        ):
             (present.tools if kind == "tool" else present.sub_goals)[name] = self._json(definition)
         return present
 
     def missing(self) -> Needs:
-        view = models.Capabilities
-        query = view.select(view.kind, view.name).where((view.suite == self.suite) & ~view.present)
-        return _as_needs(self.store.rows(query))
+        return _as_needs(
+            self.fetch("SELECT kind, name FROM capabilities WHERE suite = :suite AND NOT present")
+        )
 
     def definitions(self, kind: CapabilityKind, only: str | None = None) -> list[PastDefinition]:
         """Every definition that was ever recorded, or `only` one name's, oldest first."""
-        changes = CapabilityChanges
-        query = (
-            changes.select(changes.name, changes.version, changes.position, Contents.body)
-            .join(Contents, on=Contents.digest == changes.definition)
-            .where((changes.suite == self.suite) & (changes.kind == kind))
-            .order_by(changes.seq)
+        rows = self.fetch(
+            "SELECT name, c.version, position, body FROM capability_changes AS c "
+            "JOIN contents ON digest = definition "
+            f"WHERE c.suite = :suite AND kind = :kind {_only('name', only)} ORDER BY c.seq",
+            kind=kind,
+            name=only,
         )
-        if only is not None:
-            query = query.where(changes.name == only)
         return [
-            PastDefinition(name, version, position, self._json(body))
-            for name, version, position, body in self.store.rows(query)
+            PastDefinition(name, version, at, self._json(body)) for name, version, at, body in rows
         ]
 
     def versions(self) -> dict[int, PastVersion]:
-        columns = (getattr(Versions, name) for name in PastVersion._fields)
-        query = Versions.select(Versions.version, *columns).where(Versions.suite == self.suite)
-        rows = self.store.rows(query.order_by(Versions.version))
+        rows = self.fetch(
+            "SELECT version, action, agent_version, capabilities_digest FROM versions "
+            "WHERE suite = :suite ORDER BY version"
+        )
         return {version: PastVersion(*rest) for version, *rest in rows}
 
     def entries_at(self, version: int, only: str | None = None) -> dict[str, PastRecord]:
         """Each key as of `version`, in order of number, or `only` one key."""
-        so_far, cause = Entries.again("so_far"), Entries.again("cause")
-        latest = so_far.select(fn.max(so_far.seq)).where(
-            (so_far.suite == self.suite)
-            & (so_far.key == ScenarioKeys.key)
-            & (so_far.version <= version)
+        latest = """SELECT max(seq) FROM entries
+                    WHERE key = k.key AND suite = k.suite AND version <= :version"""
+        rows = self.fetch(
+            f"""SELECT k.key, e.state, cause.version, e.fingerprint, cause.missing, cause.reason,
+                       cause.agent_version, cause.imported_from, e.content, e.files, e.placement
+                FROM scenario_keys AS k
+                JOIN entries AS e ON e.seq = ({latest})
+                JOIN entries AS cause
+                  ON cause.seq = ({latest} AND (state <> 'dropped' OR kind = 'drop'))
+                WHERE k.suite = :suite {"AND k.key = :key" * (only is not None)}
+                ORDER BY k.number""",
+            version=version,
+            key=only,
         )
-        latest_cause = latest.where((so_far.state != "dropped") | (so_far.kind == "drop"))
-        query = (
-            ScenarioKeys.select(
-                ScenarioKeys.key, Entries.state, cause.version, Entries.fingerprint,
-                cause.missing, cause.reason, cause.agent_version, cause.imported_from,
-                Entries.content, Entries.files, Entries.placement,
-            )
-            .join(Entries, on=Entries.seq == latest)
-            .join(cause, on=cause.seq == latest_cause)
-            .where(ScenarioKeys.suite == self.suite)
-            .order_by(ScenarioKeys.number)
-        )  # fmt: skip
-        rows = self.store.rows(query if only is None else query.where(ScenarioKeys.key == only))
         return {
             key: PastRecord._make([*fields, [text, files, placement]])
             for key, *fields, text, files, placement in rows
@@ -198,13 +202,16 @@ class SuiteReader:
 
     def misfits(self) -> dict[str, str]:
         """Why each live scenario that no longer fits its tools does not."""
-        query = Misfits.select(Misfits.key, Misfits.why).where(Misfits.suite == self.suite)
-        return dict(self.store.rows(query))
+        return dict(self.fetch("SELECT key, why FROM misfits WHERE suite = :suite"))
 
     def was_rebuilt(self) -> bool:
         """Until then no tool list is recorded, not even an empty one."""
-        rebuilt = (Versions.suite == self.suite) & Versions.action.in_(_WITH_TOOLS)
-        return bool(self.store.rows(Versions.select(Versions.seq).where(rebuilt).limit(1)))
+        return bool(
+            self.fetch(
+                "SELECT 1 FROM versions WHERE suite = :suite "
+                "AND action IN ('rebuild', 'restore', 'rename', 'adopt') LIMIT 1"
+            )
+        )
 
     def has_revision(self, key: str, fingerprint: str) -> bool:
         query = "SELECT 1 FROM entries WHERE key = ? AND suite = ? AND fingerprint = ? LIMIT 1"
@@ -260,7 +267,9 @@ class SuiteReader:
                 yield fingerprint, self.content_of([text, files, None])
 
     def content(self, record: Record) -> Content:
-        return self.content_of([record.digest, record.files_digest, record.placement_digest])
+        """The scenario as it was last seen."""
+        digests = record.digest, record.files_digest, record.placement_digest
+        return record.seen or self.content_of(digests)
 
     def content_of(self, digests: Iterable[str | None]) -> Content:
         """Raises `NotAScenario` rather than return text that is not what was stored."""
@@ -288,16 +297,12 @@ class SuiteReader:
 
     def unwritten(self) -> WritePlan | None:
         """The plan of a version that was committed but may never have reached the suite."""
-        latest = self.store.rows(
-            WritePlans.select(WritePlans.version, WritePlans.replaces)
-            .where(WritePlans.suite == self.suite)
-            .order_by(WritePlans.seq.desc())
-            .limit(1)
-        )
-        for version, replaces in latest:
-            done = (Receipts.suite == self.suite) & (Receipts.version >= version)
-            if not self.store.rows(Receipts.select(Receipts.version).where(done)):
-                return WritePlan(version, self._json(replaces))
+        for version, replaces in self.fetch(
+            """SELECT version, replaces FROM write_plans AS p
+               WHERE seq = (SELECT max(seq) FROM write_plans WHERE suite = :suite) AND NOT EXISTS (
+                   SELECT 1 FROM receipts WHERE suite = :suite AND version >= p.version)"""
+        ):
+            return WritePlan(version, self._json(replaces))
         return None
 
     def text(self, digest: str) -> str:
@@ -313,6 +318,11 @@ class SuiteReader:
             return json.loads(text)
         except (ValueError, TypeError) as error:
             raise self.store.damaged("a stored text is not JSON") from error
+
+
+def _only(column: str, wanted: str | None) -> str:
+    """A condition on the parameter of the column's name. An `OR` in SQL would lose the index."""
+    return "" if wanted is None else f"AND {column} = :{column}"
 
 
 def _as_needs(rows: list[tuple[str, str]]) -> Needs:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scenario_ledger.wording import code
 
-FORMAT = 2
+FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"ScLg")
 KINDS = ("table", "index", "view", "trigger")
 
@@ -24,6 +24,7 @@ def schema_sql() -> str:
 
 
 def migration_sql(format: int) -> str:
+    """The whole schema of an earlier format."""
     return (Path(__file__).with_name("migrations") / f"format_{format}.sql").read_text("utf-8")
 
 
@@ -35,7 +36,7 @@ def schema_damage(found: Objects, format: int, kinds: Container[str] = KINDS) ->
             continue
         if (kind, name) not in found:
             return f"{kind} {code(name)} is missing"
-        if found[kind, name] != sql and _tokens(found[kind, name]) != _tokens(sql):
+        if not is_same(found[kind, name], sql):
             return f"{kind} {code(name)} is altered"
     for kind, name in found:
         if kind == "trigger" and kind in kinds and (kind, name) not in expected:
@@ -55,6 +56,10 @@ def objects_in(connection: sqlite3.Connection) -> Objects:
     return {(kind, name): sql for kind, name, sql in rows}
 
 
+def is_same(one: str, other: str) -> bool:
+    """Comments and spacing do not count: a release may change them without a migration."""
+    return one == other or _tokens(one) == _tokens(other)
+
+
 def _tokens(sql: str) -> list[str]:
-    """Without comments and spacing, which a release may change without a migration."""
     return [token for token in re.findall(r"--.*|('[^']*'|\w+|\S)", sql) if token]

@@ -5,15 +5,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from peewee import fn
-
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Layout, layout_from_json
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.store.location import WhichSuite as WhichSuite
 from scenario_ledger.store.location import find_ledger, path_from_ledger
-from scenario_ledger.store.models import ScenarioKeys, Versions
 from scenario_ledger.wording import Invocation, code, did_you_mean, listed
 
 
@@ -54,12 +51,11 @@ def invocation_for(store: Store, head: SuiteHead) -> Invocation:
 def suite_heads(store: Store) -> dict[str, SuiteHead]:
     """Return the heads by name. This hops through the index, and reads no other version."""
     heads: dict[str, SuiteHead] = {}
-    others = Versions.again("others")
-    columns = [getattr(Versions, name) for name in SuiteHead._fields]
+    query = f"""SELECT {", ".join(SuiteHead._fields)} FROM versions
+        WHERE suite = (SELECT min(suite) FROM versions WHERE suite > ?)
+        ORDER BY version DESC LIMIT 1"""
     while True:
-        following = others.select(fn.min(others.suite)).where(others.suite > max(heads, default=""))
-        query = Versions.select(*columns).where(Versions.suite == following)
-        rows = store.rows(query.order_by(Versions.version.desc()).limit(1))
+        rows = store.fetch(query, max(heads, default=""))
         if not rows:
             return heads
         suite, version, agent_version, path, layout, *digests = rows[0]
@@ -68,7 +64,7 @@ def suite_heads(store: Store) -> dict[str, SuiteHead]:
 
 
 def head_hash(store: Store) -> str | None:
-    rows = store.rows(Versions.select(Versions.hash).order_by(Versions.seq.desc()).limit(1))
+    rows = store.fetch("SELECT hash FROM versions ORDER BY seq DESC LIMIT 1")
     return rows[0][0] if rows else None
 
 
@@ -97,10 +93,10 @@ def suite_of_key(store: Store, key: str, wanted: WhichSuite | None) -> SuiteHead
     heads = suite_heads(store)
     if wanted is not None or len(heads) < 2:
         return choose_suite(store, wanted)
-    holders = store.rows(ScenarioKeys.select(ScenarioKeys.suite).where(ScenarioKeys.key == key))
+    holders = store.fetch("SELECT suite FROM scenario_keys WHERE key = ?", key)
     names = [name for (name,) in holders]
     if not names:
-        known = (other for (other,) in store.rows(ScenarioKeys.select(ScenarioKeys.key)))
+        known = (other for (other,) in store.fetch("SELECT key FROM scenario_keys"))
         message = f"No suite has ever had the key {code(key)}.{did_you_mean(key, known)}"
         raise CannotRun("scenario_not_found", message)
     moved_on = {n: Lineage.of_key(store, n, key).present(n, key).suite for n in names}

@@ -9,7 +9,6 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.writing import refuse_to_replace, replace_file, writing
 from scenario_ledger.keys import derive_key, fold_key
 from scenario_ledger.model import (
-    Capabilities,
     Content,
     Entry,
     Needs,
@@ -19,11 +18,12 @@ from scenario_ledger.model import (
     needs_from_json,
     sha256,
 )
-from scenario_ledger.rebuilding.capabilities import capabilities_digest, newly_missing
+from scenario_ledger.plan import Changes, VersionMetadata
 from scenario_ledger.rebuilding.identity import identify
 from scenario_ledger.rebuilding.read import recalled_by
 from scenario_ledger.results import ExportResult, ImportResult
-from scenario_ledger.store.append import Draft, Heading, suite_digest
+from scenario_ledger.rules.plan import make_plan
+from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath, find_ledger, location_warnings
@@ -136,26 +136,12 @@ def _import(
         )
     new = {key: record for key, record in records.items() if not skipped[key]}
     if new:
-        draft = Draft(store, name)
-        listed_missing = merge_needs(record.missing.as_needs() for record in new.values())
-        for change in newly_missing(reader.capabilities().absent(listed_missing), reader.missing()):
-            draft.add_capability(*change)
-        draft.add_keys({key: number for number, key in enumerate(new, len(known) + 1)})
-        draft.add_entries(e for key, record in new.items() for e in _entries(key, record, place))
-        if head:
-            draft.seal(Heading.following(head, reader.ordering(head.ordering), "import", author))
-        else:
-            heading = Heading(
-                action="import",
-                agent_version=None,
-                author=author,
-                path=path,
-                layout=place.layout,
-                ordering=[],
-                digest=suite_digest({}),
-                capabilities_digest=capabilities_digest(Capabilities({}, {})),
-            )
-            draft.seal(heading)
+        before = reader.recorded()
+        entries = [e for key, record in new.items() for e in _entries(key, record, place)]
+        where = (before.path, before.layout) if head else (path, place.layout)
+        append(
+            store, make_plan(before, VersionMetadata("import", author, *where), Changes(entries))
+        )
     return ImportResult(
         format="dropped-json",
         versions=int(bool(new)),

@@ -1,21 +1,16 @@
 """Appending a version for each state that a suite has been in."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.git.adopting.commits import Commit
 from scenario_ledger.git.adopting.observed import Evidence, observe
-from scenario_ledger.model import Capabilities, Entry, Layout, Link, Needs, merge_needs
-from scenario_ledger.rebuilding.capabilities import (
-    capabilities_digest,
-    capability_changes,
-    newly_missing,
-)
+from scenario_ledger.model import Capabilities, Entry, Layout, Link, merge_needs, needs_of
+from scenario_ledger.plan import Changes, VersionMetadata
 from scenario_ledger.rebuilding.keyless import keyless_forms
 from scenario_ledger.rules.links import changed_by_hand
-from scenario_ledger.rules.ordering import arrange, to_runs
-from scenario_ledger.store.append import Draft, Heading, suite_digest
+from scenario_ledger.rules.plan import capability_changes, make_plan
+from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import path_from_ledger
 from scenario_ledger.store.reader import SuiteReader
@@ -35,13 +30,12 @@ class Recorder:
 
     def __init__(self, store: Store, name: str, today: Today) -> None:
         self.reader = SuiteReader(store, name)
-        self.records = self.reader.records()
+        self._recorded = self.reader.recorded()
+        self.records = self._recorded.records
         self.versions = 0
         self.first_commit: str | None = None
         self._store, self._name, self._today = store, name, today
         self._capabilities: Capabilities | None = None
-        self._order: Sequence[int] = ()
-        self._path: str | None = None
 
     def open(self, suite: Suite, tree: Tree) -> Place:
         reader = self.reader
@@ -58,7 +52,7 @@ class Recorder:
         before, nothing = self._capabilities, Capabilities({}, {})
         now = self._capabilities = found or before
         changes = capability_changes(before or nothing, now or nothing) if now is not before else []
-        lost = (now or nothing).absent(Needs(*(tuple(names) for names in before or nothing)))
+        lost = (now or nothing).absent(needs_of(*(before or nothing)[:2]))
         missing = merge_needs([self.reader.missing(), lost])
         evidence = Evidence(now, missing, self._today.capabilities, self._today.provided)
         renamed = self._renamed_in(place)
@@ -66,41 +60,18 @@ class Recorder:
             observe(place.scenarios, self.records, self.reader.content, evidence, renamed)
         )
 
-        numbers = {key: record.number for key, record in self.records.items()}
-        added = (entry.subject.key for entry in entries if entry.kind == "added")
-        new_numbers = {key: number for number, key in enumerate(added, len(numbers) + 1)}
-        numbers |= new_numbers
-        order = arrange(self._order, [numbers[key] for key in place.scenarios], ())
-        path = path_from_ledger(suite.path, self._store.path)
-        if not (entries or changes or order != self._order or path != self._path):
-            return []
-
-        draft = Draft(self._store, self._name)
-        listed = merge_needs(entry.missing or Needs() for entry in entries)
-        for change in (*changes, *newly_missing(listed, missing)):
-            draft.add_capability(*change)
-        draft.add_keys(new_numbers)
-        draft.add_entries(entries)
-        draft.add_links(Link(new, self._name, old) for old, new in renamed.items())
         author, time, commit = (
             (by.author, by.time, by.id) if isinstance(by, Commit) else (by, None, None)
         )
-        fingerprints = {key: scenario.fingerprint for key, scenario in place.scenarios.items()}
-        draft.seal(
-            Heading(
-                action="adopt",
-                agent_version=None,
-                author=author,
-                path=path,
-                layout=place.layout,
-                ordering=to_runs(order),
-                digest=suite_digest(fingerprints),
-                capabilities_digest=capabilities_digest(now or nothing),
-                recorded_at=time,
-                git_commit=commit,
-            )
-        )
-        self._order, self._path, self.records = order, path, self.reader.records()
+        recorded, path = self._recorded, path_from_ledger(suite.path, self._store.path)
+        links = [Link(new, self._name, old) for old, new in renamed.items()]
+        metadata = VersionMetadata("adopt", author, path, place.layout, None, time, commit)
+        plan = make_plan(recorded, metadata, Changes(entries, changes, links), place.scenarios)
+        if not plan.changes and (plan.ordering, path) == (recorded.ordering, recorded.path):
+            return []
+        append(self._store, plan)
+        self._recorded = self.reader.recorded()
+        self.records = self._recorded.records
         self.versions += 1
         self.first_commit = self.first_commit or commit
         return [entry for entry in entries if entry.subject.key not in renamed]

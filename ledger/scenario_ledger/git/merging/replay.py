@@ -9,19 +9,20 @@ from scenario_ledger.git.merging.sides import Copy, Whereabouts, keys_in_order
 from scenario_ledger.git.merging.verdicts import Verdict
 from scenario_ledger.model import (
     Action,
-    Capabilities,
     CapabilityKind,
     Entry,
     Json,
     Kind,
+    Link,
     Record,
+    Rename,
     State,
     needs_from_json,
 )
-from scenario_ledger.rebuilding.capabilities import capabilities_digest
-from scenario_ledger.rules.ordering import to_runs
+from scenario_ledger.plan import CapabilityChange, Changes, Origin, VersionMetadata
+from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store import chain
-from scenario_ledger.store.append import Draft, Heading, suite_digest
+from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.suites import suite_heads
@@ -52,8 +53,8 @@ class Replay:
         self._trunks_capabilities = dict(self._capabilities)
         self._branch_began_with: dict[Capability, Json] = {}
         self._aliases: list[str] = []
-        self._draft = Draft(store, where.name)
-        self._is_blank = True
+        self._entries: list[Entry] = []
+        self._capability_changes: list[CapabilityChange] = []
         self.has_appended = False
 
     def state(self, key: str) -> State | None:
@@ -67,28 +68,31 @@ class Replay:
         self._aliases.append(hash)
 
     def append(self, version: chain.VersionRow, rows: chain.Rows, branch: SuiteReader) -> None:
-        draft = self._begin()
-        for text in rows.contents:  # all of them, so that a skipped entry keeps its content
-            draft.keep(text.body)
         for change in rows.capability_changes:
             self._change_capability(change, branch)
         for row in rows.entries:
             self._replay(row, branch)
-        for table in ("links", "name_changes", "misfit_changes", "origins"):
-            for copied in rows.of(table):
-                if getattr(copied, "key", None) in self._now or not hasattr(copied, "key"):
-                    draft.add_row(table, *copied[3:])
+        origins = [Origin(row.hash, row.rows and branch.text(row.rows)) for row in rows.origins]
         is_original = not any(origin.rows for origin in rows.origins)
-        sealed = draft.keep(chain.sealed_text(version, rows)) if is_original else None
-        draft.add_row("origins", version.hash, sealed)
-        self._seal(
-            cast(Action, version.action), version.agent_version, version.author,
-            version.recorded_at, version.git_commit,
-        )  # fmt: skip
+        origins.append(
+            Origin(version.hash, chain.sealed_text(version, rows) if is_original else None)
+        )
+        copied = Changes(
+            links=[Link(*row[3:]) for row in rows.links if row.key in self._now],
+            renames=[Rename._make(row[3:]) for row in rows.name_changes],
+            misfits={row.key: row.why for row in rows.misfit_changes if row.key in self._now},
+            origins=origins,
+            texts=[text.body for text in rows.contents],  # so a skipped entry keeps its content
+        )
+        metadata = self._metadata(cast(Action, version.action), version.author)._replace(
+            agent_version=version.agent_version,
+            recorded_at=version.recorded_at,
+            git_commit=version.git_commit,
+        )
+        self._seal(metadata, copied)
 
     def close(self, author: str | None, *, rebuild_follows: bool) -> None:
         """Record each verdict that the versions did not bring about, if there is any."""
-        draft = self._begin()
         for (kind, name), began in self._branch_began_with.items():
             self._keep_trunks_change(kind, name, began)
         is_out_of_order = self._would_lose_its_order()
@@ -96,16 +100,14 @@ class Replay:
             if verdict := self._verdicts.get(key):
                 is_new = self.state(key) is None
                 self._enforce(key, verdict, rebuild_follows and not (is_new and is_out_of_order))
-        for alias in self._aliases:
-            draft.add_row("origins", alias, None)
-        if self._aliases or is_out_of_order or not self._is_blank:
-            self._seal("merge", None, author, None, None)
+        if self._aliases or is_out_of_order or self._entries or self._capability_changes:
+            origins = [Origin(alias, None) for alias in self._aliases]
+            self._seal(self._metadata("merge", author), Changes(origins=origins))
 
     def ensure_a_version(self, author: str | None) -> None:
         """A write plan needs a version that has no receipt yet."""
         if not self.has_appended:
-            self._begin()
-            self._seal("merge", None, author, None, None)
+            self._seal(self._metadata("merge", author), Changes())
 
     def _would_lose_its_order(self) -> bool:
         """A suite's file cannot say where its dropped keys go, so the ledger may have to."""
@@ -176,13 +178,12 @@ class Replay:
         key, subject, now = copy.subject.key, copy.subject, self._now.get(copy.subject.key)
         if now is None:
             self.numbers[key] = len(self.numbers) + 1
-            self._draft.add_keys({key: self.numbers[key]})
         elif copy is not now and copy.means(now):
             subject = subject._replace(fingerprint=now.subject.fingerprint)
         copy = replace(copy, subject=subject, state=state)
         is_stored = copy.reader.store is self._store
-        self._draft.add_entries([entry._replace(subject=subject if is_stored else copy.scenario)])
-        self._now[key], self._is_blank = copy, False
+        self._entries.append(entry._replace(subject=subject if is_stored else copy.scenario))
+        self._now[key] = copy
 
     def _change_capability(self, change: chain.CapabilityRow, branch: SuiteReader) -> None:
         kind, name = cast(CapabilityKind, change.kind), change.name
@@ -204,34 +205,16 @@ class Replay:
     def _set_capability(
         self, kind: CapabilityKind, name: str, definition: Json, position: int | None
     ) -> None:
-        self._draft.add_capability(kind, name, definition, position)
-        self._capabilities[kind, name], self._is_blank = definition, False
+        self._capability_changes.append(CapabilityChange(kind, name, definition, position))
+        self._capabilities[kind, name] = definition
 
-    def _begin(self) -> Draft:
-        self._draft, self._is_blank = Draft(self._store, self._where.name), True
-        return self._draft
+    def _metadata(self, action: Action, author: str | None) -> VersionMetadata:
+        return VersionMetadata(action, author, self._where.path, self._where.layout)
 
-    def _seal(
-        self,
-        action: Action,
-        agent: str | None,
-        author: str | None,
-        at: str | None,
-        commit: str | None,
-    ) -> None:
-        self.has_appended = True
-        present = Capabilities({}, {})
-        for (kind, name), definition in self._capabilities.items():
-            if definition is not None:
-                (present.tools if kind == "tool" else present.sub_goals)[name] = definition
-        live = {key: c.subject.fingerprint for key, c in self._now.items() if c.state == "live"}
-        ordering = to_runs(self.numbers[key] for key in self._order if key in self.numbers)
-        self._draft.seal(
-            Heading(
-                action, agent, author, self._where.path, self._where.layout, ordering,
-                suite_digest(live), capabilities_digest(present), at, commit,
-            )
-        )  # fmt: skip
+    def _seal(self, metadata: VersionMetadata, changes: Changes) -> None:
+        changes = replace(changes, entries=self._entries, capabilities=self._capability_changes)
+        append(self._store, make_plan(self._reader.recorded(), metadata, changes, self._order))
+        self._entries, self._capability_changes, self.has_appended = [], [], True
 
 
 def _definitions(reader: SuiteReader) -> dict[Capability, Json]:
@@ -239,8 +222,10 @@ def _definitions(reader: SuiteReader) -> dict[Capability, Json]:
     present, missing = reader.capabilities(), reader.missing()
     tools = dict.fromkeys(missing.tools) | present.tools
     sub_goals = dict.fromkeys(missing.sub_goals) | present.sub_goals
-    return {("tool", name): definition for name, definition in tools.items()} | {
-        ("sub_goal", name): definition for name, definition in sub_goals.items()
+    return {
+        **{("tool", name): definition for name, definition in tools.items()},
+        **{("sub_goal", name): definition for name, definition in sub_goals.items()},
+        **{("provided", name): {"name": name} for name in present.provided},
     }
 
 

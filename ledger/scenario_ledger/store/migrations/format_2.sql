@@ -1,10 +1,18 @@
--- From the tables of format 1 to those of format 2. Views and triggers are dropped before this
--- runs, and come back from schema.sql. SQLite cannot alter a CHECK, so two tables are copied.
+-- scenario-ledger, format 2.
+--
+-- A suite is a set of scenarios, each known by its key. A scenario needs capabilities: tools and
+-- sub-goals. When one goes missing the scenario is dropped, and when all are back it is restored.
+--
+-- Tables hold only what happened, and are only appended to. Views derive the present from them.
+-- Order is by `seq`, never by clock. A version writes its rows first and its `versions` row last;
+-- that row seals them with a hash, after which the triggers accept nothing more for that version.
+--
+-- Auditors read the views, which are a stable interface. The tables may change between formats.
+-- Views cast the numbers they compute, or a parameter bound as text would never equal one.
 
-CREATE TEMP TABLE old_versions AS SELECT * FROM versions;
-CREATE TEMP TABLE old_entries AS SELECT * FROM entries;
-DROP TABLE versions;
-DROP TABLE entries;
+-------------------------------------------------------------------------------------------------
+-- The chain
+-------------------------------------------------------------------------------------------------
 
 CREATE TABLE versions (
     -- One row is one version of one suite. One hash chain runs through all rows, of all suites.
@@ -29,6 +37,41 @@ CREATE TABLE versions (
     git_commit          TEXT,              -- where an adopted version was read
     UNIQUE (suite, version)
 );
+
+CREATE TABLE contents (
+    -- One row is one JSON text, stored once however many rows refer to it. Suite and version say
+    -- who stored it first. Texts are kept apart so that the rows the views scan stay small.
+    seq     INTEGER PRIMARY KEY,
+    suite   TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    digest  TEXT NOT NULL UNIQUE,  -- SHA-256 of body
+    body    TEXT NOT NULL
+);
+
+CREATE TABLE capability_changes (
+    -- One row is a tool or sub-goal appearing, changing its definition or going missing.
+    seq        INTEGER PRIMARY KEY,
+    suite      TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    kind       TEXT NOT NULL CHECK (kind IN ('tool', 'sub_goal')),
+    name       TEXT NOT NULL,
+    definition TEXT REFERENCES contents (digest),  -- NULL when it goes missing
+    position   INTEGER                             -- its place in the list it was read from
+);
+CREATE INDEX capability_changes_by_name ON capability_changes (suite, kind, name);
+
+CREATE TABLE scenario_keys (
+    -- One row is a key entering a suite and taking its number, which is never given again.
+    seq        INTEGER PRIMARY KEY,
+    suite      TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    key        TEXT NOT NULL,
+    folded_key TEXT NOT NULL,  -- the key without case, padding or the choice of separator
+    number     INTEGER NOT NULL,
+    UNIQUE (key, suite),
+    UNIQUE (suite, number)
+);
+CREATE INDEX scenario_keys_by_folded_key ON scenario_keys (folded_key, suite);
 
 CREATE TABLE entries (
     -- One row is one thing that happened to a key, with the scenario as it then stood. An entry is
@@ -113,6 +156,10 @@ CREATE TABLE origins (
 );
 CREATE INDEX origins_by_version ON origins (version, suite);
 
+-------------------------------------------------------------------------------------------------
+-- Beside the chain: test runs. They are exported and merged, but make no version.
+-------------------------------------------------------------------------------------------------
+
 CREATE TABLE imported_runs (
     -- One row is one run of one suite. It is written after its results, and seals them.
     seq         INTEGER PRIMARY KEY,
@@ -141,7 +188,365 @@ CREATE TABLE imported_results (
 );
 CREATE INDEX imported_results_by_run ON imported_results (run_seq, key);
 
-INSERT INTO versions SELECT *, 1, NULL FROM old_versions;
-INSERT INTO entries SELECT * FROM old_entries;
-DROP TABLE old_versions;
-DROP TABLE old_entries;
+-------------------------------------------------------------------------------------------------
+-- Beside the chain: whether the suite's files caught up with it. Neither hashed nor exported.
+-------------------------------------------------------------------------------------------------
+
+CREATE TABLE write_plans (
+    -- One row is a committed version whose suite is about to be written.
+    seq      INTEGER PRIMARY KEY,
+    suite    TEXT NOT NULL,
+    version  INTEGER NOT NULL,
+    replaces TEXT NOT NULL  -- JSON: each key to write, with the fingerprint it has now, or null
+);
+
+CREATE TABLE receipts (
+    -- One row says that a version's suite was written. Without it, the next rebuild replays the
+    -- plan; with it, a restored scenario that is not in the suite was deleted by someone.
+    seq     INTEGER PRIMARY KEY,
+    suite   TEXT NOT NULL,
+    version INTEGER NOT NULL
+);
+
+-------------------------------------------------------------------------------------------------
+-- What happened
+-------------------------------------------------------------------------------------------------
+
+CREATE VIEW key_history AS
+    -- Every entry of every key: revisions and events together.
+    SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind,
+           coalesce(e.agent_version, v.agent_version) AS agent_version,
+           e.reason, e.needs, e.missing, e.proof, e.gate, e.fingerprint,
+           v.action, v.author, v.recorded_at, e.state
+    FROM entries AS e
+    CROSS JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
+    CROSS JOIN versions AS v ON v.suite = e.suite AND v.version = e.version;
+
+CREATE VIEW events AS
+    -- Every drop, restore and failed restore.
+    SELECT seq, suite, version, key, kind, agent_version, reason, needs, missing, recorded_at,
+           name, proof, gate, author
+    FROM key_history
+    WHERE kind IN ('drop', 'restore', 'restore_failed');
+
+CREATE VIEW revisions AS
+    -- Every addition, change, amendment, removal and return, and each restore of mended content.
+    -- `files` is a folder's JSON: {"name", "mode", "members": {path: {"mode", "text" or "base64"}}}.
+    -- A member with neither is a folder. scenario.json's `text` is at most a byte order mark.
+    SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind, e.needs,
+           (SELECT body FROM contents WHERE digest = e.content) AS content,
+           (SELECT body FROM contents WHERE digest = e.files) AS files
+    FROM entries AS e
+    JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
+    WHERE e.kind IN ('added', 'changed', 'amended', 'removed', 'returned')
+       OR e.kind = 'restore' AND e.fingerprint <> (
+              SELECT fingerprint FROM entries
+              WHERE key = e.key AND suite = e.suite AND seq < e.seq ORDER BY seq DESC LIMIT 1);
+
+CREATE VIEW suite_versions AS
+    -- Every version, with what it did and how many scenarios it left live and dropped.
+    -- `added` includes returns, and `removed` includes discards: removals of dropped scenarios.
+    -- `origin` is the hash that a merged version had on the branch that wrote it.
+    SELECT seq, suite, version, action, agent_version, author, recorded_at,
+           added, changed, removed, discards, drops, restores, failed_restores,
+           CAST(sum(added - drops + restores - removed + discards) OVER so_far AS INTEGER) AS live,
+           CAST(sum(drops - restores - discards) OVER so_far AS INTEGER) AS dropped,
+           digest, hash, path, amended, origin, git_commit
+    FROM (
+        SELECT v.*,
+               CAST(coalesce(n.added, 0) AS INTEGER) AS added,
+               CAST(coalesce(n.changed, 0) AS INTEGER) AS changed,
+               CAST(coalesce(n.amended, 0) AS INTEGER) AS amended,
+               CAST(coalesce(n.removed, 0) AS INTEGER) AS removed,
+               CAST(coalesce(n.discards, 0) AS INTEGER) AS discards,
+               CAST(coalesce(n.drops, 0) AS INTEGER) AS drops,
+               CAST(coalesce(n.restores, 0) AS INTEGER) AS restores,
+               CAST(coalesce(n.failures, 0) AS INTEGER) AS failed_restores,
+               (SELECT hash FROM origins WHERE suite = v.suite AND version = v.version
+                AND rows IS NOT NULL) AS origin
+        FROM versions AS v
+        LEFT JOIN (
+            SELECT suite, version, sum(kind IN ('added', 'returned')) AS added,
+                   sum(kind = 'changed') AS changed, sum(kind = 'amended') AS amended,
+                   sum(kind = 'removed') AS removed,
+                   sum(CASE kind WHEN 'removed' THEN (
+                       SELECT state = 'dropped' FROM entries
+                       WHERE key = e.key AND suite = e.suite AND seq < e.seq
+                       ORDER BY seq DESC LIMIT 1) END) AS discards,
+                   sum(kind = 'drop') AS drops, sum(kind = 'restore') AS restores,
+                   sum(kind = 'restore_failed') AS failures
+            FROM entries AS e GROUP BY suite, version
+        ) AS n ON n.suite = v.suite AND n.version = v.version
+    )
+    WINDOW so_far AS (PARTITION BY suite ORDER BY version);
+
+CREATE VIEW key_links AS
+    -- Every key that continues another.
+    SELECT suite, key, old_suite, old_key, version FROM links;
+
+CREATE VIEW renames AS
+    -- Every rename of a tool or an argument.
+    SELECT suite, version, kind, tool, old, new FROM name_changes;
+
+CREATE VIEW runs AS
+    -- Every imported run. `passed` and `failed` count trials, and `failed` includes errors.
+    SELECT r.run, r.suite, r.version, r.label, r.started_at,
+           CAST((SELECT count(*) FROM imported_results
+                 WHERE run_seq = r.seq AND outcome = 'pass') AS INTEGER) AS passed,
+           CAST((SELECT count(*) FROM imported_results
+                 WHERE run_seq = r.seq AND outcome IN ('fail', 'error')) AS INTEGER) AS failed,
+           r.source, r.imported_at, r.seq
+    FROM imported_runs AS r;
+
+CREATE VIEW run_results AS
+    -- Every trial of every run, under the key that it matched, which may be a former one.
+    SELECT r.run, r.suite, t.key, t.trial, t.outcome, t.score, t.seconds
+    FROM imported_runs AS r
+    CROSS JOIN imported_results AS t ON t.run_seq = r.seq;
+
+-------------------------------------------------------------------------------------------------
+-- What holds now. "The latest row" is always one index probe, so a look-up by key does not slow
+-- down as history grows.
+-------------------------------------------------------------------------------------------------
+
+CREATE VIEW capabilities AS
+    -- Every tool and sub-goal a suite has known. One that is not present is missing; a name that
+    -- is not here at all is merely unknown, and neither drops a scenario nor holds up a restore.
+    SELECT c.suite, c.kind, c.name, CAST(c.definition IS NOT NULL AS INTEGER) AS present,
+           c.version AS since_version,
+           (SELECT body FROM contents WHERE digest = c.definition) AS definition
+    FROM capability_changes AS c
+    WHERE NOT EXISTS (
+        SELECT 1 FROM capability_changes
+        WHERE suite = c.suite AND kind = c.kind AND name = c.name AND seq > c.seq);
+
+CREATE VIEW scenarios AS
+    -- Every key, with its state and its latest entry.
+    SELECT k.suite, k.key, k.folded_key, k.number, e.name, e.state,
+           e.needs, e.seq, e.version, e.kind, e.reason
+    FROM scenario_keys AS k
+    JOIN entries AS e ON e.seq = (
+        SELECT max(seq) FROM entries WHERE key = k.key AND suite = k.suite);
+
+CREATE VIEW scenario_needs AS
+    -- One row for each need of each scenario, and whether it is missing now.
+    SELECT s.suite, s.key, s.name, s.state, rtrim(kinds.key, 's') AS kind, need.value AS capability,
+           CAST(EXISTS (
+               SELECT 1 FROM capabilities AS c
+               WHERE c.suite = s.suite AND c.kind = rtrim(kinds.key, 's') AND c.name = need.value
+                 AND NOT c.present) AS INTEGER) AS is_missing
+    FROM scenarios AS s, json_each(s.needs) AS kinds, json_each(kinds.value) AS need;
+
+CREATE VIEW dropped_keys AS
+    -- Keys now dropped, each with the drop that took it out. `missing` is what was missing then;
+    -- `restore_failed` is why the latest attempt to restore it failed, if one did.
+    SELECT s.suite, s.key, s.name, d.version, d.agent_version, d.reason, s.needs, d.missing,
+           CASE s.kind WHEN 'restore_failed' THEN s.reason END AS restore_failed, s.number
+    FROM scenarios AS s
+    JOIN entries AS d ON d.seq = (
+        SELECT seq FROM entries
+        WHERE key = s.key AND suite = s.suite AND kind = 'drop' ORDER BY seq DESC LIMIT 1)
+    WHERE s.state = 'dropped';
+
+CREATE VIEW pending_restores AS
+    -- Dropped keys with no need missing: what the next rebuild tries to restore.
+    SELECT s.suite, s.key, s.name, s.number,
+           CASE s.kind WHEN 'restore_failed' THEN s.reason END AS restore_failed
+    FROM scenarios AS s
+    WHERE s.state = 'dropped' AND NOT EXISTS (
+        SELECT 1 FROM scenario_needs WHERE key = s.key AND suite = s.suite AND is_missing);
+
+CREATE VIEW retired_names AS
+    -- Keys that no new scenario may take, with the drop or removal that retired each.
+    SELECT s.suite, s.key, s.folded_key, s.name, r.version, r.reason, s.state, r.missing
+    FROM scenarios AS s
+    JOIN entries AS r ON r.seq = (
+        SELECT seq FROM entries
+        WHERE key = s.key AND suite = s.suite AND kind IN ('drop', 'removed')
+        ORDER BY seq DESC LIMIT 1)
+    WHERE s.state <> 'live';
+
+CREATE VIEW blocking_capabilities AS
+    -- Which missing capability holds back how many dropped scenarios, and since when.
+    SELECT n.suite, n.kind, n.capability, CAST(count(*) AS INTEGER) AS scenarios,
+           c.since_version, v.agent_version AS since_agent_version, v.recorded_at AS since
+    FROM scenario_needs AS n
+    JOIN capabilities AS c ON c.suite = n.suite AND c.kind = n.kind AND c.name = n.capability
+    JOIN versions AS v ON v.suite = c.suite AND v.version = c.since_version
+    WHERE n.state = 'dropped' AND n.is_missing
+    GROUP BY n.suite, n.kind, n.capability;
+
+CREATE VIEW capability_usage AS
+    -- Which live scenarios need each capability: what would be dropped if it went.
+    SELECT suite, kind, capability, key, name FROM scenario_needs WHERE state = 'live';
+
+CREATE VIEW misfits AS
+    -- Live scenarios whose calls no longer fit their tools' arguments, and since which version.
+    SELECT m.suite, m.key, m.why, m.version
+    FROM misfit_changes AS m
+    CROSS JOIN scenarios AS s ON s.key = m.key AND s.suite = m.suite
+    WHERE m.why IS NOT NULL AND s.state = 'live' AND NOT EXISTS (
+        SELECT 1 FROM misfit_changes WHERE key = m.key AND suite = m.suite AND seq > m.seq);
+
+-------------------------------------------------------------------------------------------------
+-- Guards. UPDATE and DELETE triggers alone would miss INSERT OR REPLACE, back-dated rows and rows
+-- slipped into a sealed version, so each table also checks what is inserted. Anyone can drop a
+-- trigger, which makes the ledger tamper-evident, not tamper-proof: see `scenario-ledger verify`.
+-------------------------------------------------------------------------------------------------
+
+CREATE TRIGGER versions_insert BEFORE INSERT ON versions BEGIN
+    SELECT RAISE(ABORT, 'append-only: a version must extend the chain')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM versions), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0)
+       OR NEW.previous_hash IS NOT coalesce((SELECT hash FROM versions WHERE seq = NEW.seq - 1), '');
+END;
+
+CREATE TRIGGER contents_insert BEFORE INSERT ON contents BEGIN
+    SELECT RAISE(ABORT, 'append-only: a text must be new, last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM contents), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0)
+       OR EXISTS (SELECT 1 FROM contents WHERE digest = NEW.digest);
+END;
+
+CREATE TRIGGER capability_changes_insert BEFORE INSERT ON capability_changes BEGIN
+    SELECT RAISE(ABORT, 'append-only: a capability change must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM capability_changes), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER scenario_keys_insert BEFORE INSERT ON scenario_keys BEGIN
+    SELECT RAISE(ABORT, 'append-only: a key must be new, take the next number and be in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM scenario_keys), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0)
+       OR NEW.number IS NOT 1 + coalesce((SELECT max(number) FROM scenario_keys WHERE suite = NEW.suite), 0)
+       OR EXISTS (SELECT 1 FROM scenario_keys WHERE key = NEW.key AND suite = NEW.suite);
+END;
+
+CREATE TRIGGER entries_insert BEFORE INSERT ON entries BEGIN
+    SELECT CASE
+        WHEN NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM entries), 0)
+          OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0)
+        THEN RAISE(ABORT, 'append-only: an entry must be last and in the next version')
+        WHEN NOT coalesce(
+            (SELECT CASE state
+                 WHEN 'removed' THEN NEW.kind = 'returned'
+                 WHEN 'dropped' THEN NEW.kind = 'restore' OR NEW.kind = 'restore_failed'
+                                  OR NEW.kind = 'amended' OR NEW.kind = 'removed'
+                 WHEN 'live' THEN NEW.kind = 'changed' OR NEW.kind = 'drop' OR NEW.kind = 'removed' END
+             FROM entries WHERE key = NEW.key AND suite = NEW.suite ORDER BY seq DESC LIMIT 1),
+            NEW.kind = 'added'
+                AND EXISTS (SELECT 1 FROM scenario_keys WHERE key = NEW.key AND suite = NEW.suite))
+        THEN RAISE(ABORT, 'illegal transition: this kind of entry cannot follow the key''s last one')
+    END;
+END;
+
+CREATE TRIGGER links_insert BEFORE INSERT ON links BEGIN
+    SELECT RAISE(ABORT, 'append-only: a link must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM links), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER name_changes_insert BEFORE INSERT ON name_changes BEGIN
+    SELECT RAISE(ABORT, 'append-only: a rename must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM name_changes), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER misfit_changes_insert BEFORE INSERT ON misfit_changes BEGIN
+    SELECT RAISE(ABORT, 'append-only: a misfit must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM misfit_changes), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER origins_insert BEFORE INSERT ON origins BEGIN
+    SELECT RAISE(ABORT, 'append-only: an origin must be last and in the next version')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM origins), 0)
+       OR NEW.version IS NOT 1 + coalesce((SELECT max(version) FROM versions WHERE suite = NEW.suite), 0);
+END;
+
+CREATE TRIGGER imported_runs_insert BEFORE INSERT ON imported_runs BEGIN
+    SELECT RAISE(ABORT, 'append-only: a run must be new and last')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM imported_runs), 0)
+       OR EXISTS (SELECT 1 FROM imported_runs WHERE run = NEW.run);
+END;
+
+CREATE TRIGGER imported_results_insert BEFORE INSERT ON imported_results BEGIN
+    SELECT RAISE(ABORT, 'append-only: a result must be last and in the next run')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM imported_results), 0)
+       OR NEW.run_seq IS NOT 1 + coalesce((SELECT max(seq) FROM imported_runs), 0);
+END;
+
+CREATE TRIGGER write_plans_insert BEFORE INSERT ON write_plans BEGIN
+    SELECT RAISE(ABORT, 'append-only: a write plan must be last')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM write_plans), 0);
+END;
+
+CREATE TRIGGER receipts_insert BEFORE INSERT ON receipts BEGIN
+    SELECT RAISE(ABORT, 'append-only: a receipt must be last')
+    WHERE NEW.seq IS NOT 1 + coalesce((SELECT max(seq) FROM receipts), 0);
+END;
+
+CREATE TRIGGER versions_update BEFORE UPDATE ON versions
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER versions_delete BEFORE DELETE ON versions
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER contents_update BEFORE UPDATE ON contents
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER contents_delete BEFORE DELETE ON contents
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER capability_changes_update BEFORE UPDATE ON capability_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER capability_changes_delete BEFORE DELETE ON capability_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER scenario_keys_update BEFORE UPDATE ON scenario_keys
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER scenario_keys_delete BEFORE DELETE ON scenario_keys
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER entries_update BEFORE UPDATE ON entries
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER entries_delete BEFORE DELETE ON entries
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER write_plans_update BEFORE UPDATE ON write_plans
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER write_plans_delete BEFORE DELETE ON write_plans
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER receipts_update BEFORE UPDATE ON receipts
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER receipts_delete BEFORE DELETE ON receipts
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER links_update BEFORE UPDATE ON links
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER links_delete BEFORE DELETE ON links
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER name_changes_update BEFORE UPDATE ON name_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER name_changes_delete BEFORE DELETE ON name_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER misfit_changes_update BEFORE UPDATE ON misfit_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER misfit_changes_delete BEFORE DELETE ON misfit_changes
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER origins_update BEFORE UPDATE ON origins
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER origins_delete BEFORE DELETE ON origins
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER imported_runs_update BEFORE UPDATE ON imported_runs
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER imported_runs_delete BEFORE DELETE ON imported_runs
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
+
+CREATE TRIGGER imported_results_update BEFORE UPDATE ON imported_results
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never updated'); END;
+CREATE TRIGGER imported_results_delete BEFORE DELETE ON imported_results
+    BEGIN SELECT RAISE(ABORT, 'append-only: rows are never deleted'); END;
