@@ -60,8 +60,8 @@ from .results import RebuildResult as RebuildResult
 from .results import Renamed as Renamed
 from .results import Restored as Restored
 from .results import RestoreFailed as RestoreFailed
-from .runs.compare import Comparison as Comparison
-from .runs.compare import compare_runs as compare_runs
+from .runs.choosing import compare_runs as compare_runs
+from .runs.comparison import Comparison as Comparison
 from .runs.importing import RunImport as RunImport
 from .runs.importing import import_runs as import_runs
 from .runs.listing import Run as Run

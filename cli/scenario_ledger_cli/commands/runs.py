@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 import scenario_ledger as sl
@@ -68,17 +70,25 @@ def list_(suite: str | None, ledger: str | None, as_json: bool) -> None:
 @runs.command()
 @click.argument("old", metavar="[A]", required=False)
 @click.argument("new", metavar="[B]", required=False)
+@click.option("--gate", is_flag=True, help="Exit 1 if the verdict is worse or inconclusive.")
+@click.option(
+    "--baseline",
+    type=click.IntRange(1),
+    default=1,
+    metavar="N",
+    help="Pool the last N runs labelled A.",
+)
 @click.option(
     "--max-regressions",
     type=click.IntRange(0),
     metavar="N",
-    help="Exit 1 if more than N scenarios passed in A and not in B, or if none ran in both.",
+    help="Like --gate, and also exit 1 if more than N scenarios passed in A and not in B.",
 )
 @click.option(
     "--max-unrun",
     type=click.IntRange(0),
     metavar="N",
-    help="Exit 1 if B skipped or left out more than N live scenarios that A ran.",
+    help="Like --gate, and also exit 1 if B lacks more than N live scenarios that A ran.",
 )
 @options.reader
 def compare(
@@ -87,17 +97,18 @@ def compare(
     max_regressions: int | None,
     max_unrun: int | None,
     as_json: bool,
-    **where: str | None,
+    **given: Any,
 ) -> int:
-    """Compare two runs on the scenarios that both ran.
+    """Say whether B is worse than A or differs only by noise, and which tool's scenarios fell.
 
     A and B are ids or labels. B is by default the last run, and A the one before it.
     """
-    found = sl.compare_runs(old, new, max_regressions=max_regressions, max_unrun=max_unrun, **where)
+    found = sl.compare_runs(old, new, max_regressions=max_regressions, max_unrun=max_unrun, **given)
     if as_json:
         print_json(found)
     else:
         _print_rates(found)
+        _print_summary(found)
         _print_differences(found)
     warn(found.warnings)
     for keys, noun, option, most in (
@@ -106,6 +117,8 @@ def compare(
     ):
         if most is not None and len(keys) > most:
             say(f"{count(len(keys), noun)}, and {option} allows {most}.", err=True, fg="red")
+    if not found.ok and found.verdict in ("worse", "inconclusive"):
+        say(f"The gate fails, since the verdict is {found.verdict}.", err=True, fg="red")
     return 0 if found.ok else 1
 
 
@@ -127,9 +140,23 @@ def _print_rates(found: sl.Comparison) -> None:
     say()
 
 
+def _print_summary(found: sl.Comparison) -> None:
+    verdict, *details = found.summary
+    colour = {"worse": "red", "inconclusive": "yellow", "better": "green"}.get(found.verdict)
+    say(verdict, fg=colour, bold=True)
+    for sentence in details:
+        say(sentence)
+    say()
+
+
 def _print_differences(found: sl.Comparison) -> None:
-    changed = set(found.changed)
-    if found.common.total and not found.regressed:
+    marks = {"flaky": set(found.flaky), "error": set(found.errored), "edited": set(found.changed)}
+
+    def marked(key: str) -> str:
+        notes = ", ".join(mark for mark, keys in marks.items() if key in keys)
+        return f"{key} ({notes})" if notes else key
+
+    if found.common.total and not found.regressed and found.verdict in ("better", "no_evidence"):
         if found.unrun:
             unrun = count(len(found.unrun), "live scenario")
             say(f"No scenario that ran regressed, but {unrun} did not run.", fg="yellow", bold=True)
@@ -141,10 +168,14 @@ def _print_differences(found: sl.Comparison) -> None:
     ):
         if keys:
             say(f"{count(len(keys))} {what}", fg=colour, bold=True)
-            print_keys([f"{key} (edited)" if key in changed else key for key in keys])
-    if changed:
-        say(f"{count(len(changed))} edited between the runs", bold=True)
-        print_keys(found.changed)
+            print_keys(list(map(marked, keys)))
+    for keys, what in (
+        (found.changed, "edited between the runs"),
+        ([it.key for it in found.came_back], "came back"),
+    ):
+        if keys:
+            say(f"{count(len(keys))} {what}", bold=True)
+            print_keys(keys)
     for absences, side in ((found.only_old, "old"), (found.only_new, "new")):
         if absences:
             say(f"{count(len(absences))} only in the {side} run", fg="yellow", bold=True)

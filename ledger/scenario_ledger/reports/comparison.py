@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from scenario_ledger.reports.model import RunHistory
-from scenario_ledger.runs.compare import NOTHING_IN_COMMON, Absence, Comparison
+from scenario_ledger.runs.comparison import NOTHING_IN_COMMON, Absence, Comparison
 from scenario_ledger.wording import code, count
 
 

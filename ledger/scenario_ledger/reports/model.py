@@ -3,7 +3,7 @@
 from scenario_ledger.audit.status import Blocker, DroppedKey
 from scenario_ledger.model import Action, Gate, Kind, Needs, Proof, State
 from scenario_ledger.results import LikelyRename, Misfit, Result, StoredNeeds
-from scenario_ledger.runs.compare import Comparison
+from scenario_ledger.runs.comparison import Comparison
 
 
 class Version(Result):

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from scenario_ledger.reports.model import Cell, RunHistory, RunTotals
-from scenario_ledger.runs.compare import Comparison, compare_lined_up
+from scenario_ledger.runs.compare import compare_lined_up
+from scenario_ledger.runs.comparison import Comparison
 from scenario_ledger.runs.lineup import LinedUpRun, line_up
 from scenario_ledger.runs.order import by_version_and_start
 from scenario_ledger.store.connection import Store

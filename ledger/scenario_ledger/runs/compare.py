@@ -1,115 +1,86 @@
-"""Two runs compared: did the agent get better, or did the hard scenarios leave?"""
+"""Two runs compared: did the agent change, or did the scenarios, or is it only noise?"""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 
-from scenario_ledger.errors import CannotRun
-from scenario_ledger.results import Result
-from scenario_ledger.runs.lineup import LinedUpRun, line_up
+from scenario_ledger.model import needs_from_json
+from scenario_ledger.runs import statistics
+from scenario_ledger.runs.comparison import (
+    NOTHING_IN_COMMON,
+    Absence,
+    BrokenTool,
+    CameBack,
+    Collapse,
+    Common,
+    ComparedRun,
+    Comparison,
+    RateChange,
+    ScenarioResult,
+    Split,
+    Verdict,
+)
+from scenario_ledger.runs.lineup import LinedUpRun
 from scenario_ledger.runs.order import started_before
-from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.store.runs import RunRow, read_runs
-from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import WhichSuite, choose_suite
-from scenario_ledger.wording import code, command, count, did_you_mean, flag, listed
+from scenario_ledger.runs.statistics import Table
+from scenario_ledger.runs.summary import summarise
+from scenario_ledger.store.runs import RunRow, Tally
+from scenario_ledger.wording import count, flag, listed
 
-NOTHING_IN_COMMON = "No scenario ran in both runs, so they cannot be compared."
-
-_SHORTEST_ID = 4
-
-
-class ComparedRun(Result):
-    """`passed` and `total` count the scenarios that ran, not their trials."""
-
-    run: str
-    label: str | None
-    version: int
-    passed: int
-    total: int
+# Three tests can each say "worse", so together they raise a false alarm at most 5% of the time.
+_OVERALL_LEVEL = 0.03
+_TOOL_LEVEL = 0.01
+_KEY_LEVEL = 0.01
 
 
-class Common(Result):
-    """The scenarios that both runs ran."""
-
-    total: int
-    old_passed: int
-    new_passed: int
-
-
-class Absence(Result):
-    """`why` is the ledger's reason that the other run lacks the scenario."""
-
-    key: str
-    why: str
-
-
-class Comparison(Result):
-    """Keys are present keys. `changed` lists common scenarios that were edited in between.
-
-    `unrun` lists those that the old run ran, and that the new one lacks though they were live.
-    `ok` is false only under a limit: when it is exceeded, or nothing can be compared.
-    """
-
-    suite: str
-    old: ComparedRun
-    new: ComparedRun
-    common: Common
-    regressed: list[str]
-    fixed: list[str]
-    changed: list[str]
-    only_old: list[Absence]
-    only_new: list[Absence]
-    unrun: list[str]
-    ok: bool
-    warnings: list[str]
-
-
-def compare_runs(
-    old: str | None = None,
-    new: str | None = None,
+def compare_lined_up(
+    keys: Sequence[str],
+    old: LinedUpRun,
+    new: LinedUpRun,
     *,
-    max_regressions: int | None = None,
-    max_unrun: int | None = None,
-    suite: WhichSuite | None = None,
-    ledger: StrPath | None = None,
+    earlier: Sequence[LinedUpRun] = (),
+    obstacles: Sequence[str] = (),
 ) -> Comparison:
-    """Compare two runs, each given by id or label. By default, the last two that were imported.
+    """Any two runs of a line-up. The test pools the `earlier` runs with `old`.
 
-    With only `old`, that run is compared with the last of its suite, or if it is the last, the run
-    before it is compared with it.
+    `obstacles` are the caller's own reasons that no verdict can be given.
     """
-    if min(max_regressions or 0, max_unrun or 0) < 0:
-        raise CannotRun("usage", "The most scenarios to allow cannot be negative.")
-    with read_ledger(find_ledger(ledger, suite)) as store:
-        runs = read_runs(store, None if suite is None else choose_suite(store, suite).suite)
-        before, after = _choose(runs, old, new)
-        keys, lined_up = line_up(store, after.suite, [before, after])
-    found = compare_lined_up(keys, *lined_up)
-    warnings = found.warnings
-    if old is not None and new is None and after == _named(runs, old):
-        warnings = [f"{code(old)} is the last run, so it is taken as the new one.", *warnings]
-    limits = ((found.regressed, max_regressions), (found.unrun, max_unrun))
-    ok = all(most is None or (found.common.total and len(it) <= most) for it, most in limits)
-    return found.model_copy(update={"ok": ok, "warnings": warnings})
-
-
-def compare_lined_up(keys: Sequence[str], old: LinedUpRun, new: LinedUpRun) -> Comparison:
     common = [key for key in keys if key in old.outcomes and key in new.outcomes]
+    changed = [key for key in common if _was_edited(key, old, new)]
     passed_before, passed_after = _passed(old), _passed(new)
+    newly_passed = passed_after - passed_before - set(changed)
     regressed = [key for key in common if key in passed_before and key not in passed_after]
     still_live = {key for key, gap in new.gaps.items() if gap.kind in ("not_run", "skipped")}
     unrun = [key for key in keys if key in old.outcomes and key in still_live]
-    return Comparison(
+    came_back = list(_came_back(keys, old, new))
+
+    tables = _tables(keys, [*earlier, old], new)
+    p = statistics.p_of_fall(tables.values())
+    broken_tools = list(_broken_tools(tables, new))
+    collapsed = list(_collapsed(tables))
+    obstacles = [*obstacles, *_too_few_to_test(tables, old, new)]
+    verdict: Verdict
+    if obstacles:
+        verdict = "inconclusive"
+    elif p <= _OVERALL_LEVEL or broken_tools or collapsed:
+        verdict = "worse"
+    elif statistics.p_of_fall(map(Table.mirrored, tables.values())) <= _OVERALL_LEVEL:
+        verdict = "better"
+    else:
+        verdict = "no_evidence"
+
+    mixed = {key for run in (old, new) for key, it in run.trials.items() if it.passed and it.failed}
+    found = Comparison(
         suite=new.run.suite,
-        old=_compared(old),
-        new=_compared(new),
+        old=_compared(old, len(passed_before)),
+        new=_compared(new, len(passed_after)),
         common=Common(
             total=len(common),
             old_passed=len(passed_before.intersection(common)),
             new_passed=len(passed_after.intersection(common)),
         ),
         regressed=regressed,
-        fixed=[key for key in common if key in passed_after and key not in passed_before],
-        changed=[key for key in common if _was_edited(key, old, new)],
+        fixed=[key for key in common if key in newly_passed],
+        changed=changed,
         only_old=_absences(keys, old, new),
         only_new=_absences(keys, new, old),
         unrun=unrun,
@@ -119,15 +90,142 @@ def compare_lined_up(keys: Sequence[str], old: LinedUpRun, new: LinedUpRun) -> C
             *_backwards(old.run, new.run),
             *_doubts(new, regressed, unrun),
         ],
+        verdict=verdict,
+        p=p,
+        change=_change(tables.values()) if tables else None,
+        broken_tools=broken_tools,
+        collapsed=collapsed,
+        flaky=[key for key in keys if key in mixed],
+        errored=[key for key in keys if key in new.trials and new.trials[key].errors],
+        came_back=came_back,
+        split=_split(old, new, set(common), set(changed), {it.key for it in came_back}),
+        baseline=[run.run.run for run in (*earlier, old)],
+        summary=[],
     )
+    return found.model_copy(update={"summary": summarise(found, obstacles)})
+
+
+def _tables(keys: Sequence[str], olds: list[LinedUpRun], new: LinedUpRun) -> dict[str, Table]:
+    """The trials that passed or failed, in the scenarios that both sides ran unedited."""
+    tables = {}
+    for key in keys:
+        if (now := new.trials.get(key)) and now.judged:
+            passed = judged = 0
+            for old in olds:
+                if (then := old.trials.get(key)) and not _was_edited(key, old, new):
+                    passed, judged = passed + then.passed, judged + then.judged
+            if judged:
+                tables[key] = Table(passed, judged, now.passed, now.judged)
+    return tables
+
+
+def _too_few_to_test(tables: dict[str, Table], old: LinedUpRun, new: LinedUpRun) -> Iterator[str]:
+    if not new.trials:
+        yield "the new run skipped every scenario"
+    elif 2 * len(tables) < len(new.trials):
+        rest = new.trials.keys() - tables.keys()
+        absent = len(rest - old.trials.keys())
+        edited = sum(_was_edited(key, old, new) for key in rest & old.trials.keys())
+        reasons = {
+            "not in the old run": absent,
+            "edited": edited,
+            "with only errors on one side": len(rest) - absent - edited,
+        }
+        why = ", ".join(f"{times:,} {reason}" for reason, times in reasons.items() if times)
+        share = f"only {len(tables):,}" if tables else "none"
+        ran = count(len(new.trials), "scenario")
+        yield f"{share} of the new run's {ran} can be compared ({why})"
+
+
+def _change(tables: Collection[Table]) -> RateChange:
+    (old, new), (low, high) = statistics.mean_rates(tables), statistics.interval(tables)
+    return RateChange(scenarios=len(tables), old=old, new=new, low=low, high=high)
+
+
+def _broken_tools(tables: dict[str, Table], new: LinedUpRun) -> Iterator[BrokenTool]:
+    users: dict[str, list[str]] = defaultdict(list)
+    for key in tables:
+        for tool in needs_from_json(new.needs[key]).tools if key in new.needs else ():
+            users[tool].append(key)
+    for tool, keys, p in statistics.fallen_groups(users, tables, _TOOL_LEVEL):
+        before, after = statistics.mean_rates([tables[key] for key in keys])
+        alike = [other for other in users if other != tool and users[other] == users[tool]]
+        yield BrokenTool(tool=tool, p=p, keys=keys, old=before, new=after, alike=alike)
+
+
+def _collapsed(tables: dict[str, Table]) -> Iterator[Collapse]:
+    for key, p in statistics.fallen_keys(tables, _KEY_LEVEL):
+        before, after = statistics.mean_rates([tables[key]])
+        yield Collapse(key=key, p=p, old=before, new=after)
+
+
+def _came_back(keys: Sequence[str], old: LinedUpRun, new: LinedUpRun) -> Iterator[CameBack]:
+    for key in keys:
+        if (restore := new.restores.get(key)) and restore.moment > old.moment:
+            yield CameBack(
+                key=key,
+                dropped_in=restore.dropped_in,
+                restored_in=restore.restored_in,
+                edited=restore.content != new.contents[key],
+                before=_result(*restore.before) if restore.before else None,
+                now=_result(new.run, new.trials[key]) if key in new.trials else None,
+            )
+
+
+def _result(run: RunRow, tally: Tally) -> ScenarioResult:
+    return ScenarioResult(
+        run=run.run, outcome=tally.outcome, passed=tally.passed, trials=sum(tally)
+    )
+
+
+def _split(
+    old: LinedUpRun, new: LinedUpRun, common: set[str], edited: set[str], came_back: set[str]
+) -> Split:
+    """Walk from the old raw rate to the new: leave scenarios out, rerun the rest, add others."""
+    parts = dict.fromkeys(Split.model_fields, 0.0)
+    if not (old.trials and new.trials):
+        return Split(**parts)
+    kinds = Counter((old.trials[key], new.trials[key], key in edited) for key in common)
+    for (then, now, is_edited), times in kinds.items():
+        for cause, gain in _causes(then, now, is_edited).items():
+            parts[cause] += gain * times / len(common)
+    # With nothing in common, there is no rate in between, so the old one stands in for it.
+    old_rate = _rate(old, old.trials)
+    old_common, new_common = (_rate(run, common) if common else old_rate for run in (old, new))
+    without_returns = common | (new.trials.keys() - came_back)
+    with_added = _rate(new, without_returns) if without_returns else new_common
+    parts["dropped"] = old_common - old_rate
+    parts["added"] = with_added - new_common
+    parts["came_back"] = _rate(new, new.trials) - with_added
+    return Split(**{cause: round(part, 12) + 0.0 for cause, part in parts.items()})
+
+
+def _causes(then: Tally, now: Tally, is_edited: bool) -> dict[str, float]:
+    """Why one scenario passed a run and not the other, in parts that add up to 1, 0 or -1."""
+    gain = (now.outcome == "pass") - (then.outcome == "pass")
+    if is_edited:
+        return {"edited": gain}
+    if not (trials := min(then.judged, now.judged)):
+        return {"errors": gain}
+    but_for_errors = (not now.failed) - (not then.failed)
+    before, after = (statistics.all_pass(it.passed, it.judged, trials) for it in (then, now))
+    return {
+        "agent": after - before,
+        "trials": but_for_errors - (after - before),
+        "errors": gain - but_for_errors,
+    }
+
+
+def _rate(run: LinedUpRun, keys: Collection[str]) -> float:
+    return [run.outcomes[key] for key in keys].count("pass") / len(keys)
 
 
 def _passed(run: LinedUpRun) -> set[str]:
     return {key for key, outcome in run.outcomes.items() if outcome == "pass"}
 
 
-def _compared(run: LinedUpRun) -> ComparedRun:
-    return ComparedRun(**run.run._asdict(), passed=len(_passed(run)), total=len(run.outcomes))
+def _compared(run: LinedUpRun, passed: int) -> ComparedRun:
+    return ComparedRun(**run.run._asdict(), passed=passed, total=len(run.outcomes), live=run.live)
 
 
 def _was_edited(key: str, old: LinedUpRun, new: LinedUpRun) -> bool:
@@ -168,55 +266,3 @@ def _doubts(new: LinedUpRun, regressed: list[str], unrun: list[str]) -> Iterator
             f"and these count as regressed: {listed(retired)}. It may have run a stale copy of the "
             "suite, or belong to an earlier version."
         )
-
-
-def _choose(runs: list[RunRow], old: str | None, new: str | None) -> tuple[RunRow, RunRow]:
-    if old is None:
-        return _ending_with(runs, _last(runs) if new is None else _named(runs, new))
-    first = _named(runs, old)
-    if new is not None:
-        return first, _named(runs, new)
-    last = _last([run for run in runs if run.suite == first.suite])
-    return _ending_with(runs, last) if first == last else (first, last)
-
-
-def _last(runs: list[RunRow]) -> RunRow:
-    if not runs:
-        raise _too_few("there is none")
-    _require_one_suite(runs, "The ledger has runs of")
-    return runs[-1]
-
-
-def _ending_with(runs: list[RunRow], new: RunRow) -> tuple[RunRow, RunRow]:
-    earlier = [run for run in runs if run.suite == new.suite and run.seq < new.seq]
-    if not earlier:
-        raise _too_few(f"there is none before {code(new.label or new.run)}")
-    return earlier[-1], new
-
-
-def _named(runs: list[RunRow], name: str) -> RunRow:
-    """The run with this id, else the last with this label, else the one whose id starts so."""
-    exact = [run for run in runs if run.run == name] or [run for run in runs if run.label == name]
-    if exact:
-        _require_one_suite(exact, f"{code(name)} labels runs of")
-        return exact[-1]
-    starting = [run for run in runs if run.run.startswith(name)]
-    if len(starting) == 1 and len(name) >= _SHORTEST_ID:
-        return starting[0]
-    known = [text for run in runs for text in (run.run, run.label) if text]
-    raise CannotRun(
-        "run_not_found",
-        f"No run has the id or label {code(name)}.{did_you_mean(name, known)} "
-        f"{command('runs', 'list')} shows them all.",
-    )
-
-
-def _require_one_suite(runs: list[RunRow], lead: str) -> None:
-    if len(suites := sorted({run.suite for run in runs})) > 1:
-        raise CannotRun("suite_required", f"{lead} {listed(suites)}. Choose one with --suite NAME.")
-
-
-def _too_few(problem: str) -> CannotRun:
-    return CannotRun(
-        "run_not_found", f"A comparison takes two runs, and {problem}. Add runs with `runs import`."
-    )

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
@@ -16,9 +17,6 @@ Outcome = Literal["pass", "fail", "error", "skip"]
 
 # One trial of one scenario. A plain tuple, because a run may have millions.
 Trial = tuple[str, int, Outcome, float | None, float | None]
-
-# Of a key's trials, the outcome that comes last here is the key's.
-PRECEDENCE: tuple[Outcome, ...] = ("skip", "pass", "error", "fail")
 
 _ID_CHARACTERS = 12
 
@@ -60,9 +58,39 @@ class KeyRun(NamedTuple):
     moment: int  # the `seq` of the run's version
 
 
-def overall(outcomes: Iterable[Outcome]) -> Outcome:
-    """A key passes a run if all its trials that ran pass."""
-    return max(outcomes, key=PRECEDENCE.index)
+class Tally(NamedTuple):
+    """One scenario's trials in one run. Skipped ones are not counted."""
+
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+
+    @property
+    def judged(self) -> int:
+        return self.passed + self.failed
+
+    @property
+    def outcome(self) -> Outcome:
+        """A scenario passes a run if all its trials that ran pass."""
+        if self.failed:
+            return "fail"
+        return "error" if self.errors else "pass" if self.passed else "skip"
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
+
+
+_tally = lru_cache(maxsize=4096)(Tally)  # thousands of scenarios share a few tallies
+
+
+def tally_of(outcomes: Sequence[Outcome]) -> Tally:
+    return _tally(outcomes.count("pass"), outcomes.count("fail"), outcomes.count("error"))
+
+
+def tallies_of(trials: Iterable[Trial]) -> dict[str, Tally]:
+    """`trials` are in order of key."""
+    by_key = groupby(trials, key=lambda trial: trial[0])
+    return {key: tally_of([trial[2] for trial in group]) for key, group in by_key}
 
 
 def sealed(run: RunRow, trials: Sequence[Trial]) -> RunRow:
@@ -105,14 +133,18 @@ def _results(store: Store, run: RunRow, columns: Sequence[str]) -> list[Any]:
     return store.fetch(query, run.seq)
 
 
-def read_outcomes(store: Store, run: RunRow) -> dict[str, Outcome]:
-    """Each key's outcome over all its trials, under the key that it had then."""
-    query = "SELECT outcome, json_group_array(key) FROM imported_results WHERE run_seq = ?"
-    keys = dict(store.fetch(f"{query} GROUP BY outcome", run.seq))
-    outcomes: dict[str, Outcome] = {}
-    for outcome in PRECEDENCE:
-        outcomes |= dict.fromkeys(json.loads(keys.get(outcome, "[]")), outcome)
-    return outcomes
+def read_tallies(store: Store, run: RunRow) -> dict[str, Tally]:
+    """Under the key that each scenario had then."""
+    query = """SELECT key, sum(outcome = 'pass'), sum(outcome = 'fail'), sum(outcome = 'error')
+        FROM imported_results WHERE run_seq = ? GROUP BY key"""
+    rows = store.fetch(query, run.seq)
+    return {key: _tally(passed, failed, errors) for key, passed, failed, errors in rows}
+
+
+def version_moments(store: Store) -> dict[tuple[str, int], int]:
+    """The `seq` of each suite's versions, which puts runs of different suites in one order."""
+    rows = store.fetch("SELECT suite, version, seq FROM versions")
+    return {(suite, version): seq for suite, version, seq in rows}
 
 
 def count_outcomes(store: Store, run: RunRow) -> Counter[Outcome]:
@@ -140,8 +172,8 @@ def runs_of_key(store: Store, suite: str, key: str) -> list[KeyRun]:
     found = []
     for (run, moment), group in groupby(rows, key=lambda row: row[:2]):
         *_, keys, outcomes = zip(*group, strict=True)
-        ran = len(outcomes) - outcomes.count("skip")
-        found.append(KeyRun(run, keys[0], overall(outcomes), ran, outcomes.count("pass"), moment))
+        tally = tally_of(outcomes)
+        found.append(KeyRun(run, keys[0], tally.outcome, sum(tally), tally.passed, moment))
     return found
 
 
