@@ -72,7 +72,9 @@ async def serve_http():
     async def application(scope, receive, send):
         if scope["path"].startswith("/locked") and b"authorization" not in dict(scope["headers"]):
             await Response(status_code=401)(scope, receive, send)
-        elif scope["path"] == "/sse":
+        elif scope["path"] == "/events" and scope["method"] == "POST":
+            await Response(status_code=405)(scope, receive, send)
+        elif scope["path"] in ("/sse", "/events"):
             async with events.connect_sse(scope, receive, send) as streams:
                 await server.run(*streams, server.create_initialization_options())
         elif scope["path"] == "/pages/older":

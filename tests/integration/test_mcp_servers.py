@@ -30,8 +30,24 @@ for line in sys.stdin:
         "tools/list": {"tools": [{"name": "find", "inputSchema": {"type": "object"}}]},
     }.get(request["method"])
     common = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
-    answer = {"result": result | common} if result else {"error": {"code": -32601, "message": "?"}}
+    answer = {"result": result | common} if result else {"error": {"code": CODE, "message": "?"}}
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+"""
+
+# Answers `tools/list` from a table of cursors: the page's tool and the next cursor.
+PAGED = """
+import json, sys
+pages = eval(sys.argv[1])
+for request in map(json.loads, sys.stdin):
+    answer = {"error": {"code": -32602, "message": "Invalid cursor"}}
+    if request["method"] == "initialize":
+        info = {"name": "shop", "version": "1"}
+        answer = {"result": {**request["params"], "serverInfo": info}}
+    elif page := pages.get((request.get("params") or {}).get("cursor")):
+        tools = [{"name": page[0], "inputSchema": {"type": "object"}}]
+        answer = {"result": {"tools": tools, "nextCursor": page[1]}}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 """
 
 
@@ -99,6 +115,35 @@ def test_every_page_is_read(url):
     assert names(ToolSource(mcp=f"{url}/pages/a,b,c", prefix="web_")) == ["web_a", "web_b", "web_c"]
 
 
+@pytest.mark.parametrize(
+    "pages",
+    [
+        {None: ("a", ""), "": ("b", None)},
+        {None: ("a", "2"), "2": ("b", ""), "": ("a", "2")},
+        {None: ("a", "2"), "2": ("b", "")},
+    ],
+    ids=["leads on", "starts again", "is refused"],
+)
+def test_an_empty_cursor_is_followed(pages):
+    assert names(ToolSource(mcp=[sys.executable, "-Sc", PAGED, repr(pages)])) == ["a", "b"]
+
+
+def test_any_other_cursor_that_is_refused_is_a_failure():
+    with fails("tools_unavailable", "Invalid cursor"):
+        names(ToolSource(mcp=[sys.executable, "-Sc", PAGED, repr({None: ("a", "2")})]))
+
+
+@pytest.mark.parametrize("code", [-32602, -32600, -32000])
+def test_a_server_may_refuse_the_handshake_with_any_error(code):
+    assert names(ToolSource(mcp=[sys.executable, "-Sc", f"CODE = {code}{NO_HANDSHAKE}"])) == [
+        "find"
+    ]
+
+
+def test_a_url_that_refuses_one_transport_is_asked_by_the_other(url):
+    assert names(ToolSource(mcp=f"{url}/events")) == ["older"]
+
+
 def test_servers_are_asked_at_once():
     first, second = (ToolSource(mcp=[*SERVER, "meets", name]) for name in "ab")
     assert names(first, second) == ["a", "b"]
@@ -113,7 +158,7 @@ def test_a_caller_may_be_inside_an_event_loop(url):
 
 def test_the_oldest_transport_and_the_newest_protocol_both_work(url):
     config = write_json(".mcp.json", {"mcpServers": {"old": {"type": "sse", "url": f"{url}/sse"}}})
-    newest = ToolSource(mcp=[sys.executable, "-Sc", NO_HANDSHAKE])
+    newest = ToolSource(mcp=[sys.executable, "-Sc", f"CODE = -32601{NO_HANDSHAKE}"])
     assert names(ToolSource(mcp_config=config), newest) == ["older", "find"]
     assert names(ToolSource(mcp=f"{url}/sse?team=shop")) == ["older"]
 

@@ -87,6 +87,23 @@ def test_a_rebuild_that_is_told_to_stop_takes_its_prover_along(dropped, number):
     assert os.listdir("scratch") == []
 
 
+@pytest.mark.parametrize("option", ["--prove", "--prove-batch"])
+def test_a_rebuild_that_is_killed_takes_its_prover_along(dropped, option):
+    os.mkfifo("alive")
+    words = ["rebuild", dropped.path, "--tools", write_json("tools.json", TOOLS)]
+    stubborn = """sh -c 'trap "" TERM; read _; sleep 60 > alive'"""
+    with subprocess.Popen([*COMMAND, *words, option, stubborn]) as rebuild, open("alive") as watch:
+        rebuild.kill()
+        assert select.select([watch], [], [], 30)[0]
+
+
+def test_one_that_passes_its_time_limit_may_clean_up(dropped):
+    prover = ["sh", "-c", "trap 'sleep 0.1; touch cleaned; exit' TERM; sleep 600 & wait"]
+    result = dropped.rebuild(prove=prover, prove_timeout=1, jobs=2)
+    assert whys(result) == ["the prover timed out after 1 s"] * 2
+    assert Path("cleaned").exists()
+
+
 @pytest.mark.parametrize("command", ["./absent", "'unclosed", ""])
 def test_one_that_cannot_start_stops_the_rebuild_with_nothing_written(dropped, command):
     before = snapshot(".")

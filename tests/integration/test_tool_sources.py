@@ -223,8 +223,21 @@ def test_geminis_file(monkeypatch):
         "old": {"url": "http://127.0.0.1/events"},
     }
     new, old = servers(".gemini/settings.json", {"mcpServers": entries})
-    assert (new.kind, new.url, old.kind) == ("http", "http://127.0.0.1:81", "sse")
+    assert (new.kind, new.url, old.kind) == ("http", "http://127.0.0.1:81", "http")
     assert list(filter(new.offers, "abc")) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("switches", "on"),
+    [
+        ({"excluded": ["b"]}, "ac"),
+        ({"allowed": ["a", "b"], "excluded": ["b"]}, "a"),
+        ({"allowed": []}, "abc"),
+    ],
+)
+def test_geminis_lists_switch_servers_off(switches, on):
+    document = {"mcp": switches, "mcpServers": {name: {"command": name} for name in "abc"}}
+    assert [server.name for server in servers(".gemini/settings.json", document)] == list(on)
 
 
 def test_codexs_file(monkeypatch):

@@ -70,6 +70,9 @@ def test_names_alone_leave_the_arguments_unknown(text):
     ("text", "cause"),
     [
         ('{"result": {"tools": [], "nextCursor": "2"}}', "one page of several"),
+        ('{"tools": ["find"], "nextCursor": ""}', "one page of several"),
+        ('{"openapi": "3.1.0", "servers": [{"url": "/"}]}', "an OpenAPI document"),
+        ('{"servers": ["a.example"]}', "expected a list"),
         ('{"error": {"code": -32601}}', "expected a list"),
         ('{"tools": null}', "expected a list"),
         ('[{"description": "no name"}]', "entry 1 has no `name`"),

@@ -20,9 +20,11 @@ CapabilityList = str | os.PathLike[str] | Iterable[Json] | Mapping[str, Json]
 
 _GROUPS = ("functionDeclarations", "function_declarations")
 _NAMELESS_TYPES = ("mcp_toolset", "tool_search")
+# Hosted tools that are written as one field, in lower case and without underscores.
 _NAMELESS_FIELDS = {
     *("googlesearch", "googlesearchretrieval", "codeexecution", "urlcontext", "googlemaps"),
-    *("computeruse", "filesearch", "retrieval", "enterprisewebsearch", "mcpservers"),  # Gemini
+    *("computeruse", "filesearch", "retrieval", "enterprisewebsearch", "mcpservers"),
+    *("exaaisearch", "parallelaisearch"),  # all those are Gemini's
     *("cachepoint", "systemtool"),  # Bedrock
 }
 _NOT_A_NAME = re.compile(r"""[\s,;"'<\0]|^(null|undefined|true|false|None)$""")
@@ -99,10 +101,10 @@ def _group_in(entry: dict[str, Json]) -> Json:
 
 
 def _list_in(document: dict[str, Json], kind: CapabilityKind) -> Json:
-    if document.get("nextCursor") or document.get("next_cursor"):
+    if any(document.get(field) is not None for field in ("nextCursor", "next_cursor")):
         raise ValueError(
             "it has a `nextCursor`, so it is one page of several and every tool on the others "
-            "would look removed: join all the pages into one list"
+            "would look removed: join all the pages into one list, with no cursor"
         )
     if isinstance(document.get("result"), dict):
         return _list_in(document["result"], kind)
@@ -115,7 +117,10 @@ def _list_in(document: dict[str, Json], kind: CapabilityKind) -> Json:
         return document["tools"]
     if isinstance(document.get("toolConfig"), dict) and "tools" in document["toolConfig"]:
         return document["toolConfig"]["tools"]
-    if document.keys() & {"mcpServers", "servers"} and not document.keys() & _GROUPS:
+    if document.keys() & {"openapi", "swagger"}:
+        raise ValueError("it is an OpenAPI document: give the tools that the agent makes of it")
+    has_servers = "mcpServers" in document or isinstance(document.get("servers"), dict)
+    if has_servers and not document.keys() & _GROUPS:
         raise ValueError("it lists MCP servers, not tools: give it as `mcp-config`")
     is_one_tool = document.keys() & {*ARGUMENT_FIELDS, *_GROUPS, "function", "toolSpec"}
     return [document] if is_one_tool else None

@@ -23,7 +23,7 @@ def prove(scenarios: Sequence[Scenario], options: ProofOptions) -> Verdicts:
     _refuse_misuse(options)
     if not has_prover(options) or not scenarios:
         return {}
-    from scenario_ledger.rebuilding.proving.asking import ask_prover  # most rebuilds have none
+    from scenario_ledger.rebuilding.proving.ask import ask_prover  # most rebuilds have none
 
     return ask_prover(scenarios, options)
 

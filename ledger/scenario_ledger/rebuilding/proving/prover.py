@@ -7,6 +7,8 @@ from typing import TypedDict
 
 from scenario_ledger.model import Json
 
+SAID_NO = "the prover said no"
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -40,3 +42,7 @@ class ProofOptions(TypedDict, total=False):
     prove_timeout: float | None
     jobs: int | None
     progress: Callable[[int, int], object] | None
+
+
+def timed_out(seconds: float) -> str:
+    return f"the prover timed out after {seconds:g} s"

@@ -1,82 +1,46 @@
 """Asking several programs and servers at once. Every one must answer, or none counts."""
 
-import os
 import re
-import subprocess
-import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import IO
+from threading import Event
 
-from scenario_ledger import limits
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import explain
 from scenario_ledger.files.reading import decode
-from scenario_ledger.files.writing import writing
 from scenario_ledger.model import Json
+from scenario_ledger.processes import run_jobs
 from scenario_ledger.tools.lists import by_name, parse_list
-from scenario_ledger.tools.live.provider import Provider, Unavailable
+from scenario_ledger.tools.live.provider import LIST_BYTES, Provider, Unavailable, unavailable
 from scenario_ledger.wording import code
 
-# Waits for a tool list. It raises Unavailable or ValueError if there is none.
-Answer = Callable[[], Json]
-
-_POLL_SECONDS = 0.1
 # `curl` prints a refusal and exits with 0, and such a word would read as a list of one name.
 _A_STATUS = re.compile(r"\d{1,3}|ok|error|failed|forbidden|unauthori[sz]ed", re.I)
 
 
 def ask_all(providers: Sequence[Provider]) -> list[dict[str, Json]]:
     """Each provider's tools by name, in the providers' order."""
-    lists, failures = [], []
-    ask_server = _sdk() if any(provider.kind != "command" for provider in providers) else _run
-    with ExitStack() as running:
-        answers = []
-        for provider in providers:
-            if not provider.cwd.is_dir():
-                raise unavailable([f"{provider.label} has a `cwd` that is not a folder"])
-            start = _run if provider.kind == "command" else ask_server
-            # Files, not pipes: nothing blocks on a full one while another provider is awaited.
-            with writing(Path(tempfile.gettempdir())):
-                errors = running.enter_context(tempfile.TemporaryFile("a+b"))
-                answers.append(running.enter_context(start(provider, errors)))
-        for provider, answer in zip(providers, answers, strict=True):
-            try:
-                lists.append(_tools(provider, answer))
-            except Unavailable as error:
-                failures.append(f"{provider.label} {error}")
+    lists: dict[int, dict[str, Json]] = {}
+    failures: dict[int, str] = {}
+
+    def ask(number: int, cancelled: Event) -> Iterator[tuple[int, dict[str, Json]]]:
+        try:
+            yield number, _tools(providers[number], cancelled)
+        except Unavailable as error:
+            failures[number] = f"{providers[number].label} {error}"
+
+    numbers = range(len(providers))
+    run_jobs([partial(ask, number) for number in numbers], lambda one: lists.update([one]))
     if failures:
-        raise unavailable(failures)
-    return lists
+        raise unavailable("; ".join(failures[number] for number in sorted(failures)))
+    return [lists[number] for number in numbers]
 
 
-def unavailable(failures: Sequence[str]) -> CannotRun:
-    said = "; ".join(failures)
-    return CannotRun(
-        "tools_unavailable",
-        f"{said[:1].upper()}{said[1:]}. Nothing was written, because the tools would have looked "
-        "removed. Mend that and run again.",
-    )
-
-
-def _sdk() -> Callable[[Provider, IO[bytes]], AbstractContextManager[Answer]]:
+def _tools(provider: Provider, cancelled: Event) -> dict[str, Json]:
+    ask = _ask_command if provider.kind == "command" else _ask_server
     try:
-        from scenario_ledger.tools.live.mcp_client import ask_server  # an extra, and slow to load
-    except ImportError as error:
-        raise CannotRun(
-            "tools_unavailable",
-            "Asking an MCP server needs version 2 of the `mcp` package. Install it with "
-            "`pip install 'scenario-ledger[mcp]'`, or `pip install '.[mcp]'` in a clone.",
-        ) from error
-    return ask_server
-
-
-def _tools(provider: Provider, answer: Answer) -> dict[str, Json]:
-    try:
-        tools = by_name(answer(), "tool")
+        tools = by_name(ask(provider, cancelled), "tool")
     except (ValueError, RecursionError) as error:
         raise Unavailable(f"gave no tool list: {provider.mask.message(explain(error))}") from None
     if not tools:
@@ -87,52 +51,35 @@ def _tools(provider: Provider, answer: Answer) -> dict[str, Json]:
     return {name: provider.mask.definition(tool) for name, tool in offered.items()}
 
 
-@contextmanager
-def _run(provider: Provider, errors: IO[bytes]) -> Iterator[Answer]:
-    with tempfile.TemporaryFile() as output:
-        try:
-            process = subprocess.Popen(
-                provider.supervised_words(),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                cwd=provider.cwd,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            why = getattr(error, "strerror", error)
-            raise unavailable([f"{provider.label} could not be started: {why}"]) from None
-        try:
-            deadline = time.monotonic() + provider.seconds
-            yield partial(_printed_list, provider, process, output, errors, deadline)
-        finally:
-            process.terminate()
-            process.wait()
+def _ask_server(provider: Provider, cancelled: Event) -> Json:
+    try:
+        from scenario_ledger.tools.live.mcp_client import ask_server  # an extra, and slow to load
+    except ImportError as error:
+        raise CannotRun(
+            "tools_unavailable",
+            "Asking an MCP server needs version 2 of the `mcp` package. Install it with "
+            "`pip install 'scenario-ledger[mcp]'`, or `pip install '.[mcp]'` in a clone.",
+        ) from error
+    return ask_server(provider, cancelled)
 
 
-def _printed_list(
-    provider: Provider,
-    process: subprocess.Popen[bytes],
-    output: IO[bytes],
-    errors: IO[bytes],
-    deadline: float,
-) -> Json:
-    status = None
-    while status is None:
-        with suppress(subprocess.TimeoutExpired):
-            status = process.wait(_POLL_SECONDS)
-        if os.fstat(output.fileno()).st_size > limits.FILE_BYTES:
-            raise Unavailable(f"printed more than {limits.FILE_BYTES // 1024**2:,} MiB")
-        if status is None and time.monotonic() > deadline:
-            raise provider.timed_out(errors)
-    if status != 0:
-        raise provider.failed(f"exited with status {status}", errors)
-    output.seek(0)
-    text = decode(output.read())
+def _ask_command(provider: Provider, cancelled: Event) -> Json:
+    printed = bytearray()
+    with provider.start(cancelled) as process:
+        process.end_input()
+        for chunk in process.output(provider.seconds):
+            printed += chunk
+            if len(printed) > LIST_BYTES:
+                raise Unavailable(f"printed more than {LIST_BYTES // 1024**2} MiB")
+        if process.status is None:
+            raise provider.timed_out(process)
+    if process.status != 0:
+        raise provider.failed(f"exited with status {process.status}", process)
+    text = decode(bytes(printed))
     if not text.strip():
-        raise provider.failed("printed nothing", errors)
+        raise provider.failed("printed nothing", process)
     if _A_STATUS.fullmatch(text.strip()):
-        raise provider.failed(f"printed only {code(text.strip())}", errors)
+        raise provider.failed(f"printed only {code(text.strip())}", process)
     with suppress(ValueError):
         return parse_list(text)
     # The error quotes part of a line, and half of a secret could no longer be recognised.

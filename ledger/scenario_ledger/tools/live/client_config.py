@@ -14,8 +14,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.reading import read_saved_text
 from scenario_ledger.model import Json
-from scenario_ledger.tools.live.asking import unavailable
-from scenario_ledger.tools.live.provider import Kind, Provider, kind_of_url
+from scenario_ledger.tools.live.provider import Kind, Provider, kind_of_url, unavailable
 from scenario_ledger.wording import code, listed
 
 _TABLES = ("mcpServers", "servers", "mcp_servers")
@@ -66,6 +65,16 @@ class _Server(BaseModel):
         return {name: value for name, value in entry.items() if value is not None}
 
 
+class _Switches(BaseModel):
+    """Gemini CLI's lists of the servers that are on and off."""
+
+    allowed: list[str] | None = None
+    excluded: list[str] | None = None
+
+    def allow(self, server: str) -> bool:
+        return server in (self.allowed or [server]) and server not in (self.excluded or ())
+
+
 def read_client_config(
     path: Path, wanted: Sequence[str], cwd: Path, seconds: float
 ) -> list[Provider]:
@@ -76,15 +85,17 @@ def read_client_config(
         raise bad_input(path, f"expected a table of servers under one of {listed(_TABLES)}.")
     if absent := [name for name in wanted if name not in table]:
         raise bad_input(path, f"it has no server {listed(absent)}, only {listed(list(table))}.")
+    with reading(f"{path}, `mcp`"):
+        switches = _Switches.model_validate((table is not document and document.get("mcp")) or {})
     providers = []
-    for name in dict.fromkeys(wanted or table):
+    for name in dict.fromkeys(wanted or filter(switches.allow, table)):
         with reading(f"{path}, server {code(name)}"):
             server = _Server.model_validate(table[name])
             if wanted or (server.enabled and not server.disabled):
                 variables = _Variables(name, path, _workspace(path) or cwd, document.get("inputs"))
                 providers.append(_provider(server, variables, seconds))
     if not providers:
-        raise unavailable([f"the file {path} has no MCP server that is switched on"])
+        raise unavailable(f"the file {path} has no MCP server that is switched on")
     return providers
 
 
@@ -154,7 +165,7 @@ class _Variables:
             return default
         if value is None:
             server = f"the MCP server {code(self.server)} in {self.config}"
-            raise unavailable([f"{server} needs the environment variable {code(name)}"])
+            raise unavailable(f"{server} needs the environment variable {code(name)}")
         self.used[name] = value
         return value
 
@@ -178,8 +189,9 @@ def _provider(server: _Server, variables: _Variables, seconds: float) -> Provide
         raise ValueError("it has neither a `command` nor a `url`")
     if server.command and server.type in (None, "stdio"):
         url = ""
+    stated: Kind = "sse" if server.type == "sse" else "http"
     return Provider(
-        _remote_kind(server, url, is_gemini=variables.is_gemini) if url else "stdio",
+        "stdio" if not url else stated if server.type or server.http_url else kind_of_url(url),
         seconds,
         words=() if url else _words(fill(server.command or ""), list(map(fill, server.args)), cwd),
         cwd=cwd,
@@ -192,12 +204,6 @@ def _provider(server: _Server, variables: _Variables, seconds: float) -> Provide
         only_tools=server.only_tools,
         hidden_tools=server.hidden_tools,
     )
-
-
-def _remote_kind(server: _Server, url: str, *, is_gemini: bool) -> Kind:
-    if server.type or server.http_url:
-        return "sse" if server.type == "sse" else "http"
-    return "sse" if is_gemini else kind_of_url(url)
 
 
 def _words(command: str, arguments: list[str], cwd: Path) -> tuple[str, ...]:

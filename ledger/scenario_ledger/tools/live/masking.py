@@ -8,9 +8,12 @@ from itertools import pairwise
 from urllib.parse import quote
 
 from scenario_ledger.model import Json
-from scenario_ledger.secret_patterns import SECRET_NAME, URL_PASSWORD
 
-_SECRET_NAME = re.compile(rf"{SECRET_NAME}|_UR[LI]$", re.I)
+_SECRET_NAME = re.compile(
+    r"KEY|TOKEN|SECRET|PASS|_PWD|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE|DSN", re.I
+)
+_SECRET_OR_URL_NAME = re.compile(rf"{_SECRET_NAME.pattern}|_UR[LI]$", re.I)
+_URL_PASSWORD = re.compile(r"://[^/:]*:([^/]*)@")
 _ASSIGNMENT = re.compile(r"(?:--env=)?([A-Z_][A-Z0-9_]*)=(.*)", re.S)
 _URL_AFTER_SCHEME = re.compile(r"""://(?:[^/\s]*@)?([^/?#\s'"]+)[^\s'"]*""")
 _QUERY_VALUE = re.compile(r"[?&][^=&]*=([^&#]*)")
@@ -21,8 +24,19 @@ _SHORTEST_INSIDE_A_WORD = 8
 _STRUCTURE = {"name", "type", "enum", "const", "required", "$ref", "$schema"}
 
 
+def hide_secrets(text: str) -> str:
+    """Put `***` for each secret of the environment. The other values stay, as a why needs them."""
+    values = [os.environ[name] for name in filter(_SECRET_NAME.search, os.environ)]
+    values += (found for value in os.environ.values() for found in _URL_PASSWORD.findall(value))
+    secrets = {spelling for value in values for spelling in _spellings(value)}
+    for secret in sorted(secrets, key=lambda secret: (-len(secret), secret)):
+        if len(secret) >= _SHORTEST:
+            text = text.replace(secret, "***")
+    return text
+
+
 class Mask:
-    """Puts a variable's name in the place of its value."""
+    """For one server or command: puts a variable's name in the place of its value."""
 
     def __init__(
         self,
@@ -32,12 +46,12 @@ class Mask:
         words: Sequence[str],
     ) -> None:
         variables = {**dict(_assignments(words)), **variables}
-        ours = {name: value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+        ours = {name: os.environ[name] for name in filter(_SECRET_OR_URL_NAME.search, os.environ)}
         nameless = [*headers.values(), *_secret_options(words)]
         nameless += [value.rpartition(" ")[2] for value in nameless]  # also without `Bearer`
         nameless += _QUERY_VALUE.findall(url)
         for text in (url, *words, *variables.values(), *ours.values()):
-            nameless += URL_PASSWORD.findall(text)
+            nameless += _URL_PASSWORD.findall(text)
         given = {spelling: "***" for value in nameless for spelling in _spellings(value)}
         given |= _by_value(variables)
         self._in_messages = _replacer(_by_value(os.environ) | given, _SHORTEST)
@@ -76,7 +90,7 @@ def _secret_options(words: Sequence[str]) -> Iterator[str]:
     for word, following in pairwise([*words, ""]):
         option, has_value, value = word.partition("=")
         is_header = option in ("-H", "--header", "--headers")
-        is_secret = is_header or (option.startswith("--") and _SECRET_NAME.search(option))
+        is_secret = is_header or (option.startswith("--") and _SECRET_OR_URL_NAME.search(option))
         if is_secret and (has_value or not following.startswith("--")):
             value = value if has_value else following
             yield value.split(":", 1)[-1].strip() if is_header else value

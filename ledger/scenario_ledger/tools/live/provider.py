@@ -3,28 +3,37 @@
 import os
 import re
 import shlex
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Literal
+from threading import Event
+from typing import Literal
 
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.processes import Process
 from scenario_ledger.tools.live.masking import Mask, cut_urls
 from scenario_ledger.wording import capped, code
 
 Kind = Literal["command", "stdio", "http", "sse"]
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
-_TAIL_BYTES = 64 * 1024
+LIST_BYTES = 128 * 1024**2
 
 
 class Unavailable(Exception):
     """A provider gave no list. The message follows its label, and holds no secret."""
 
 
+def unavailable(why: str) -> CannotRun:
+    return CannotRun(
+        "tools_unavailable",
+        f"{why[:1].upper()}{why[1:]}. Nothing was written, because the tools would have looked "
+        "removed. Mend that and run again.",
+    )
+
+
 def kind_of_url(url: str) -> Kind:
-    """Servers of the older transport nearly all listen at /sse."""
+    """The transport to try first. Servers of the older one nearly all listen at /sse."""
     return "sse" if url.partition("?")[0].rstrip("/").endswith("/sse") else "http"
 
 
@@ -65,29 +74,21 @@ class Provider:
         is_included = self.only_tools is None or tool in self.only_tools
         return is_included and tool not in self.hidden_tools
 
-    def supervised_words(self) -> list[str]:
-        words = [os.path.expanduser(self.words[0]), *self.words[1:]]
-        if os.name != "posix":
-            return words
-        return [sys.executable, "-I", "-S", str(_SUPERVISOR), str(os.getpid()), *words]
+    def start(self, cancelled: Event) -> Process:
+        if not self.cwd.is_dir():
+            raise Unavailable("has a `cwd` that is not a folder")
+        try:
+            return Process(self.words, self.cwd, {**os.environ, **self.environment}, cancelled)
+        except (OSError, ValueError) as error:
+            why = self.mask.message(f"{self.words[0]}: {getattr(error, 'strerror', error)}")
+            raise Unavailable(f"could not be started ({why}; no shell runs it)") from None
 
-    def whole_environment(self) -> dict[str, str]:
-        return {**os.environ, **self.environment}
-
-    def failed(self, what: str, errors: IO[bytes] | None = None) -> Unavailable:
-        """`errors` is the program's standard error, whose last line is most often the cause."""
-        if errors:
-            errors.seek(max(errors.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-            tail = self.mask.message(errors.read(_TAIL_BYTES).decode(errors="replace")).strip()
-            if tail:
-                what += f" (it last said: {capped(_telling_line(tail))})"
+    def failed(self, what: str, process: Process | None) -> Unavailable:
+        if process and (lines := process.errors.masked(self.mask.message)):
+            # Python ends on its error, but Node goes on with a stack and its own version.
+            errors = [line for line in lines if re.match(r"[\w.]*Error\b", line)]
+            what += f" (it last said: {capped((errors or lines)[-1])})"
         return Unavailable(what)
 
-    def timed_out(self, errors: IO[bytes] | None) -> Unavailable:
-        return self.failed(f"gave no list within its `timeout` of {self.seconds:g} s", errors)
-
-
-def _telling_line(text: str) -> str:
-    """Python ends on its error, but Node goes on with a stack and its own version."""
-    lines = [line.strip() for line in text.splitlines()[-30:]]
-    return next((line for line in reversed(lines) if re.match(r"[\w.]*Error\b", line)), lines[-1])
+    def timed_out(self, process: Process | None) -> Unavailable:
+        return self.failed(f"gave no list within its `timeout` of {self.seconds:g} s", process)
