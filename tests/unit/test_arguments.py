@@ -57,6 +57,33 @@ def test_what_does_not(schema, arguments, problem):
     assert Signature(schema).misfits(arguments) == [problem]
 
 
+DAY, TIME = ({"type": "string", "format": name} for name in ("date", "date-time"))
+DATES = {"$defs": {"day": DAY, "time": TIME}}
+EITHER = {"anyOf": [{"type": "string"}, {"type": "integer"}], "nullable": True}
+INTO_EITHER = {"properties": {"a": {"$ref": "#/properties/b/anyOf/1"}, "b": EITHER}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "good", "bad"),
+    [
+        (one({"oneOf": [DAY, TIME]}), "2030-01-02", 5),
+        (
+            one({"oneOf": [{"$ref": "#/$defs/day"}, {"$ref": "#/$defs/time"}]}) | DATES,
+            "x",
+            5,
+        ),
+        (one({"type": "string", "not": DAY}), "x", 5),
+        (one({"type": "string", "if": DAY, "then": {"enum": ["2030-01-02"]}}), "x", 5),
+        (one({"type": "array", "contains": {"type": "string"}, "minContains": 0}), [1], 5),
+        (INTO_EITHER, 5, None),
+        (one(EITHER), None, []),
+    ],
+)
+def test_what_is_left_out_of_a_schema_makes_it_no_stricter(schema, good, bad):
+    assert Signature(schema).misfits({"a": good}) == []
+    assert Signature(schema).misfits({"a": bad}) != []
+
+
 def test_a_new_description_is_no_new_signature():
     assert Signature(ID | {"description": "Reworded."}) == Signature(ID) != Signature(NAME)
 

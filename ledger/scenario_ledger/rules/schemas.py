@@ -15,6 +15,7 @@ BOUNDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("minProperties", "maxProperties", "minContains", "maxContains"), _NUMBER),
     "uniqueItems": (bool,),
     "pattern": (str,),
+    "format": (str,),
 }
 _ONE_SCHEMA = {
     *("items", "additionalItems", "unevaluatedItems", "contains", "not", "if", "then", "else"),
@@ -93,7 +94,8 @@ class _Translator:
         """The keyword's value in standard spelling, or None to leave the keyword out."""
         if keyword in BOUNDS:
             is_usable = isinstance(value, BOUNDS[keyword]) and _is_usable(keyword, value)
-            return value if self._keep_bounds and is_usable else None
+            is_lenient = keyword == "minContains" and value == 0  # without it, `contains` wants one
+            return value if is_lenient or (self._keep_bounds and is_usable) else None
         if keyword == "type":
             names = {str(name).lower() for name in (value if isinstance(value, list) else [value])}
             return sorted(names) if names and names <= _TYPES else None
@@ -164,8 +166,8 @@ def _with_unquoted(values: list[Json], types: list[str]) -> list[Json]:
 
 def _or_null(schema: dict[str, Json]) -> Json:
     if schema.keys() & {"$ref", "allOf", "anyOf", "oneOf"}:
-        tables = {name: schema.pop(name) for name in schema.keys() & {"$defs", "defs"}}
-        return {"anyOf": [schema, {"type": ["null"]}], **tables}
+        # The judge lets null past these. Wrapping them in an `anyOf` would move a `$ref`'s target.
+        schema["nullable"] = True
     if "type" in schema:
         schema["type"] = sorted({*schema["type"], "null"})
     if "enum" in schema:

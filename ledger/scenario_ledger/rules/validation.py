@@ -44,8 +44,11 @@ class Problem(NamedTuple):
 class Judge:
     def __init__(self, schema: StandardSchema) -> None:
         self._draft = draft = _DRAFTS[schema.draft]
-        guarded = {name: self._guarded(name) for name in _REFERENCES if name in draft.VALIDATORS}
-        extended = jsonschema.validators.extend(draft, guarded)  # type: ignore[no-untyped-call]
+        rules = {name: self._guarded(name) for name in _REFERENCES if name in draft.VALIDATORS}
+        rules |= {name: self._lenient(name) for name in ("oneOf", "if") if name in draft.VALIDATORS}
+        for name in ("$ref", "allOf", "anyOf", "oneOf"):
+            rules[name] = _past_null(rules.get(name, draft.VALIDATORS[name]))
+        extended = jsonschema.validators.extend(draft, rules)  # type: ignore[no-untyped-call]
         # Given a registry of its own, jsonschema fetches nothing.
         self._validator = extended(schema.root, registry=Registry())
         self._following: set[tuple[int, int]] = set()
@@ -89,6 +92,27 @@ class Judge:
 
         return follow
 
+    def _lenient(self, keyword: str) -> Any:
+        """Formats are not checked, so a choice that turns on one could go either way."""
+        rules = self._draft.VALIDATORS
+
+        def choose(validator: Any, condition: Json, value: Json, schema: Json) -> Any:
+            if not self._has_format(condition, set()):
+                return rules[keyword](validator, condition, value, schema)
+            return rules["anyOf"](validator, condition, value, schema) if keyword == "oneOf" else ()
+
+        return choose
+
+    def _has_format(self, schema: Json, followed: set[str]) -> bool:
+        if not isinstance(schema, dict):
+            return isinstance(schema, list) and any(self._has_format(s, followed) for s in schema)
+        inner = list(schema.values())
+        if isinstance(target := schema.get("$ref"), str) and target not in followed:
+            followed.add(target)
+            with suppress(*_BROKEN_REFERENCE):
+                inner.append(self._resolver.lookup(target).contents)
+        return isinstance(schema.get("format"), str) or self._has_format(inner, followed)
+
     @cached_property
     def _resolver(self) -> Any:
         specification = specification_with(self._draft.ID_OF(self._draft.META_SCHEMA))
@@ -123,6 +147,14 @@ class _Listed(NamedTuple):
 
     def has(self, name: str) -> bool:
         return name in self.names or any(re.search(pattern, name) for pattern in self.patterns)
+
+
+def _past_null(rule: Any) -> Any:
+    def apply(validator: Any, held: Json, value: Json, schema: Json) -> Any:
+        is_allowed = value is None and schema.get("nullable") is True
+        return () if is_allowed else rule(validator, held, value, schema)
+
+    return apply
 
 
 def _branches(schema: dict[str, Json]) -> Iterator[Json]:
