@@ -34,7 +34,7 @@ def text_with(place, *contents):
     [
         ("{type: tool-call-f1, value: [a, b]}", "ab"),
         ("{type: tool-call-f1, value: 'a, b', threshold: 1}", "ab"),
-        ("{type: tool-call-f1, value: [a, b], threshold: 0.8}", ""),
+        ("{type: tool-call-f1, value: [a, b], threshold: 0.8}", "ab"),
         ("{type: tool-call-f1, value: [a], weight: 0}", ""),
         ("{type: not-tool-call-f1, value: [a]}", ""),
         ("{type: tool-call-f1, value: '{{ want }}'}", "w"),
@@ -53,7 +53,7 @@ def text_with(place, *contents):
         ("{type: 'trajectory:tool-sequence', value: {steps: [a, {name: b}]}}", "ab"),
         ("{type: 'trajectory:tool-args-match', value: {name: a, args: {x: 1}}}", "a"),
         ("{type: assert-set, assert: [{type: tool-call-f1, value: [a]}]}", "a"),
-        ("{type: assert-set, threshold: 0.5, assert: [{type: tool-call-f1, value: [a]}]}", ""),
+        ("{type: assert-set, threshold: 0.5, assert: [{type: tool-call-f1, value: [a]}]}", "a"),
         ("{$ref: '#/assertionTemplates/t'}", "t"),
         ("{$ref: '#/assertionTemplates/loop'}", ""),
         ("{type: contains, value: a}", ""),
@@ -76,7 +76,7 @@ tests:
   - description: exempt
     options: {disableDefaultAsserts: true}
   - description: lenient
-    threshold: 0.5
+    threshold: 0
 """
 
 
@@ -192,7 +192,7 @@ def test_pydantic_evals_has_needs_in_short_and_long_forms_and_at_the_root():
 
 def test_a_span_query_needs_what_all_its_matches_have():
     a, b, c, d = ({"has_attributes": {"gen_ai.tool.name": name}} for name in "abcd")
-    query = {"and_": [a, {"some_child_has": b}], "or_": [c], "not_": d}
+    query = {"and_": [a, {"some_child_has": b}], "or_": [c, {"name_equals": "x"}], "not_": d}
     case = {"inputs": "Hi", "evaluators": [{"HasMatchingSpan": {"query": query}}]}
     assert only(opened({"cases": [case]})).needs.tools == ("a", "b")
 

@@ -1,6 +1,7 @@
 """Google ADK's eval sets, current and older. In the oldest form, a file is one case's turns."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
@@ -9,14 +10,17 @@ from scenario_ledger.model import Call, Json, Layout, NotAScenario, ValuePath
 from scenario_ledger.names import Name
 from scenario_ledger.suites.dialects.base import (
     Dialect,
-    Mention,
-    Reading,
     call_in,
     field,
     items,
     key_text,
-    needed_tools,
+)
+from scenario_ledger.suites.dialects.freeform import all_in, traced
+from scenario_ledger.suites.dialects.needs import (
+    Mention,
+    Reading,
     numbered,
+    reading_of,
 )
 from scenario_ledger.suites.syntax.base import ListPath
 
@@ -86,7 +90,8 @@ class Adk(Dialect):
     layout = Layout("adk")
     lists = (("eval_cases",), ("evalCases",), ())
     provided_tools = frozenset(
-        {"transfer_to_agent", "adk_request_confirmation", "adk_request_credential"}
+        {"transfer_to_agent", "set_model_response"}
+        | {"adk_request_confirmation", "adk_request_credential", "adk_request_input"}
     )
     if_empty = "ADK raises an error on an eval set with no cases"
 
@@ -108,7 +113,7 @@ class Adk(Dialect):
             key = key_text(OlderCase.model_validate(case).name, "name")
         else:
             key = key_text(Case.model_validate(case).eval_id, "eval_id")
-        return Reading(key, key, needed_tools(_mentions(case)))
+        return reading_of(key, key, _mentions(case))
 
     def mentions(self, case: Json) -> Iterator[Mention]:
         return numbered(_mentions(case))
@@ -131,6 +136,14 @@ def _is_older(case: Json) -> bool:
     return isinstance(case, dict) and "data" in case and not case.keys() & {"eval_id", "evalId"}
 
 
+def _added_by_hand(holder: Json, at: ValuePath) -> Iterator[Mention]:
+    """People keep the older field on a current case or turn, for checks of their own."""
+    uses, at = field(holder, at, "expectedToolUse", "expected_tool_use")
+    if uses:
+        with suppress(NotAScenario):  # ADK ignores the field, so it may hold anything
+            yield from list(all_in(traced(uses, at)))
+
+
 def _mentions(case: Json) -> Iterator[Mention]:
     if _is_older(case):
         for turn, turn_at in items(case, (), "data"):
@@ -140,7 +153,9 @@ def _mentions(case: Json) -> Iterator[Mention]:
                 )
                 yield Mention(call_in(0, use, at, *names))
         return
+    yield from _added_by_hand(case, ())
     for turn, turn_at in items(case, (), "conversation"):
+        yield from _added_by_hand(turn, turn_at)
         data = field(turn, turn_at, "intermediateData", "intermediate_data")
         parts = [
             part
@@ -156,7 +171,7 @@ def _mentions(case: Json) -> Iterator[Mention]:
         answers = (field(*part, "functionResponse", "function_response") for part in parts)
         for answer, at in (*items(*data, "toolResponses", "tool_responses"), *answers):
             if isinstance(answer, dict) and isinstance(answer.get("name"), str):
-                yield Mention(Call(0, answer["name"], None, (*at, "name")), needed=False)
+                yield Mention(Call(0, answer["name"], None, (*at, "name")), "optional")
 
 
 ADK = Adk()

@@ -3,37 +3,26 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from scenario_ledger import limits
 from scenario_ledger.model import Call, Json, Layout, Needs, NotAScenario, ValuePath
+from scenario_ledger.suites.dialects.needs import (
+    Mention,
+    Reading,
+)
 from scenario_ledger.suites.syntax.base import ListPath
+
+NAME_FIELDS = ("name", "tool", "tool_name", "toolName", "function", "function_name", "fn")
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ARGUMENT_FIELDS = (
     "arguments", "args", "input", "parameters", "params", "kwargs", "tool_input", "toolInput",
     "tool_args", "toolArgs", "input_parameters", "inputParameters",
 )  # fmt: skip
-_BETWEEN_NAMES = re.compile(r"(?:^|\n) *(?:[-*•]|\d+[.)]) |[,;|\n]| (?:->|→|>|\+) ")
-_NO_TOOL = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "(none)", "null", "nan"}
 _NOT_ARGUMENTS = re.compile("result|output|response|return|error|meta|info", re.IGNORECASE)
-
-
-class Reading(NamedTuple):
-    key: str  # empty if the case states none
-    name: str
-    tools: Collection[str]
-    sub_goals: Sequence[str] = ()
-
-
-class Mention(NamedTuple):
-    """A tool's name in a case. One that the case can pass without is renamed, but is no need."""
-
-    call: Call
-    needed: bool = True
-    shared: bool = False  # it sits in the text around the cases, and its paths start there
 
 
 class Dialect(ABC):
@@ -67,8 +56,8 @@ class Dialect(ABC):
         """The calls without which the case cannot pass."""
         return [
             call._replace(tool_at=None, arguments_at=None) if shared else call
-            for call, needed, shared in self.mentions(case)
-            if needed
+            for call, role, shared, _ in self.mentions(case)
+            if role == "required"
         ]
 
     def within(self, around: Json) -> Self:
@@ -106,7 +95,7 @@ class Dialect(ABC):
         return None
 
     def argument_lists(self, call: Call) -> Sequence[ValuePath]:
-        """Where a case lists the names of a call's arguments."""
+        """Where a case names a call's arguments again, in a list or as an object's fields."""
         return ()
 
     def require_form(self, case: Json, path: ListPath, others: Iterator[Json]) -> None:
@@ -116,6 +105,18 @@ class Dialect(ABC):
     def hides_needs(self, case: Json) -> bool:
         """Whether code checks the case, so that it may need tools that it does not name."""
         return False
+
+    def guess_in(self, case: Json) -> str | None:
+        """If the case could mean all of some tools or any, which was taken and how to change it."""
+        return None
+
+    def is_prose(self, case: Json, at: ValuePath) -> bool:
+        """Whether the text that names a tool also goes into a prompt."""
+        return False
+
+    def key_files(self, stem: str) -> Sequence[str]:
+        """Files beside a file of cases that list their keys."""
+        return ()
 
 
 class InvalidKey(NotAScenario):
@@ -162,15 +163,6 @@ def tool_name(value: Json) -> str:
     return str(value)
 
 
-def names_in(text: str) -> list[str]:
-    """A spreadsheet's cell holds several names in one text, or a word for none."""
-    if text.startswith("[") or _BETWEEN_NAMES.search(text):
-        names = [name.strip(" \r'\"") for name in _BETWEEN_NAMES.split(text.strip("[]"))]
-    else:
-        names = [text]
-    return [tool_name(name) for name in names if name.strip().lower() not in _NO_TOOL]
-
-
 def items(holder: Json, at: ValuePath, *spellings: str) -> Iterator[tuple[Json, ValuePath]]:
     """Each item of the list in a field, with its path."""
     found, at = field(holder, at, *spellings)
@@ -211,15 +203,3 @@ def with_arguments(call: Call, held: Json, at: ValuePath | None) -> Call:
     if not isinstance(arguments, dict | None):
         return call._replace(unread=True)
     return call._replace(arguments=arguments, arguments_at=at)
-
-
-def numbered(mentions: Iterator[Mention]) -> Iterator[Mention]:
-    """Number the needed calls from 1, for a dialect that has no steps of its own."""
-    step = 0
-    for call, needed, shared in mentions:
-        step += needed
-        yield Mention(Call(step, *call[1:]), needed, shared)
-
-
-def needed_tools(mentions: Iterator[Mention]) -> list[str]:
-    return [call.tool for call, needed, _ in mentions if needed]

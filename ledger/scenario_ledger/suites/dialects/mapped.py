@@ -1,9 +1,10 @@
 """Any other suite, read through JMESPath expressions that the user gives."""
 
-import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
+from itertools import chain
 from typing import Self
 
 import jmespath
@@ -11,27 +12,51 @@ from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.model import Call, Json, Layout, NotAScenario, ValuePath
+from scenario_ledger.model import Json, Layout, ValuePath
 from scenario_ledger.suites.dialects.base import (
+    NAME_FIELDS,
     Dialect,
-    Mention,
-    Reading,
     call_in,
-    field,
     key_text,
-    names_in,
-    numbered,
     optional_key,
 )
-from scenario_ledger.suites.dialects.hint import NAME_FIELDS
+from scenario_ledger.suites.dialects.freeform import all_in, any_in, path_of, plain_names, traced
+from scenario_ledger.suites.dialects.needs import (
+    Mention,
+    Reading,
+    numbered,
+    reading_of,
+)
 from scenario_ledger.suites.syntax.base import ListPath
 from scenario_ledger.suites.syntax.values import value_at
-from scenario_ledger.wording import code
+from scenario_ledger.wording import code, flag
 
 _SCHEMA_FIELDS = {"inputSchema", "input_schema", "parameters", "function"}
+# What the name of the field with the calls says of a list, or of `a|b`, in it.
+_ONE_TOOL = re.compile(r"tool[\s_-]?(?:name)?$", re.IGNORECASE)
+_SEVERAL_TOOLS = re.compile("(?:s|list|sequence|chain|order|trajectory)$|s[ _]", re.IGNORECASE)
+_VAGUE = re.compile("expect(?:ed)?|want(?:ed)?|answer|target|label|gold", re.IGNORECASE)
 
-# jmespath's functions know a value's type by its class's name, so each keeps its base's.
-_TRACEABLE = {kind: type(kind.__name__, (kind,), {}) for kind in (str, int, float, dict)}
+
+class _Expression:
+    """JMESPath that also finds a column whose heading is in another letter case."""
+
+    def __init__(self, option: str, text: str | None, *, any_case: bool = True) -> None:
+        self._compiled = _compile(option, text) if text else None
+        tree: Json = self._compiled.parsed if self._compiled else {}
+        self._spellings = {name.casefold(): name for name in _fields_in(tree) if any_case}
+        self.plain_path = _plain_path(tree)
+
+    def search(self, case: Json) -> Json:
+        if not self._compiled:
+            return None
+        path = self.plain_path  # the usual kind, which jmespath is many times slower to follow
+        found = value_at(case, path) if path else self._compiled.search(case)
+        if found is None or found == []:
+            spelled = {self._spellings.get(name.casefold()): held for name, held in case.items()}
+            if aliases := {n: held for n, held in spelled.items() if n and n not in case}:
+                return self._compiled.search(aliases | case)
+        return found
 
 
 class Mapped(Dialect):
@@ -43,14 +68,21 @@ class Mapped(Dialect):
         self.layout = layout
         self.keys = "required" if layout.key else "optional"
         self._key_field = layout.key or "id"
-        self._key = _compile("--key", self._key_field)
-        self._calls = _compile("--calls", layout.calls or "`null`")
+        # With no --key, a case that has `ID` was given a key, and must keep it.
+        self._key = _Expression("--key", self._key_field, any_case=bool(layout.key))
+        self._calls = _Expression("--calls", layout.calls)
+        self._any_of = _Expression("--any-of", layout.any_of)
+        self._forbids = _Expression("--forbids", layout.forbids)
         self.lists = (_list_path(_compile("--cases", layout.cases).parsed) if layout.cases else (),)
+        self._calls_field = "".join(self._calls.plain_path[-1:])
+        self._holds_one_tool = bool(_ONE_TOOL.search(self._calls_field))
+        self._holds_several = bool(_SEVERAL_TOOLS.search(self._calls_field))
 
     def recognises(self, case: dict[str, Json]) -> bool:
         with suppress(JMESPathError):
             has_key = self._key.search(case) is not None and _SCHEMA_FIELDS.isdisjoint(case)
-            return has_key or self._calls.search(case) is not None
+            slots = (self._calls, self._any_of, self._forbids)
+            return has_key or any(slot.search(case) is not None for slot in slots)
         return False
 
     def reference(self, item: Json) -> str | None:
@@ -66,71 +98,85 @@ class Mapped(Dialect):
     def read(self, case: Json) -> Reading:
         as_key = key_text if self.keys == "required" else optional_key
         key = as_key(self._key.search(case), self._key_field)
-        return Reading(key, key, [call.tool for call in _calls(self._calls.search(case), case)])
+        if self._any_of.search(case) or self._forbids.search(case):
+            return reading_of(key, key, self._mentions(traced(case)))
+        found = self._calls.search(case)
+        if not self._is_either(found) and (names := plain_names(found)) is not None:
+            return Reading(key, key, names)
+        return reading_of(key, key, self._in_calls(found))
 
     def mentions(self, case: Json) -> Iterator[Mention]:
-        return numbered(map(Mention, _calls(self._calls.search(_traceable(case, ())), case)))
+        return numbered(_with_arguments_beside(m, case) for m in self._mentions(traced(case)))
 
     def key_at(self, case: Json) -> ValuePath | None:
-        return _path_of(self._key.search(_traceable(case, ())))
+        return path_of(self._key.search(traced(case)))
 
-
-def _traceable(value: Json, at: ValuePath) -> Json:
-    """A copy whose values know their paths, so that what an expression finds can be rewritten."""
-    if isinstance(value, list):
-        return [_traceable(item, (*at, index)) for index, item in enumerate(value)]
-    if type(value) not in _TRACEABLE:
-        return value
-    kind = _TRACEABLE[type(value)]
-    if isinstance(value, dict):
-        value = {name: _traceable(item, (*at, name)) for name, item in value.items()}
-    copy = kind(value)
-    copy.at = at
-    return copy
-
-
-def _path_of(found: Json) -> ValuePath | None:
-    """None for a value that the expression made."""
-    return getattr(found, "at", None)
-
-
-def _calls(found: Json, case: Json) -> Iterator[Call]:
-    if isinstance(found, list):
-        for item in found:
-            yield from _calls(item, case)
-    elif isinstance(found, str):
-        at = _path_of(found)
-        for name in names_in(found):
-            yield Call(0, name, None, at, _arguments_beside(at, case))
-    elif found is not None and found is not False:  # `tool: false` expects no call
-        yield _call_of(found, case)
-
-
-def _call_of(found: Json, case: Json) -> Call:
-    if isinstance(found, dict) and "name" not in found and isinstance(found.get("function"), dict):
-        found = found["function"]
-    name, (*_, name_field) = field(found, (), *NAME_FIELDS)
-    if not isinstance(name, str):
-        raise NotAScenario(
-            "--calls must give tool names, or objects with `name` and `arguments` as "
-            "`steps[].{name: tool, arguments: input}` does"
-        )
-    call = call_in(0, found, _path_of(found) or (), str(name_field), "arguments")
-    if _path_of(found) is None:
-        held = value_at(found, call.arguments_at) if call.arguments_at else None
-        at = _arguments_beside(_path_of(name), case) if held is None else _path_of(held)
-        call = call._replace(tool_at=_path_of(name), arguments_at=at)
-    if _path_of(name) is not None and call.arguments:
-        call = call._replace(arguments=json.loads(json.dumps(call.arguments)))  # plain types again
-    return call
-
-
-def _arguments_beside(name_at: ValuePath | None, case: Json) -> ValuePath | None:
-    """Where a rename finds the arguments of a call whose mapping gives only its name."""
-    if not name_at or name_at[-1] not in NAME_FIELDS:
+    def guess_in(self, case: Json) -> str | None:
+        calls = self.layout.calls
+        if not (self._calls_field and calls) or calls in (self.layout.any_of, self.layout.forbids):
+            return None
+        found = self._calls.search(case)
+        if self._is_either(found):
+            to_change = flag("--calls", f"[{calls}][]")
+            return f"any one of a list in {code(calls)} is enough. To need all, use {to_change}"
+        has_bars = self._holds_several and isinstance(found, str) and "|" in found
+        if has_bars or (_VAGUE.fullmatch(self._calls_field) and len(plain_names(found) or ()) > 1):
+            to_change = flag("--any-of", calls)
+            return f"all the tools in {code(calls)} are needed. If one is enough, use {to_change}"
         return None
-    call = call_in(0, value_at(case, name_at[:-1]), name_at[:-1], str(name_at[-1]), "arguments")
-    return None if call.arguments is None else call.arguments_at
+
+    def _mentions(self, case: Json) -> Iterator[Mention]:
+        """What --any-of or --forbids finds is theirs, even if --calls finds it too."""
+        found = self._any_of.search(case)
+        has_groups = isinstance(found, list) and any(isinstance(item, list) for item in found)
+        special = [
+            *(mention for group in (found if has_groups else [found]) for mention in any_in(group)),
+            *(Mention(ban.call, "forbidden") for ban in all_in(self._forbids.search(case))),
+        ]
+        taken = {(mention.call.tool, mention.call.tool_at) for mention in special}
+        for mention in self._in_calls(self._calls.search(case)):
+            if (mention.call.tool, mention.call.tool_at) not in taken:
+                yield mention
+        yield from special
+
+    def _in_calls(self, found: Json) -> Iterator[Mention]:
+        if self._is_either(found):
+            return any_in(found)
+        return all_in(found, bars_part_steps=self._holds_several)
+
+    def _is_either(self, found: Json) -> bool:
+        """A list in a field that is named for one tool."""
+        return self._holds_one_tool and isinstance(found, list) and len(found) > 1
+
+
+def _with_arguments_beside(mention: Mention, case: Json) -> Mention:
+    """Tell a rename where the arguments are, if the mapping gives only the call's name."""
+    call, at = mention.call, mention.call.tool_at
+    if call.arguments_at or call.arguments is not None or call.unread:
+        return mention
+    if not at or at[-1] not in NAME_FIELDS:
+        return mention
+    whole = call_in(0, value_at(case, at[:-1]), at[:-1], str(at[-1]), "arguments")
+    if whole.arguments is None:
+        return mention
+    return mention._replace(call=call._replace(arguments_at=whole.arguments_at))
+
+
+def _fields_in(node: Json) -> Iterator[str]:
+    if isinstance(node, dict):
+        if node.get("type") == "field":
+            yield node["value"]
+        for child in node.get("children", ()):
+            yield from _fields_in(child)
+
+
+def _plain_path(node: Json) -> ListPath:
+    """The fields of an expression such as `a.b`, and nothing for any other."""
+    if node.get("type") == "field":
+        return (node["value"],)
+    is_dotted = node.get("type") == "subexpression"
+    paths = [_plain_path(child) for child in node["children"]] if is_dotted else []
+    return tuple(chain(*paths)) if all(paths) else ()
 
 
 def _compile(option: str, expression: str) -> ParsedResult:

@@ -1,22 +1,24 @@
 """agent-learning-kit's scenario.json, in its own folder or as an item of a list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Required
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from scenario_ledger.keys import derive_key
-from scenario_ledger.model import Json, Layout, ValuePath
+from scenario_ledger.model import Call, Json, Layout, ValuePath
 from scenario_ledger.names import Name
 from scenario_ledger.suites.dialects.base import (
     Dialect,
     InvalidKey,
-    Mention,
-    Reading,
     call_in,
     items,
     key_text,
+)
+from scenario_ledger.suites.dialects.needs import (
+    Mention,
+    Reading,
 )
 
 
@@ -71,6 +73,9 @@ class Scenarios(Dialect):
 
     def key_at(self, case: Json) -> ValuePath:
         return ("scenario_key",)
+
+    def argument_lists(self, call: Call) -> Sequence[ValuePath]:
+        return [(*call.tool_at[:-1], "fixed")] if call.tool_at else []
 
 
 SCENARIOS = Scenarios("scenarios")

@@ -10,12 +10,14 @@ from scenario_ledger.model import Call, Json, Layout, Needs, ValuePath
 from scenario_ledger.names import Name
 from scenario_ledger.suites.dialects.base import (
     Dialect,
-    Mention,
-    Reading,
     call_in,
     items,
     key_text,
-    needed_tools,
+)
+from scenario_ledger.suites.dialects.needs import (
+    Mention,
+    Reading,
+    reading_of,
 )
 
 # The banking domain's agent reaches some tools only through these, by an argument.
@@ -55,7 +57,7 @@ class Tau2(Dialect):
         actions = (task.get("evaluation_criteria") or {}).get("actions") or ()
         tools = {action["name"] for action in actions if action.get("requestor") != "user"}
         if not _GATEWAYS.isdisjoint(tools):
-            return Reading(key, key, needed_tools(self.mentions(case)))
+            return reading_of(key, key, self.mentions(case))
         return Reading(key, key, tools)
 
     def mentions(self, case: Json) -> Iterator[Mention]:
@@ -73,6 +75,9 @@ class Tau2(Dialect):
     def is_settled(self, needs: Needs) -> bool:
         # Format 1 did not record the tools behind a gateway.
         return _GATEWAYS.isdisjoint(needs.tools)
+
+    def key_files(self, stem: str) -> Sequence[str]:
+        return [f"split_{stem}.json"]  # tau2 runs only the ids of the chosen split
 
     def argument_lists(self, call: Call) -> Sequence[ValuePath]:
         at = call.tool_at

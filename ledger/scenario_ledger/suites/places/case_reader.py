@@ -52,7 +52,7 @@ class CaseReader:
             check_nesting(document)
         if not isinstance(document, dict):
             raise NotAScenario("it is not a JSON object")
-        key, name, tools, sub_goals = self._dialect_for(content).read(document)
+        key, name, tools, sub_goals, any_of, forbids = self._dialect_for(content).read(document)
         if len(text) > limits.SCENARIO_BYTES // 4 and len(text.encode()) > limits.SCENARIO_BYTES:
             raise too_large(f"The scenario {code(key)} in {self.label}", limits.SCENARIO_BYTES)
         if key.isdigit() and key not in self._stored.records:
@@ -60,7 +60,8 @@ class CaseReader:
         digest = fingerprint = sha256(text)
         if self.dialect.keys == "required":
             fingerprint = self._fingerprint(key, content, digest)
-        return Scenario(key, name, needs_of(tools, sub_goals), fingerprint, digest, content)
+        needs = needs_of(tools, sub_goals, any_of, forbids)
+        return Scenario(key, name, needs, fingerprint, digest, content)
 
     def calls(self, content: Content) -> list[Call]:
         with as_not_a_scenario():

@@ -1,0 +1,172 @@
+"""Calls as people write them where no framework says how: texts, objects and lists of both."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from scenario_ledger.model import Call, Json, NotAScenario, ValuePath
+from scenario_ledger.suites.dialects.base import NAME_FIELDS, call_in
+from scenario_ledger.suites.dialects.names import Choice, choices_in, is_one_name, names_matching
+from scenario_ledger.suites.dialects.needs import Mention, Role, as_role, named, one_of
+from scenario_ledger.suites.syntax.values import value_at
+
+# What a field's name says, in lower case and without separators or any word of `_FILLER`.
+_MEANINGS = {
+    word: meaning
+    for meaning, words in {
+        "required": "required require must all allof",
+        "alternative": "any anyof oneof either requireany acceptable accept alternatives",
+        "optional": "optional allowed allow may permitted",
+        "forbidden": "forbidden forbid forbids not no never mustnot shouldnot disallowed "
+        "prohibited banned unexpected",
+        "least": "min minimum atleast",
+        "most": "max maximum atmost",
+        "exactly": "count times",
+        "pattern": "pattern regex",
+    }.items()
+    for word in words.split()
+}
+_FILLER = re.compile(r"[\s_-]|(?<!un)expect(?:ed)?|tools?|call(?:s|ed)?|used?|names?")
+_LIST_OF_CALLS = re.compile("(?:expected)?(?:tools|toolnames|toolcalls|calls|toolsused)")
+_ROLES: dict[str | None, Role] = {r: r for r in ("required", "optional", "forbidden")}
+_NAMING = {*_ROLES, "alternative", "pattern"}
+
+# jmespath's functions know a value's type by its class's name, so each keeps its base's.
+_TRACED = {kind: type(kind.__name__, (kind,), {}) for kind in (str, int, float, dict)}
+
+
+def traced(value: Json, at: ValuePath = ()) -> Json:
+    """A copy whose values know their paths, so that what is found in it can be rewritten."""
+    if isinstance(value, list):
+        return [traced(item, (*at, index)) for index, item in enumerate(value)]
+    if type(value) not in _TRACED:
+        return value
+    kind = _TRACED[type(value)]
+    if isinstance(value, dict):
+        value = {name: traced(item, (*at, name)) for name, item in value.items()}
+    copy = kind(value)
+    copy.at = at
+    return copy
+
+
+def path_of(found: Json) -> ValuePath | None:
+    """None for a value that is not traced, or that an expression made."""
+    return getattr(found, "at", None)
+
+
+def plain_names(found: Json) -> list[str] | None:
+    """The quick way to read the usual case. None unless each item just names a required tool."""
+    names = []
+    for item in found if isinstance(found, list) else () if found is None else (found,):
+        if isinstance(item, dict):
+            item = item.get(_sole_name_field(tuple(item)))
+        if not (isinstance(item, str) and is_one_name(item)):
+            return None
+        names.append(item)
+    return names
+
+
+def all_in(found: Json, *, bars_part_steps: bool = False) -> Iterator[Mention]:
+    """Every tool that a value names. Each is required unless the value says otherwise."""
+    if isinstance(found, list):
+        for item in found:
+            yield from all_in(item)
+    elif isinstance(found, str):
+        for choice in choices_in(found, bars_part_steps=bars_part_steps):
+            yield from _either(choice, Call(0, "", None, path_of(found)))
+    elif isinstance(found, dict):
+        yield from _in_object(found)
+    elif found is not None and found is not False:  # `tool: false` expects no call
+        raise _no_call()
+
+
+def any_in(found: Json) -> Iterator[Mention]:
+    """The same, where one item of a list, or one name of a text, is enough."""
+    if isinstance(found, list):
+        return one_of(map(all_in, found))
+    if isinstance(found, str):
+        return one_of([named(mention.call)] for mention in all_in(found))
+    return all_in(found)
+
+
+def _either(choice: Choice, call: Call) -> Iterator[Mention]:
+    if choice.has_arguments:
+        call = call._replace(arguments=None, arguments_at=None, unread=True)
+    mentions = [named(call._replace(tool=name)) for name in choice.names]
+    return one_of([mention] for mention in mentions) if mentions[1:] else iter(mentions)
+
+
+def _in_object(found: dict[str, Json]) -> Iterator[Mention]:
+    if "name" not in found and isinstance(found.get("function"), dict):
+        found = found["function"]
+    said = [(meaning, held) for name, held in found.items() if (meaning := _meaning(name))]
+    lists = [(meaning, held) for meaning, held in said if isinstance(held, list | str)]
+    name_field = next((name for name in NAME_FIELDS if found.get(name) is not None), None)
+    has_no_name = bool(found) and found.keys().isdisjoint(NAME_FIELDS)
+    if has_no_name and not any(meaning in _NAMING for meaning, _ in said):
+        raise _no_call()
+    mentions = list(_called(found, name_field)) if name_field else []
+    if name_field:  # beside it, `required` and lists of objects are likelier about its arguments
+        lists = [(m, held) for m, held in lists if m != "required" and _is_text(held)]
+    for meaning, held in lists:
+        if meaning in _ROLES:
+            yield from as_role(_ROLES[meaning], all_in(held))
+        elif meaning == "alternative" and held:
+            mentions = list(one_of([mentions, any_in(held)]) if mentions else any_in(held))
+        elif meaning == "pattern" and isinstance(held, str) and not name_field:
+            mentions += _either(Choice(names_matching(held)), Call(0, "", None, path_of(held)))
+    yield from as_role(_role_of(said), mentions)
+
+
+def _called(found: dict[str, Json], name_field: str) -> Iterator[Mention]:
+    name = found[name_field]
+    if not isinstance(name, str):
+        yield from any_in(name)  # `tool: [a, b]` has room for one call
+        return
+    call = call_in(0, found, path_of(found) or (), name_field, "arguments")
+    if path_of(found) is None:  # an expression made the object, perhaps of traced parts
+        held = value_at(found, call.arguments_at) if call.arguments_at else None
+        call = call._replace(tool_at=path_of(name), arguments_at=path_of(held))
+    if path_of(name) is not None and call.arguments:
+        call = call._replace(arguments=json.loads(json.dumps(call.arguments)))  # plain types again
+    for choice in choices_in(name):
+        yield from _either(choice, call)
+
+
+def _role_of(said: list[tuple[str, Json]]) -> Role:
+    """What an object's flags and counts say of its own call."""
+    marks = {f"{meaning}={held}" for meaning, held in said if isinstance(held, int)}
+    if marks & {"most=0", "exactly=0", "forbidden=True", "called=False"}:
+        return "forbidden"
+    return "optional" if marks & {"least=0", "optional=True", "required=False"} else "required"
+
+
+def _is_text(held: Json) -> bool:
+    return all(isinstance(item, str) for item in held)
+
+
+@lru_cache(maxsize=2**12)
+def _meaning(field_name: str) -> str | None:
+    word = re.sub(r"[\s_-]", "", field_name.lower())
+    if word in ("called", "shouldcall", "shouldbecalled"):
+        return "called"
+    if _LIST_OF_CALLS.fullmatch(word):
+        return "required"
+    meaning = _MEANINGS.get(_FILLER.sub("", word))
+    return None if meaning == "pattern" and "tool" not in word else meaning
+
+
+@lru_cache(maxsize=2**12)
+def _sole_name_field(fields: tuple[str, ...]) -> str | None:
+    """Where an object with these fields has its name, if none can say more about the need."""
+    if any(map(_meaning, fields)) or ("function" in fields and "name" not in fields):
+        return None
+    return next((name for name in NAME_FIELDS if name in fields), None)
+
+
+def _no_call() -> NotAScenario:
+    return NotAScenario(
+        "its calls must be tool names, or objects with `name` and `arguments`, as the mapping "
+        "`steps[].{name: tool, arguments: input}` gives"
+    )
