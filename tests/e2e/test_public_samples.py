@@ -150,7 +150,7 @@ TESTER = {"cases": "evals.tests", "key": "name", "calls": "expected_tool_calls.r
         ("promptfoo/pulse/promptfooconfig.yaml", {}, 16, 15),
         ("promptfoo/trajectory_adk.yaml", {}, 1, 1),
         ("promptfoo/anchors_hermes.yaml", {}, 12, 0),
-        ("made/promptfoo-git/promptfooconfig.yaml", {}, 11, 9),
+        ("made/promptfoo-git/promptfooconfig.yaml", {}, 11, 11),
         ("deepeval/goldens.csv", {}, 15, 15),
         ("made/deepeval_saved.csv", {}, 3, 2),
         ("made/deepeval_saved.json", {}, 3, 2),
