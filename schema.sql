@@ -232,7 +232,7 @@ CREATE VIEW key_history AS
     SELECT e.seq, e.suite, e.version, e.key, k.number, e.name, e.kind,
            coalesce(e.agent_version, v.agent_version) AS agent_version,
            e.reason, e.needs, e.missing, e.proof, e.gate, e.fingerprint,
-           v.action, v.author, v.recorded_at, e.state
+           v.action, v.author, v.recorded_at, e.state, v.seq AS version_seq
     FROM entries AS e
     CROSS JOIN scenario_keys AS k ON k.key = e.key AND k.suite = e.suite
     CROSS JOIN versions AS v ON v.suite = e.suite AND v.version = e.version;
@@ -295,10 +295,6 @@ CREATE VIEW suite_versions AS
     )
     WINDOW so_far AS (PARTITION BY suite ORDER BY version);
 
-CREATE VIEW key_links AS
-    -- Every key that continues another.
-    SELECT suite, key, old_suite, old_key, version FROM links;
-
 CREATE VIEW renames AS
     -- Every rename of a tool or an argument.
     SELECT suite, version, kind, tool, old, new FROM name_changes;
@@ -318,6 +314,110 @@ CREATE VIEW run_results AS
     SELECT r.run, r.suite, t.key, t.trial, t.outcome, t.score, t.seconds
     FROM imported_runs AS r
     CROSS JOIN imported_results AS t ON t.run_seq = r.seq;
+
+-------------------------------------------------------------------------------------------------
+-- A scenario's life, through renames of its key and moves between suites. Either is stored as the
+-- old key's removal, the new key's arrival and a link. Only these views need to know that.
+-- `version_seq`, `since` and `until` are the `seq` of a version, which orders all suites.
+-------------------------------------------------------------------------------------------------
+
+CREATE VIEW key_links AS
+    -- Every key that continues another. If the old key returns, at `until`, it starts a new life.
+    -- `arrival` and `departure` are the entries that only store the rename or the move. A link made
+    -- by hand, after the fact, may have neither.
+    SELECT l.suite, l.key, l.old_suite, l.old_key, l.version, l.seq,
+           v.seq AS version_seq, v.recorded_at,
+           CASE l.old_suite WHEN l.suite THEN 'renamed' ELSE 'moved' END AS kind,
+           (SELECT min(version_seq) FROM key_history
+            WHERE key = l.old_key AND suite = l.old_suite AND kind = 'returned'
+              AND version_seq > v.seq) AS until,
+           (SELECT max(seq) FROM entries
+            WHERE key = l.key AND suite = l.suite AND kind IN ('added', 'returned')
+              AND (version = l.version OR version < l.version AND suite <> l.old_suite)) AS arrival,
+           (SELECT max(seq) FROM key_history
+            WHERE key = l.old_key AND suite = l.old_suite AND kind = 'removed'
+              AND (version_seq = v.seq OR version_seq < v.seq AND suite <> l.suite)) AS departure
+    FROM links AS l
+    CROSS JOIN versions AS v ON v.suite = l.suite AND v.version = l.version;
+
+CREATE VIEW key_arrivals AS
+    -- The entries that set up a link's new key: its arrival, and if the scenario was dropped at the
+    -- time, the repeat of that drop.
+    SELECT l.suite, l.key, l.seq AS link, e.seq
+    FROM key_links AS l
+    CROSS JOIN entries AS a ON a.seq = l.arrival
+    CROSS JOIN entries AS e ON e.key = l.key AND e.suite = l.suite AND e.version = a.version
+    WHERE e.seq = a.seq OR e.state = 'dropped' AND 'dropped' = (
+        SELECT state FROM entries
+        WHERE key = l.old_key AND suite = l.old_suite AND seq < l.departure ORDER BY seq DESC LIMIT 1);
+
+CREATE VIEW key_spans AS
+    -- For each key, every key that its scenario has had, and when: from `since` to before `until`.
+    -- Its own span has no `link`. SQLite cannot narrow a recursive view to one key, so the walk back
+    -- is a subquery, which hands over the links that it found as JSON.
+    SELECT k.suite, k.key, coalesce(l.old_suite, k.suite) AS then_suite,
+           coalesce(l.old_key, k.key) AS then_key,
+           CAST((SELECT coalesce(max(until), 0) FROM key_links
+                 WHERE old_key = coalesce(l.old_key, k.key)
+                   AND old_suite = coalesce(l.old_suite, k.suite)
+                   AND (l.seq IS NULL OR until <= (SELECT version_seq FROM key_links WHERE seq = l.seq))
+                ) AS INTEGER) AS since,
+           (SELECT until FROM key_links WHERE seq = l.seq) AS until, l.seq AS link
+    FROM scenario_keys AS k
+    CROSS JOIN json_each(
+        CASE WHEN NOT EXISTS (SELECT 1 FROM links WHERE key = k.key AND suite = k.suite) THEN '[null]'
+        ELSE (
+            WITH RECURSIVE back (link, suite, key, linked, until) AS (
+                SELECT NULL, k.suite, k.key, NULL, NULL
+                UNION
+                SELECT step.seq, step.old_suite, step.old_key, step.version_seq, step.until
+                FROM back CROSS JOIN key_links AS step ON step.key = back.key AND step.suite = back.suite
+                WHERE (back.link IS NULL OR step.seq < back.link) AND NOT EXISTS (
+                    -- The key left and returned in between, so this link led to its earlier life.
+                    SELECT 1 FROM key_links
+                    WHERE old_key = back.key AND old_suite = back.suite AND until > step.version_seq
+                      AND (back.link IS NULL OR until <= back.linked)))
+            SELECT json_group_array(link)
+            FROM (SELECT min(link) AS link FROM back GROUP BY suite, key, until))
+        END) AS found
+    LEFT JOIN links AS l ON l.seq = found.value;
+
+CREATE VIEW timeline AS
+    -- Each key's whole life, in order of `version_seq`, `seq` and `link`. A rename or a move is one
+    -- step, which has a `link`; its `seq` is the entry that says how the scenario then stood.
+    -- Leave out the entries that are `bookkeeping` for it, and the rest is what a person would tell.
+    SELECT step.suite, step.key, v.seq AS version_seq, e.seq, step.link,
+           e.suite AS then_suite, e.key AS then_key, v.version, v.recorded_at,
+           coalesce(step.kind, e.kind) AS kind, e.state,
+           CASE WHEN step.link IS NULL THEN e.reason END AS reason,
+           CAST(step.link IS NULL AND (
+               EXISTS (SELECT 1 FROM key_links
+                       WHERE old_key = e.key AND old_suite = e.suite AND departure = e.seq)
+               OR EXISTS (SELECT 1 FROM key_arrivals
+                          WHERE key = e.key AND suite = e.suite AND seq = e.seq)
+           ) AS INTEGER) AS bookkeeping
+    FROM (
+        -- Its entries, under every key that it has had.
+        SELECT s.suite, s.key, h.seq, h.version, NULL AS link, NULL AS kind
+        FROM key_spans AS s
+        CROSS JOIN key_history AS h ON h.key = s.then_key AND h.suite = s.then_suite
+        WHERE h.version_seq >= s.since AND h.version_seq < coalesce(s.until, h.version_seq + 1)
+        UNION ALL
+        -- How it came to each key.
+        SELECT s.suite, s.key,
+               coalesce(
+                   (SELECT max(seq) FROM key_arrivals WHERE link = l.seq),
+                   (SELECT max(seq) FROM entries
+                    WHERE key = l.key AND suite = l.suite AND version <= l.version)),
+               coalesce((SELECT version FROM entries WHERE seq = l.arrival), l.version), l.seq, l.kind
+        FROM key_spans AS s CROSS JOIN key_links AS l ON l.seq = s.link
+        UNION ALL
+        -- How it left this key, if another continues it.
+        SELECT old_suite, old_key, departure, NULL, seq, kind
+        FROM key_links WHERE until IS NULL
+    ) AS step
+    CROSS JOIN entries AS e ON e.seq = step.seq
+    CROSS JOIN versions AS v ON v.suite = e.suite AND v.version = coalesce(step.version, e.version);
 
 -------------------------------------------------------------------------------------------------
 -- What holds now. "The latest row" is always one index probe, so a look-up by key does not slow
@@ -437,6 +537,17 @@ CREATE VIEW capability_usage AS
     -- Which live scenarios need each capability: what would be dropped if it went, or for an
     -- alternative, if its whole group did.
     SELECT suite, kind, capability, key, name, alternative FROM scenario_needs WHERE state = 'live';
+
+CREATE VIEW uncovered_tools AS
+    -- Tools in a suite's list that no live scenario of any suite needs, even as an alternative.
+    SELECT suite, name FROM capabilities
+    WHERE kind = 'tool' AND definition IS NOT NULL AND name NOT IN (
+        SELECT c.name
+        FROM (SELECT DISTINCT capability, alternative IS NOT NULL AS is_pattern
+              FROM capability_usage WHERE kind = 'tool') AS u
+        CROSS JOIN (SELECT DISTINCT name FROM capability_changes WHERE kind = 'tool') AS c
+        WHERE c.name = u.capability
+           OR u.is_pattern AND c.name GLOB replace(replace(u.capability, '[', '[[]'), '?', '[?]'));
 
 CREATE VIEW misfits AS
     -- Live scenarios whose calls no longer fit their tools' arguments, and since which version.

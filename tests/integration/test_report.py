@@ -124,9 +124,10 @@ def test_each_format_has_the_head_and_depends_only_on_the_ledger(story, tmp_path
     text = sl.report().render(format)
     assert sl.verify().head in text
     assert str(tmp_path) not in text
-    shutil.copyfile(LEDGER, "copy.db")
-    cli("report", "--ledger", "copy.db", "-o", f"report.{format}")
-    assert Path(f"report.{format}").read_bytes() == text.encode()
+    Path("copy").mkdir()
+    shutil.copy(LEDGER, "copy")
+    cli("report", "-o", f"report.{format}", cwd="copy")
+    assert Path(f"copy/report.{format}").read_bytes() == text.encode()
 
 
 def test_markdown_leads_with_stored_reasons_and_ends_with_what_waits(story):

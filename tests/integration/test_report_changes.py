@@ -12,7 +12,6 @@ from report_support import import_run, told
 from scenario_ledger.model import Entry, Kind
 from scenario_ledger.plan import CapabilityChange, Changes, VersionMetadata
 from scenario_ledger.reports.changes import TITLES
-from scenario_ledger.reports.moments import moments
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
@@ -117,7 +116,7 @@ def test_markdown_leads_with_the_present_and_gives_a_failed_restore_its_remedy(p
         "Scenario report: suite.json Now 1 live, 3 dropped, at version 3. 2 scenarios waiting for "
         "the tool quote. 1 scenario failed to restore. History, over versions 1 to 3: 3 dropped"
     )
-    assert "restore --from takes the mended copy" in text
+    assert "run scenario-ledger restore suite.json small --from mended.json." in text
     assert "next rebuild" not in text
 
 
@@ -151,7 +150,7 @@ class TestLinks:
     @staticmethod
     def kinds(key, suite="suite.json"):
         (life,) = (it for it in sl.report(suite=suite).suites[0].scenarios if it.key == key)
-        return [(it.version, it.kind, it.state) for it in moments(life)]
+        return [(it.version, it.kind, it.state) for it in life.moments]
 
     @both_formats
     def test_a_renamed_key_is_one_scenario_and_no_removal(self, project, format):

@@ -27,8 +27,11 @@ def history():
 
 def test_markdown_compares_the_last_two_runs_in_a_few_lines(flattering):
     assert (
-        "From the run `before` (version 1) to `during` (version 2). **Of the 2 scenarios that both "
-        "ran, just as many passed. The raw rate rose only because different scenarios ran.**\n\n"
+        "From the run `before` (version 1) to `during` (version 2). **No evidence of a change: "
+    ) in sl.report().render("md")
+    assert (
+        "The raw rate went from 50% to 100%: +50.0 points from scenarios that were dropped or left "
+        "out.\n\n"
         "- On common scenarios: 100% (2 of 2) → 100% (2 of 2)\n"
         "- Raw: 50% (2 of 4) → 100% (2 of 2)\n"
         "- 2 missing from the new run: dropped in version 2: the agent no longer has `discount` "
@@ -43,7 +46,7 @@ def test_regressions_fixes_and_edits_in_between_are_named(project, format):
     project.rebuild()
     import_run("new", {"find": "fail", "small": "pass", "quote": "fail", "big": "pass"})
     text = told(format).replace("(", "").replace(",", "")
-    for words in ("1 fewer passed", "2 regressed find quote", "1 fixed small", "between quote"):
+    for words in ("No evidence", "2 regressed find quote", "1 fixed small", "between quote"):
         assert words in text
     assert "only because" not in text
 

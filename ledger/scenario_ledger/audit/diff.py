@@ -3,8 +3,8 @@
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Needs, canonical_json, needs_from_json
 from scenario_ledger.results import Result
+from scenario_ledger.store.audits import restored_keys
 from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.store.models import Entries
 from scenario_ledger.store.reader import PastRecord, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
@@ -50,12 +50,7 @@ def diff(
         reader = SuiteReader(store, head.suite)
         before = {key: entry for key, entry in reader.entries_at(first).items() if entry.live}
         after = reader.entries_at(last)
-        restores = Entries.select(Entries.key).where(
-            (Entries.suite == head.suite)
-            & (Entries.kind == "restore")
-            & Entries.version.between(first + 1, last)
-        )
-        restored = {key for (key,) in store.rows(restores)}
+        restored = restored_keys(store, head.suite, first, last)
         arrived = [key for key, entry in after.items() if entry.live and key not in before]
         return Diff(
             suite=head.suite,

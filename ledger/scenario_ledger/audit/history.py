@@ -1,8 +1,6 @@
 """One key's life, and its content at any point of it."""
 
-import math
 from bisect import bisect_right
-from operator import itemgetter
 from pathlib import Path
 
 from pydantic import Field
@@ -11,14 +9,13 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.writing import writing
 from scenario_ledger.model import Content, Gate, Json, Kind, Proof, Record, State
 from scenario_ledger.results import Result, StoredNeeds
-from scenario_ledger.store.connection import Store
-from scenario_ledger.store.lineage import Lineage, SuiteKey
+from scenario_ledger.store.audits import entries_of_scenario
 from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.store.models import KeyHistory, Versions
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import runs_of_key
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, suite_of_key, version_number
+from scenario_ledger.store.timeline import SuiteKey, former_keys, present_key
 from scenario_ledger.suites.scenario_folder import with_code, write_folder
 from scenario_ledger.wording import code, unknown_key
 
@@ -83,22 +80,16 @@ def history(key: str, *, suite: WhichSuite | None = None, ledger: StrPath | None
 
 def history_of(reader: SuiteReader, key: str) -> History:
     store, record, here = reader.store, _record(reader, key), SuiteKey(reader.suite, key)
-    lineage = Lineage.of_key(store, *here)
-    formerly, now = lineage.formerly(*here), lineage.present(*here)
-    rows = _entry_rows(store, here)
-    for old in formerly:
-        # An old key that has returned is another scenario from then on.
-        until = max(link.until or math.inf for link in lineage.links if link.old == old)
-        rows += (row for row in _entry_rows(store, old) if row["moment"] < until)
-    rows.sort(key=itemgetter("seq"))
-    moments = [row["moment"] for row in rows]
+    formerly = dict.fromkeys(SuiteKey(it.old_suite, it.old_key) for it in former_keys(store, *here))
+    now, rows = present_key(store, *here), entries_of_scenario(store, *here)
+    moments = [row["version_seq"] for row in rows]
     return History(
         suite=reader.suite,
         key=key,
         number=record.number,
         state=record.state,
         entries=[HistoryEntry(**row) for row in rows],
-        formerly=[KeyInSuite(**old._asdict()) for old in formerly],
+        formerly=[KeyInSuite(**old._asdict()) for old in formerly if old != here],
         continued_as=None if now == here else KeyInSuite(**now._asdict()),
         runs=[
             HistoryRun(
@@ -112,18 +103,6 @@ def history_of(reader: SuiteReader, key: str) -> History:
             for ran in runs_of_key(store, *here)
         ],
     )
-
-
-def _entry_rows(store: Store, of: SuiteKey) -> list[dict[str, Json]]:
-    of_key = (KeyHistory.suite == of.suite) & (KeyHistory.key == of.key)
-    rows = store.dicts(KeyHistory.select().where(of_key).order_by(KeyHistory.seq))
-    theirs = (Versions.suite == of.suite) & Versions.version.in_([row["version"] for row in rows])
-    moments = dict(store.rows(Versions.select(Versions.version, Versions.seq).where(theirs)))
-    for before, row in zip([*rows[:1], *rows], rows, strict=False):
-        differs = row["fingerprint"] != before["fingerprint"]
-        row["mended"] = row["kind"] in ("restore", "returned") and differs
-        row["moment"] = moments[row["version"]]
-    return rows
 
 
 def show(

@@ -7,11 +7,11 @@ from scenario_ledger import limits
 from scenario_ledger.keys import fold_key
 from scenario_ledger.model import Needs
 from scenario_ledger.rules.retired_keys import why_renamed, why_retired
-from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import SuiteHead, WhichSuite, choose_suite, invocation_for
+from scenario_ledger.store.timeline import present_key
 from scenario_ledger.wording import code
 
 
@@ -45,7 +45,7 @@ def check_key(reader: SuiteReader, head: SuiteHead, key: str) -> KeyCheck:
         return KeyCheck(key, False, "scenario_key_taken", message)
     if alike := reader.retirements(fold_key(key)):
         retired = next((one for one in alike if one.key == key), alike[0])
-        now = Lineage.of_key(reader.store, head.suite, retired.key).present(head.suite, retired.key)
+        now = present_key(reader.store, head.suite, retired.key)
         if now != (head.suite, retired.key):
             moved_to = None if now.suite == head.suite else now.suite
             message = why_renamed(key, retired, now.key, moved_to)

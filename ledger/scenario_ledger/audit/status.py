@@ -5,9 +5,9 @@ from pydantic import Field
 from scenario_ledger.audit.rename_hints import rename_hints
 from scenario_ledger.model import CapabilityKind, Needs, merge_needs
 from scenario_ledger.results import LikelyRename, Misfit, Result, StoredNeeds
+from scenario_ledger.store import audits
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.store.models import BlockingCapabilities, DroppedKeys, Scenarios
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import (
@@ -78,16 +78,8 @@ def status_of(store: Store, head: SuiteHead) -> Status:
     waiting = reader.waiting_for()
     dropped = [
         DroppedKey(**row, waiting_for=waiting.get(row["key"], Needs()))
-        for row in store.dicts(
-            DroppedKeys.select().where(DroppedKeys.suite == head.suite).order_by(DroppedKeys.number)
-        )
+        for row in audits.dropped_keys(store, head.suite)
     ]
-    blocking = (
-        BlockingCapabilities.select()
-        .where(BlockingCapabilities.suite == head.suite)
-        .order_by(BlockingCapabilities.scenarios.desc(), BlockingCapabilities.capability)
-    )
-    live = Scenarios.select().where((Scenarios.suite == head.suite) & (Scenarios.state == "live"))
     absent = merge_needs(key.waiting_for for key in dropped)
     lack = not_declared(absent, harness=head.harness)
     advice = f"{lack}. {how_to_declare(absent, harness=head.harness)}"
@@ -96,10 +88,10 @@ def status_of(store: Store, head: SuiteHead) -> Status:
         suite=head.suite,
         version=head.version,
         agent_version=head.agent_version,
-        live=live.count(store.database),
+        live=audits.count_live(store, head.suite),
         dropped=dropped,
         pending=reader.pending_restores(),
-        blocking=[Blocker(**row) for row in store.dicts(blocking)],
+        blocking=[Blocker(**row) for row in audits.blocking_capabilities(store, head.suite)],
         interrupted=reader.unwritten() is not None,
         advice=advice if absent else "",
         head=head_hash(store),

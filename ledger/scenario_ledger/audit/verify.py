@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.results import Result
+from scenario_ledger.store.audits import integrity_problem
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import sound_chain
 from scenario_ledger.store.failures import Damaged, how_to_repair
@@ -64,7 +65,6 @@ def _check(store: Store, hashes: list[str], head: str | None) -> None:
         raise store.damaged(damage, how_to_repair(store.path))
     # On the file itself: a migrated copy has rewritten some of its tables.
     opened = Store.open(store.path) if store.is_scratch else nullcontext(store)
-    with opened as file, file.translating_errors():
-        ((finding,),) = file.connection.execute("PRAGMA integrity_check(1)")
-    if finding != "ok":
-        raise store.damaged(printable(finding), how_to_repair(store.path))
+    with opened as file:
+        if problem := integrity_problem(file):
+            raise store.damaged(printable(problem), how_to_repair(store.path))

@@ -1,29 +1,29 @@
 """Reading a report from the ledger."""
 
+from collections import defaultdict
 from collections.abc import Container
-from typing import TypeVar
 
 from scenario_ledger.audit.lost_versions import known_at
 from scenario_ledger.audit.status import status_of
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.reports.lives import lives
+from scenario_ledger.reports.advice import next_steps, reader_flags
+from scenario_ledger.reports.lives import Lives
 from scenario_ledger.reports.model import (
     DatedMisfit,
     Event,
-    Life,
     NameChange,
     Revision,
+    Step,
     SuiteReport,
     Timeline,
     Version,
 )
-from scenario_ledger.reports.past import EDITS, Past
 from scenario_ledger.reports.render import Report
 from scenario_ledger.reports.run_history import run_history
+from scenario_ledger.store import audits
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.store.models import Capabilities, Misfits, Renames, Scenarios, SuiteVersions
 from scenario_ledger.store.runs import runs_damage
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import (
@@ -35,7 +35,7 @@ from scenario_ledger.store.suites import (
     version_number,
 )
 
-_Dated = TypeVar("_Dated", Event, Revision, NameChange)
+_EDITS = ("changed", "amended")
 
 
 def report(
@@ -57,9 +57,9 @@ def report(
         if damage := runs_damage(store):
             raise store.damaged(damage)
         known = set() if base is None else known_at(store.path, base)
-        past = Past(store)
+        lives, uncovered = Lives(store), audits.uncovered_tools(store)
         suites = [
-            _suite_report(store, head, past, _versions(store, head, since, known), base)
+            _suite_report(store, head, _versions(store, head, since, known), lives, uncovered, base)
             for head in _chosen(store, suite, since)
         ]
         found = Report(head=head_hash(store), suites=suites)
@@ -78,70 +78,67 @@ def _versions(
 ) -> list[Version]:
     """Return the versions to cover. After a merge, `known` ones may lie between them."""
     after = 0 if since is None else version_number(head, since)
-    view = SuiteVersions
-    query = view.select().where((view.suite == head.suite) & (view.version > after))
     return [
         Version(**row)
-        for row in store.dicts(query.order_by(view.version))
+        for row in audits.versions_after(store, head.suite, after)
         if row["hash"] not in known and row["origin"] not in known
     ]
 
 
 def _suite_report(
-    store: Store, head: SuiteHead, past: Past, versions: list[Version], base: str | None
+    store: Store,
+    head: SuiteHead,
+    versions: list[Version],
+    lives: Lives,
+    uncovered: dict[str, list[str]],
+    base: str | None,
 ) -> SuiteReport:
     suite, status = head.suite, status_of(store, head)
-    numbers = {version.version for version in versions}
+    covered = {version.version for version in versions}
+    rows = audits.scenarios(store, suite)
+    scenarios = lives.of_suite(suite, rows)
+    steps = [step for step in lives.steps.values() if step.suite == suite]
+    events = [Event(**row) for row in audits.events(store, suite) if row["version"] in covered]
+    renames = [NameChange(**row) for row in audits.renames(store, suite)]
+    eventful = {it.key for it in events} | {it.key for it in status.dropped}
 
-    def covered(items: list[_Dated]) -> list[_Dated]:
-        return [item for item in items if item.version in numbers]
+    def revisions(*kinds: str) -> list[Revision]:
+        return [Revision(**vars(it)) for it in steps if it.kind in kinds and it.version in covered]
 
-    events, revisions = covered(past.events[suite]), covered(past.revisions[suite])
-    renames = store.dicts(Renames.select().where(Renames.suite == suite))
-    misfits = store.dicts(Misfits.select().where(Misfits.suite == suite))
-    rows = store.dicts(
-        Scenarios.select().where(Scenarios.suite == suite).order_by(Scenarios.number)
-    )
-    scenarios = lives(suite, rows, past)
-    eventful = {event.key for event in events}
     return SuiteReport(
         suite=suite,
         since=versions[0].version - 1 if versions else head.version,
         base=base,
         version=head.version,
         agent_version=head.agent_version,
-        recorded_at=past.headings[suite, head.version].recorded_at,
+        recorded_at=audits.recorded_at(store, suite, head.version),
         harness=head.harness,
         live=status.live,
         versions=versions,
         events=events,
-        additions=[it for it in revisions if it.kind == "added"],
-        edits=[it for it in revisions if it.kind in EDITS],
-        removals=[it for it in revisions if it.kind == "removed"],
-        returns=[it for it in revisions if it.kind == "returned"],
-        renames=covered([NameChange(**row) for row in renames]),
+        additions=revisions("added"),
+        edits=revisions(*_EDITS),
+        removals=revisions("removed"),
+        returns=revisions("returned"),
+        renames=[it for it in renames if it.version in covered],
         waiting=status.dropped,
+        pending=status.pending,
         blocking=status.blocking,
         likely_renames=status.likely_renames,
-        misfits=[DatedMisfit(**row) for row in misfits],
-        unexercised=_unexercised(store, suite, scenarios),
-        timelines=[
-            Timeline(**row, steps=[it for it in past.steps[suite, key] if it.kind not in EDITS])
-            for row in rows
-            if (key := row["key"]) in eventful or row["state"] == "dropped"
-        ],
+        misfits=[DatedMisfit(**row) for row in audits.misfits(store, suite)],
+        unexercised=uncovered.get(suite, []),
+        timelines=_timelines(rows, steps, eventful),
         scenarios=scenarios,
-        run_history=run_history(store, suite),
+        run_history=run_history(store, suite, scenarios, reader_flags(store, head)),
         advice=status.advice,
+        next_steps=next_steps(store, head, status),
         interrupted=status.interrupted,
     )
 
 
-def _unexercised(store: Store, suite: str, scenarios: list[Life]) -> list[str]:
-    """The agent's tools that no live scenario needs."""
-    view = Capabilities
-    tools = view.select(view.name).where(
-        (view.suite == suite) & (view.kind == "tool") & view.present
-    )
-    needed = {tool for life in scenarios if life.state == "live" for tool in life.needs.tools}
-    return sorted({name for (name,) in store.rows(tools)} - needed)
+def _timelines(scenarios: list[audits.Row], steps: list[Step], keys: set[str]) -> list[Timeline]:
+    own = defaultdict(list)
+    for step in steps:
+        if step.key in keys and step.kind not in _EDITS:
+            own[step.key].append(step)
+    return [Timeline(**row, steps=own[row["key"]]) for row in scenarios if row["key"] in keys]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, versions
 from scenario_ledger.reports.model import NameChange, SuiteReport, Version
-from scenario_ledger.reports.moments import Moment, moments
 from scenario_ledger.wording import code
 
 # In the order that they are told.
@@ -61,8 +60,7 @@ class Changes:
         self.suite = suite
         self._versions = {it.version: it for it in suite.versions}
         self._live = {life.key for life in suite.scenarios if life.state == "live"}
-        self.moments = {life.key: tuple(moments(life)) for life in suite.scenarios}
-        self._all = sorted(_changes(suite, self.moments), key=lambda change: change.version)
+        self._all = sorted(_changes(suite), key=lambda change: change.version)
         self.has_later_additions = any(it.kind == "added" and it.version > 1 for it in self._all)
         self.by_kind = self._sections(self._all)
 
@@ -141,11 +139,11 @@ def provenance(version: Version) -> str:
     return ""
 
 
-def _changes(suite: SuiteReport, lives: dict[str, tuple[Moment, ...]]) -> Iterator[Change]:
+def _changes(suite: SuiteReport) -> Iterator[Change]:
     covered = {version.version for version in suite.versions}
-    for key, life in lives.items():
+    for life in suite.scenarios:
         dropped_for = ""
-        for it in life:
+        for it in life.moments:
             if it.kind == "drop":
                 dropped_for = it.reason
             if it.suite == suite.suite and it.version in covered:
@@ -154,4 +152,4 @@ def _changes(suite: SuiteReport, lives: dict[str, tuple[Moment, ...]]) -> Iterat
                     notes.append(f"Had been dropped: {dropped_for}")
                 unstated = "first" if (it.kind, it.version) == ("added", 1) else it.kind
                 reason = it.reason or _UNSTATED.get(unstated, "no reason was recorded")
-                yield Change(it.kind, it.version, key, reason, tuple(notes))
+                yield Change(it.kind, it.version, life.key, reason, tuple(notes))

@@ -1,11 +1,14 @@
-"""The last two runs in words: did the agent get better, or did the hard scenarios leave?"""
+"""What goes with a comparison's own summary: its rates, and the scenarios that it is about."""
 
 from collections import defaultdict
 from typing import NamedTuple
 
-from scenario_ledger.reports.model import RunHistory
-from scenario_ledger.runs.comparison import NOTHING_IN_COMMON, Absence, Comparison
+from scenario_ledger.reports.model import RunTotals
+from scenario_ledger.runs.comparison import Absence, Comparison
+from scenario_ledger.runs.summary import percent
 from scenario_ledger.wording import code, count
+
+Share = tuple[int, int]  # scenarios that passed, of those that ran
 
 
 class Difference(NamedTuple):
@@ -17,48 +20,57 @@ class Difference(NamedTuple):
 
 
 def rate(passed: int, total: int) -> str:
-    """Never 0% or 100% by rounding."""
-    if not total:
-        return "none ran"
-    percent = 100 * passed / total
-    return f"{round(min(max(percent, 0.1), 99.9) if 0 < passed < total else percent, 1):g}%"
+    return percent(passed / total) if total else "none ran"
 
 
 def share(passed: int, total: int) -> str:
     return f"{rate(passed, total)} ({passed:,} of {total:,})" if total else "none ran"
 
 
-def which_runs(history: RunHistory) -> str:
-    *old, new = (f"{code(it.name)} (version {it.version})" for it in history.runs[-2:])
+def which_runs(*runs: RunTotals) -> str:
+    *old, new = (f"{code(it.name)} (version {it.version})" for it in runs)
     return f"From the run {old[0]} to {new}." if old else f"The only run is {new}."
 
 
-def verdict(comparison: Comparison) -> str:
-    common, old, new = comparison.common, comparison.old, comparison.new
-    if not common.total:
-        return NOTHING_IN_COMMON
-    gain = common.new_passed - common.old_passed
-    change = f"{abs(gain):,} {'more' if gain > 0 else 'fewer'}" if gain else "just as many"
-    said = f"Of the {count(common.total, 'scenario')} that both ran, {change} passed."
-    raw_gain = new.passed * old.total - old.passed * new.total
-    if not raw_gain or raw_gain * gain > 0:
-        return said
-    moved = "rose" if raw_gain > 0 else "fell"
-    return f"{said} The raw rate {moved} only because different scenarios ran."
+def extent(run: RunTotals, latest: int) -> str:
+    """How much of the suite a run says anything about."""
+    now = "" if run.version == latest else f", now {latest}"
+    return f"{run.total:,} ran, of {run.live:,} live in version {run.version}{now}"
 
 
-def caveats(comparison: Comparison) -> list[str]:
-    """Its warnings, apart from the one that is the verdict."""
-    return [warning for warning in comparison.warnings if warning != NOTHING_IN_COMMON]
+def only_run(run: RunTotals) -> str:
+    had = count(run.live, "live scenario")
+    return f"Its pass rate is {share(run.passed, run.total)}. Its version had {had}."
+
+
+def rates(found: Comparison) -> list[tuple[str, Share, Share]]:
+    common, old, new = found.common, found.old, found.new
+    raw = "Raw", (old.passed, old.total), (new.passed, new.total)
+    both = (common.old_passed, common.total), (common.new_passed, common.total)
+    return [("On common scenarios", *both), raw] if common.total else [raw]
 
 
 def differences(comparison: Comparison) -> list[Difference]:
+    """The worst first."""
+    broke = [
+        it.key
+        for it in comparison.came_back
+        if it.before and it.now and (it.before.outcome, it.now.outcome) == ("pass", "fail")
+    ]
     found = [
+        Difference("fail", "passed before a drop, and failed after the restore", broke),
+        *(
+            Difference("fail", f"fell with {code(it.tool)}", it.keys)
+            for it in comparison.broken_tools
+        ),
+        Difference("fail", "collapsed", [it.key for it in comparison.collapsed]),
         Difference("fail", "regressed", comparison.regressed),
+        Difference("error", "with errors", comparison.errored),
         Difference("pass", "fixed", comparison.fixed),
         Difference("changed", "edited in between", comparison.changed),
         *_absences("missing from the new run", comparison.only_old),
         *_absences("missing from the old run", comparison.only_new),
+        Difference("gap", "flaky, with mixed trials", comparison.flaky),
     ]
     return [difference for difference in found if difference.keys]
 

@@ -8,8 +8,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from scenario_ledger.model import State
-from scenario_ledger.reports.model import RunHistory, RunTotals, Version
-from scenario_ledger.reports.moments import Moment
+from scenario_ledger.reports.model import Moment, RunHistory, RunTotals, Version
 
 _WIDEST_BAR = 14
 _MOST_BARS_WITH_GAPS = 60
@@ -55,6 +54,16 @@ class Point(NamedTuple):
     @property
     def at(self) -> tuple[float, float]:
         return self.x, self.y
+
+
+class Between(NamedTuple):
+    """The scenarios dropped, or restored, just before a run. `y` is in pixels, above the chart."""
+
+    kind: str
+    scenarios: int
+    run: RunTotals
+    x: float
+    y: int
 
 
 class VersionDrawing:
@@ -125,6 +134,18 @@ class RateDrawing:
             self._point(at, *it, above=at not in raw_is_higher) for at, it in common.items()
         ]
 
+    @property
+    def marks(self) -> list[Between]:
+        return [
+            Between(kind, scenarios, run, self._x(at - 0.5), y)
+            for at, run in enumerate(self.runs)
+            for kind, scenarios, y in (
+                ("drop", run.drops, -40 if run.restores else -26),
+                ("restore", run.restores, -26),
+            )
+            if scenarios
+        ]
+
     def rate_ticks(self) -> list[Tick]:
         step = _round_step(100 - self._floor, most=5)
         return [Tick(percent, self._y(percent)) for percent in range(self._floor, 101, step)]
@@ -138,7 +159,7 @@ class RateDrawing:
         y = self._y(100 * passed / total)
         return Point(self.runs[at], passed, total, self._x(at), y, above or y > 85)
 
-    def _x(self, at: int) -> float:
+    def _x(self, at: float) -> float:
         return 100 * (at + 0.5) / len(self.runs)
 
     def _y(self, percent: float) -> float:

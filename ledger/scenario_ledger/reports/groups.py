@@ -1,10 +1,11 @@
 """Scenarios under the reason that they share, and phrases that Markdown and HTML both use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scenario_ledger.model import Needs
-from scenario_ledger.wording import count, listed
+from scenario_ledger.reports.model import Advice
+from scenario_ledger.wording import code, count, listed
 
 SHORT_HASH = 7
 
@@ -19,7 +20,7 @@ class Group(NamedTuple):
 class Section(NamedTuple):
     title: str
     groups: list[Group]
-    next_step: str = ""
+    next_steps: Sequence[Advice] = ()
 
     @property
     def keys(self) -> list[str]:
@@ -36,9 +37,13 @@ def versions(numbers: Iterable[int]) -> str:
     return f"versions {first} to {later[-1]}" if later else f"version {first}"
 
 
+def needed(needs: Needs) -> list[str]:
+    """Each need as a phrase. Tools of which any one will do are one need."""
+    groups = (f"one of ({', '.join(map(code, group))})" for group in needs.any_of)
+    return [*map(code, needs.tools), *groups, *map(code, needs.sub_goals)]
+
+
 def named(needs: Needs) -> str:
-    return " and ".join(
-        f"the {noun}{'s' * (len(names) > 1)} {listed(names)}"
-        for noun, names in (("tool", needs.tools), ("sub-goal", needs.sub_goals))
-        if names
-    )
+    kinds = (("tool", needs.tools), ("sub-goal", needs.sub_goals))
+    required = [f"the {noun}{'s' * (len(it) > 1)} {listed(it)}" for noun, it in kinds if it]
+    return " and ".join([*required, *(f"any one of {listed(group)}" for group in needs.any_of)])

@@ -14,7 +14,8 @@ from scenario_ledger.reports.changes import TITLES
 from scenario_ledger.reports.drawing import RateDrawing
 from scenario_ledger.reports.model import Findings
 from scenario_ledger.reports.present import INTERRUPTED
-from scenario_ledger.reports.suite_page import SuitePage
+from scenario_ledger.reports.run_history import comparisons
+from scenario_ledger.reports.suite_page import SuitePage, short_names
 from scenario_ledger.wording import count, printable
 
 _PACKAGE = "scenario_ledger.reports"
@@ -22,7 +23,7 @@ _PACKAGE = "scenario_ledger.reports"
 
 def to_html(report: Findings) -> str:
     style = _joined("page.css", "charts.css", "scenarios.css")
-    script = _joined("grid.js", "scenarios.js", "page.js")
+    script = _joined("grid.js", "runs.js", "scenarios.js", "page.js")
     # Only these two texts may act, even if a user's markup ever got past the escaping.
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
@@ -31,7 +32,12 @@ def to_html(report: Findings) -> str:
     pages = [SuitePage(suite) for suite in report.suites]
     template = _environment().get_template("report.html")
     return template.render(
-        report=report, pages=pages, style=style, script=script, policy=Markup(policy)
+        report=report,
+        pages=pages,
+        labels=short_names([it.suite for it in report.suites]),
+        style=style,
+        script=script,
+        policy=Markup(policy),
     )
 
 
@@ -54,7 +60,11 @@ def _environment() -> Environment:
         sentence=_sentence,
     )
     environment.globals.update(
-        comparison=comparison, rate_drawing=RateDrawing, interrupted=INTERRUPTED, titles=TITLES
+        comparison=comparison,
+        comparisons=comparisons,
+        rate_drawing=RateDrawing,
+        interrupted=INTERRUPTED,
+        titles=TITLES,
     )
     return environment
 

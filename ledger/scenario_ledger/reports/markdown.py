@@ -1,15 +1,21 @@
 """The report as Markdown that fits a pull request comment or a job summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import indent
 from typing import NamedTuple
 
 from scenario_ledger.model import merge_needs
 from scenario_ledger.reports.changes import Changes, rename_remark
-from scenario_ledger.reports.comparison import caveats, differences, share, verdict, which_runs
+from scenario_ledger.reports.comparison import (
+    differences,
+    only_run,
+    rates,
+    share,
+    which_runs,
+)
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named
 from scenario_ledger.reports.markdown_text import command, name, sentence
-from scenario_ledger.reports.model import Findings, RunHistory, SuiteReport
+from scenario_ledger.reports.model import Advice, Findings, RunHistory, SuiteReport
 from scenario_ledger.reports.present import INTERRUPTED, Present, present
 from scenario_ledger.wording import code, count
 
@@ -74,7 +80,7 @@ def _suite(changes: Changes, caps: Caps) -> Iterator[str]:
         [f"Now **{totals}**, at version {suite.version}{agent}.", *_concerns(suite, now)]
     )
     if suite.interrupted:
-        yield f"> {INTERRUPTED}"
+        yield f"> {INTERRUPTED} {_advice(suite.next_steps.interrupted)}"
     if now.misfits.groups:  # still in the suite, and so the most urgent
         yield from _groups(now.misfits, caps)
     if suite.run_history:
@@ -103,18 +109,15 @@ def _concerns(suite: SuiteReport, now: Present) -> Iterator[str]:
 
 
 def _runs(history: RunHistory, caps: Caps) -> Iterator[str]:
-    last, compared = history.runs[-1], history.comparison
+    compared, which = history.comparison, sentence(which_runs(*history.runs[-2:]))
     if not compared:
-        yield f"{sentence(which_runs(history))} Its pass rate is {share(last.passed, last.total)}."
+        yield f"{which} {only_run(history.runs[0])}"
         return
-    yield f"{sentence(which_runs(history))} **{verdict(compared)}**"
-    for caveat in caveats(compared):
+    headline, *findings = map(sentence, compared.summary[: caps.groups + 1])
+    yield " ".join([which, f"**{headline}**", *findings])
+    for caveat in compared.warnings:
         yield f"> Warning: {sentence(caveat)}"
-    common, old = compared.common, compared.old
-    lines = [f"- Raw: {share(old.passed, old.total)} → {share(last.passed, last.total)}"]
-    if common.total:
-        rates = (share(it, common.total) for it in (common.old_passed, common.new_passed))
-        lines.insert(0, f"- On common scenarios: {' → '.join(rates)}")
+    lines = [f"- {title}: {share(*old)} → {share(*new)}" for title, old, new in rates(compared)]
     found, most = differences(compared), min(caps.groups, UNFOLDED_GROUPS + 1)
     for _, what, keys in found[:most]:
         lines.append(
@@ -162,8 +165,12 @@ def _groups(section: Section, caps: Caps) -> Iterator[str]:
         yield _folded(section.left_out(UNFOLDED_GROUPS), "\n".join(items[UNFOLDED_GROUPS:]))
     else:
         yield "\n".join(items)
-    if section.next_step:
-        yield f"Next: {section.next_step}"
+    if section.next_steps and caps.groups:
+        yield f"Next: {_advice(section.next_steps)}"
+
+
+def _advice(steps: Sequence[Advice]) -> str:
+    return " ".join(f"{sentence(it.text)} {command(it.command)}." for it in steps)
 
 
 def _group(group: Group, caps: Caps) -> str:

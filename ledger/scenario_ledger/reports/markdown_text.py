@@ -16,7 +16,8 @@ _NAME = re.compile(r"(\(?)`([^`]+)`([.,;:)]*)")
 _WORD = re.compile(
     r"""[("']? (?![0-9a-f]{7})       # not what could be a commit's hash
         (?: [^\W_]+ (?:['-][^\W\d_]+)*  # a word, but not GH-1 or www.host
-          | v?\d+ (?:[.,]\d+)+ )        # a number or a version
+          | [v+-]?\d+ (?:[.,]\d+)* %?   # a number or a version
+          | [=<] )                      # alone, as in p < 0.001
         [.,;:!?)"']*""",
     re.VERBOSE,
 )

@@ -1,9 +1,12 @@
 """What a report says. Every format is a rendering of this."""
 
+from dataclasses import dataclass
+
 from scenario_ledger.audit.status import Blocker, DroppedKey
 from scenario_ledger.model import Action, Gate, Kind, Needs, Proof, State
 from scenario_ledger.results import LikelyRename, Misfit, Result, StoredNeeds
 from scenario_ledger.runs.comparison import Comparison
+from scenario_ledger.runs.lineup import Lineup
 
 
 class Version(Result):
@@ -95,6 +98,19 @@ class DatedLink(Result):
     recorded_at: str
 
 
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A step as a person would tell it: `kind` is an entry's, or "renamed" or "moved"."""
+
+    kind: str
+    suite: str
+    version: int
+    date: str
+    state: State
+    reason: str
+    proof: Proof | None
+
+
 class Life(Timeline):
     """A scenario's entries under every key that it has had, edits included.
 
@@ -104,6 +120,7 @@ class Life(Timeline):
     moved: bool
     needs: StoredNeeds
     links: list[DatedLink]
+    moments: list[Moment]
 
 
 class NameChange(Result):
@@ -123,6 +140,7 @@ class DatedMisfit(Misfit):
 class RunTotals(Result):
     """The numbers count scenarios. `name` tells it from the suite's other runs.
 
+    `live` is as of its version; `drops` and `restores` are since the version of the run before.
     `common_passed` is None if it ran none of the common scenarios. Otherwise it takes the outcomes
     of those that it lacks, `common_carried` in number, from other runs.
     """
@@ -135,6 +153,9 @@ class RunTotals(Result):
     imported_at: str
     passed: int
     total: int
+    live: int
+    drops: int
+    restores: int
     common_passed: int | None
     common_carried: int
 
@@ -149,7 +170,8 @@ class Cell(Result):
 class RunHistory(Result):
     """`grid` gives each key an index into `cells` for each run.
 
-    `common` counts the scenarios that the last two runs both ran.
+    `common` counts the scenarios that the last two runs both ran. In `compare_command`, the
+    words OLD and NEW stand for two runs.
     """
 
     runs: list[RunTotals]
@@ -157,6 +179,25 @@ class RunHistory(Result):
     comparison: Comparison | None
     cells: list[Cell]
     grid: dict[str, list[int]]
+    compare_command: str
+    _lineup: Lineup | None = None
+
+
+class Advice(Result):
+    """`command` is whole, and works from the folder where the report was made."""
+
+    text: str
+    command: str
+
+
+class NextSteps(Result):
+    """What to do about each finding. A list is empty if the suite has no such finding."""
+
+    waiting: list[Advice]
+    failed: list[Advice]
+    pending: list[Advice]
+    misfits: list[Advice]
+    interrupted: list[Advice]
 
 
 class SuiteReport(Result):
@@ -178,6 +219,7 @@ class SuiteReport(Result):
     returns: list[Revision]
     renames: list[NameChange]
     waiting: list[DroppedKey]
+    pending: list[str]
     blocking: list[Blocker]
     likely_renames: list[LikelyRename]
     misfits: list[DatedMisfit]
@@ -186,6 +228,7 @@ class SuiteReport(Result):
     scenarios: list[Life]
     run_history: RunHistory | None
     advice: str
+    next_steps: NextSteps
     interrupted: bool
 
 

@@ -1,4 +1,4 @@
-"""What needs attention now, and the next step for each, in the words that `status` uses.
+"""What needs attention now.
 
 Each text here is a sentence with `backticked` names. It may hold anything, so renderers escape it.
 """
@@ -8,21 +8,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from scenario_ledger.audit.status import DroppedKey
-from scenario_ledger.model import Needs, merge_needs
+from scenario_ledger.model import Needs
 from scenario_ledger.reports.groups import Group, Section, named, versions
 from scenario_ledger.reports.model import DatedMisfit, SuiteReport
 
-INTERRUPTED = "The last rebuild was recorded but not written to the suite. Run `rebuild` again."
+INTERRUPTED = "The last rebuild was recorded but not written to the suite."
 
-_MEND_AND_RESTORE = (
-    "Mend the tool and run `rebuild`, or mend the scenario: `show` prints it, and "
-    "`restore --from` takes the mended copy. To give it up, run `discard`."
-)
-_RESTORE = "Run `rebuild`, which checks each one and puts it back."
-_MEND_MISFITS = (
-    "Edit the calls to fit the tool, then run `rebuild`. If an argument was only renamed, "
-    "`rename-argument` does both."
-)
+_CANNOT_RETURN = "nothing is missing, but it cannot come back as it is"
+_DUE = "nothing is missing, so the next rebuild tries a restore"
 
 
 class Present(NamedTuple):
@@ -35,53 +28,45 @@ class Present(NamedTuple):
 
 
 def present(suite: SuiteReport) -> Present:
-    waiting = [it for it in suite.waiting if it.waiting_for]
-    failed = [it for it in suite.waiting if it.restore_failed and not it.waiting_for]
-    pending = [it for it in suite.waiting if not (it.restore_failed or it.waiting_for)]
-    absent = merge_needs(it.waiting_for for it in waiting)
+    waiting, failed, due = by_standing(suite.waiting, suite.pending)
+    steps = suite.next_steps
     return Present(
-        Section("waiting", _dropped(waiting), _bring_back(absent, harness=suite.harness)),
-        Section("failed to restore", _dropped(failed), _MEND_AND_RESTORE),
-        Section("due at the next rebuild", _dropped(pending), _RESTORE),
-        Section("no longer fitting a tool", _misfits(suite.misfits), _MEND_MISFITS),
+        Section("waiting", _dropped(waiting), steps.waiting),
+        Section("failed to restore", _dropped(failed, _CANNOT_RETURN), steps.failed),
+        Section("due at the next rebuild", _dropped(due, _DUE), steps.pending),
+        Section("no longer fitting a tool", _misfits(suite.misfits), steps.misfits),
     )
 
 
-def standing(dropped: DroppedKey) -> str:
-    """Why it is still out of the suite."""
-    if dropped.waiting_for:
-        return f"waiting for {named(dropped.waiting_for)}"
-    if dropped.restore_failed:
-        return "nothing is missing, but it cannot come back as it is"
-    return "nothing is missing, so the next rebuild tries a restore"
+def by_standing(dropped: list[DroppedKey], pending: list[str]) -> list[list[DroppedKey]]:
+    """Those that wait for a need, those whose restore failed, and those whose restore is due."""
+    unblocked = set(pending)
+    return [
+        [it for it in dropped if it.key not in unblocked],
+        [it for it in dropped if it.key in unblocked and it.restore_failed],
+        [it for it in dropped if it.key in unblocked and not it.restore_failed],
+    ]
 
 
-def _bring_back(absent: Needs, *, harness: bool) -> str:
-    several = len(absent.tools) + len(absent.sub_goals) > 1
-    what = " or ".join(
-        noun for noun, names in (("tool", absent.tools), ("sub-goal", absent.sub_goals)) if names
-    )
-    ways = (
-        (absent.tools, "with `declare-tool`" if harness else "to the tool list"),
-        (absent.sub_goals, "with `declare-sub-goal`" if harness else "to the sub-goal catalogue"),
-    )
-    way = " or ".join(way for names, way in ways if names)
-    return (
-        f"When {'a' if several else 'the'} {what} is back, add it {way} and run `rebuild`. "
-        "If it is gone for good, `discard` its scenarios."
-    )
-
-
-def _dropped(scenarios: Iterable[DroppedKey]) -> list[Group]:
+def _dropped(scenarios: Iterable[DroppedKey], standing: str = "") -> list[Group]:
     alike: dict[tuple[str, str, str | None], list[DroppedKey]] = defaultdict(list)
-    for dropped in scenarios:
-        alike[standing(dropped), dropped.reason, dropped.restore_failed].append(dropped)
+    for it in scenarios:
+        alike[standing or f"waiting for {_lacking(it)}", it.reason, it.restore_failed].append(it)
     groups = []
     for (now, reason, why), members in alike.items():
         notes = (*([f"The last restore failed: {why}"] if why else []), f"Dropped: {reason}")
         when = f"dropped in {versions(it.version for it in members)}"
         groups.append(Group(now, notes, [it.key for it in members], when))
     return _largest_first(groups)
+
+
+def _lacking(dropped: DroppedKey) -> str:
+    """`waiting_for` lists alternatives among the rest, though one of them is enough."""
+    needs, lacks = dropped.needs, dropped.waiting_for
+    groups = tuple(group for group in needs.any_of if set(group) <= set(lacks.tools))
+    return named(
+        Needs(tuple(it for it in lacks.tools if it in needs.tools), lacks.sub_goals, groups)
+    )
 
 
 def _misfits(misfits: Iterable[DatedMisfit]) -> list[Group]:

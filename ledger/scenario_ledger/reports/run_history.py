@@ -1,21 +1,25 @@
 """A suite's runs side by side, with their pass rates."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from itertools import combinations
 
-from scenario_ledger.reports.model import Cell, RunHistory, RunTotals
+from scenario_ledger.reports.model import Cell, Life, RunHistory, RunTotals
 from scenario_ledger.runs.compare import compare_lined_up
 from scenario_ledger.runs.comparison import Comparison
-from scenario_ledger.runs.lineup import LinedUpRun, line_up
+from scenario_ledger.runs.lineup import LinedUpRun, Lineup, line_up
 from scenario_ledger.runs.order import by_version_and_start
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.runs import Outcome, RunRow, read_runs
-from scenario_ledger.wording import code
+from scenario_ledger.wording import code, shell_line
 
 _SHORT_ID = 6
+_MOST_PAIRS = 300  # every pair of 25 runs
+_MOST_COMPARED = 100_000  # scenarios, over all pairs
 
 
-def run_history(store: Store, suite: str) -> RunHistory | None:
+def run_history(store: Store, suite: str, lives: list[Life], flags: list[str]) -> RunHistory | None:
     if not (imported := read_runs(store, suite)):
         return None
     keys, runs = line_up(store, suite, by_version_and_start(imported))
@@ -26,17 +30,21 @@ def run_history(store: Store, suite: str) -> RunHistory | None:
         key: [cells.setdefault(it.outcomes.get(key) or it.gaps[key], len(cells)) for it in runs]
         for key in keys
     }
-    return RunHistory(
+    drops, restores = (_between(runs, lives, kind) for kind in ("drop", "restore"))
+    history = RunHistory(
         runs=[
             RunTotals(
                 **it.run._asdict(),
                 name=names[it.run],
                 passed=list(it.outcomes.values()).count("pass"),
                 total=len(it.outcomes),
+                live=it.live,
+                drops=drops[at],
+                restores=restores[at],
                 common_passed=passed,
                 common_carried=0 if passed is None else len(common - it.outcomes.keys()),
             )
-            for it, passed in zip(runs, _passes_among(common, runs), strict=True)
+            for at, (it, passed) in enumerate(zip(runs, _passes_among(common, runs), strict=True))
         ],
         common=len(common),
         comparison=_last_two(keys, runs, names) if len(runs) > 1 else None,
@@ -45,7 +53,40 @@ def run_history(store: Store, suite: str) -> RunHistory | None:
             for it in cells
         ],
         grid=grid,
+        compare_command=shell_line(["scenario-ledger", "runs", "compare", "OLD", "NEW", *flags]),
     )
+    history._lineup = Lineup(keys, runs)
+    return history
+
+
+def comparisons(history: RunHistory) -> dict[tuple[int, int], Comparison]:
+    """By the places of the two runs, the last two first.
+
+    Where there are too many pairs, it keeps neighbours, then those with the last run.
+    """
+    last = len(history.runs) - 1
+    found = {(last - 1, last): history.comparison} if history.comparison else {}
+    if history._lineup:
+        keys, runs = history._lineup
+        pairs = sorted(
+            combinations(range(last + 1), 2),
+            key=lambda pair: (pair[1] - pair[0] > 1, -pair[1], -pair[0]),
+        )
+        for old, new in pairs[1 : min(_MOST_PAIRS, _MOST_COMPARED // max(len(keys), 1))]:
+            found[old, new] = compare_lined_up(keys, runs[old], runs[new])
+    return found
+
+
+def _between(runs: list[LinedUpRun], lives: list[Life], kind: str) -> Counter[int]:
+    """By a run's place, how many scenarios had an event of this kind since the run before it."""
+    suite, versions = runs[0].run.suite, [it.run.version for it in runs]
+    events = {
+        (bisect_left(versions, it.version), life.key)
+        for life in lives
+        for it in life.moments
+        if it.kind == kind and it.suite == suite
+    }
+    return Counter(at for at, _ in events if at)
 
 
 def _last_two(keys: list[str], runs: list[LinedUpRun], names: dict[RunRow, str]) -> Comparison:

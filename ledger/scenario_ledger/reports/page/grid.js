@@ -26,16 +26,12 @@ const stretches = (values, join) => {
 };
 
 class Grid {
-  constructor(section, redraw) {
+  constructor(section, runs, redraw) {
     this.controls = section.querySelector(".grid");
     this.header = section.querySelector(".axis .cells");
     this.slider = this.controls.querySelector("input");
     this.cells = JSON.parse(this.controls.dataset.cells);
-    this.runs = Array.from(this.controls.querySelectorAll("li"), (item, at) => ({
-      number: at + 1,
-      name: item.textContent,
-      version: item.dataset.version,
-    }));
+    this.runs = runs;
     this.later = 0; // how many runs lie to the right of those shown
     this.slider.addEventListener("input", () => {
       this.later = this.slider.max - this.slider.value;

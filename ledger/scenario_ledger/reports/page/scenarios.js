@@ -21,7 +21,7 @@ const readScenarios = (list) => {
       state: story.dataset.state.replace("misfit", "live"),
       folded: fold(key),
       formerly: JSON.parse(dataset.formerly ?? "[]").map(fold),
-      text: fold([key, dataset.name ?? "", dataset.needs].join("\n")),
+      text: fold([key, dataset.name ?? "", dataset.needs, dataset.forbids ?? ""].join("\n")),
     }));
   });
   list.replaceChildren();
@@ -40,7 +40,7 @@ const distance = (scenario, typed, query) =>
 
 class ScenarioList {
   // `change` receives the fields of the view that the reader has changed.
-  constructor(article, change) {
+  constructor(article, runs, change) {
     this.article = article;
     this.suite = article.dataset.suite;
     this.section = article.querySelector(".scenarios");
@@ -52,7 +52,7 @@ class ScenarioList {
     // Short keys leave their room to the grid.
     const longest = this.scenarios.reduce((most, it) => Math.max(most, (it.key + (it.name ?? "")).length), 5);
     this.section.style.setProperty("--label", `${(longest + 3) * REM_PER_CHARACTER}rem`);
-    this.grid = find(".grid") && new Grid(this.section, () => this.drawGrid());
+    this.grid = find(".grid") && new Grid(this.section, runs, () => this.drawGrid());
     this.shown = [];
 
     this.box.addEventListener("input", () => change({ q: this.box.value }));
@@ -79,8 +79,14 @@ class ScenarioList {
       .map(([, it]) => it);
   }
 
+  // The scenario that has this key, else one that had it.
+  named(key) {
+    const having = this.scenarios.find((it) => it.key === key);
+    return having ?? this.scenarios.find((it) => it.formerly.includes(fold(key)));
+  }
+
   // Returns the link that selects the view's scenarios, and how many matches the view hides.
-  show({ q = "", state = "", only, by }) {
+  show({ q = "", state = "", only, by }, rows = FIRST_ROWS) {
     this.box.value = q;
     this.state.value = state;
     const selection = this.article.querySelector(`[data-only="${Number(only)}"]`);
@@ -92,7 +98,7 @@ class ScenarioList {
     this.section.dataset.view = this.grid && by !== "versions" ? "runs" : "versions";
     for (const button of this.views) button.ariaPressed = button.value === this.section.dataset.view;
     this.tally.value = `${number(this.found.length)} of ${number(this.scenarios.length)}`;
-    this.draw(FIRST_ROWS);
+    this.draw(rows);
     return { selection, hidden: matches.length - this.found.length };
   }
 
@@ -122,7 +128,9 @@ class ScenarioList {
     scenario.results = scenario.runs?.split(" ").map(Number) ?? [];
     const facts = [
       ["Needs", scenario.needs || "nothing that the ledger can see"],
+      ...(scenario.forbids ? [["Forbids", scenario.forbids]] : []),
       ...(this.grid?.describe(scenario.results) ?? []),
+      ["Share", link({ suite: this.suite, q: scenario.key }, "Link to this scenario")],
     ];
     for (const [heading, text] of facts) {
       const label = element("span", { className: "quiet" }, heading);
