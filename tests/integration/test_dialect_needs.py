@@ -85,6 +85,7 @@ def test_promptfoo_asserts(assertion, expected):
     ("test", "expected"),
     [
         ({"threshold": 0.5, "assert": [used("a"), used("b")]}, "a|b"),
+        ({"threshold": 0.5, "assert": [used("a"), {"$ref": "#/tests/0/assert/0"}]}, ""),
         ({"assertScoringFunction": "file://score.js", "assert": [used("a")]}, ""),
         ({"__expected": "tool-call-f1:a,b", "__config:__expected:threshold": "0.5"}, "a|b"),
         ({"__expected": "tool-call-f1(0.5):a,b", "__config:__expected1:threshold": "1"}, "a b"),

@@ -136,12 +136,12 @@ def _is_older(case: Json) -> bool:
     return isinstance(case, dict) and "data" in case and not case.keys() & {"eval_id", "evalId"}
 
 
-def _added_by_hand(holder: Json, at: ValuePath) -> Iterator[Mention]:
+def _added_by_hand(holder: Json, at: ValuePath) -> list[Mention]:
     """People keep the older field on a current case or turn, for checks of their own."""
-    uses, at = field(holder, at, "expectedToolUse", "expected_tool_use")
-    if uses:
+    if "expected_tool_use" in holder or "expectedToolUse" in holder:
         with suppress(NotAScenario):  # ADK ignores the field, so it may hold anything
-            yield from list(all_in(traced(uses, at)))
+            return list(all_in(traced(*field(holder, at, "expectedToolUse", "expected_tool_use"))))
+    return []
 
 
 def _mentions(case: Json) -> Iterator[Mention]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from scenario_ledger.model import Call, Json, NotAScenario, ValuePath
 from scenario_ledger.suites.dialects.base import NAME_FIELDS, call_in
-from scenario_ledger.suites.dialects.names import Choice, choices_in, is_one_name, names_matching
+from scenario_ledger.suites.dialects.names import Choice, choices_in, names_matching, required_names
 from scenario_ledger.suites.dialects.needs import Mention, Role, as_role, named, one_of
 from scenario_ledger.suites.syntax.values import value_at
 
@@ -57,13 +57,13 @@ def path_of(found: Json) -> ValuePath | None:
 
 def plain_names(found: Json) -> list[str] | None:
     """The quick way to read the usual case. None unless each item just names a required tool."""
-    names = []
+    names: list[str] = []
     for item in found if isinstance(found, list) else () if found is None else (found,):
         if isinstance(item, dict):
             item = item.get(_sole_name_field(tuple(item)))
-        if not (isinstance(item, str) and is_one_name(item)):
+        if not isinstance(item, str) or (in_text := required_names(item)) is None:
             return None
-        names.append(item)
+        names += in_text
     return names
 
 

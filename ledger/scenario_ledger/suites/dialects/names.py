@@ -14,7 +14,7 @@ _CODE_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[()]""", re.DOT
 # `get_(a|b)` is a pattern, and no call.
 _CALL_OPENING = re.compile(r"(?<=\w)\((?!\?:|[\w.*-]*(?:\|[\w.*-]*)+\))")
 _BLANK = "\0"  # no name holds it
-_LIKE_A_PATTERN = re.compile(r"^\^|\$$|\.[*+]|\([^ ]*\|[^ ]*\)")
+_LIKE_A_PATTERN = re.compile(r"^\^|\$$|\.[*+]|\([^ ()|]*\|")
 _PATTERN_GROUP = re.compile(r"\((?:\?:)?([^()]*)\)(\??)")
 _ANYTHING = re.compile(r"(?<!\\)(?:\.|\\w|\[[^\]]+\])[*+]")
 _NAME_OR_GLOB = re.compile(r"[\w.:/*-]+")
@@ -44,8 +44,11 @@ def choices_in(text: str, *, bars_part_steps: bool = False) -> tuple[Choice, ...
 
 
 @lru_cache(maxsize=2**14)
-def is_one_name(text: str) -> bool:
-    return "*" not in text and choices_in(text) == (Choice((text,)),)
+def required_names(text: str) -> tuple[str, ...] | None:
+    """None unless the text only lists tools, with no alternative or glob."""
+    names = [choice.names for choice in choices_in(text)]
+    is_plain = all(len(some) == 1 and "*" not in some[0] for some in names)
+    return tuple(name for (name,) in names) if is_plain else None
 
 
 def names_matching(pattern: str) -> tuple[str, ...]:

@@ -34,17 +34,21 @@ class Reading(NamedTuple):
 
 
 def reading_of(key: str, name: str, mentions: Iterable[Mention]) -> Reading:
-    tools, groups, forbids = set(), set[Group](), set()
+    tools: set[str] = set()
+    groups: list[Group] = []
+    forbids: list[str] = []
     for call, role, _, its_groups in mentions:
         if role == "required":
             tools.add(call.tool)
         elif role == "forbidden":
-            forbids.add(call.tool)
+            forbids.append(call.tool)
         else:
-            groups.update(its_groups)
-    unmet = _smallest(group for group in groups if group.isdisjoint(tools)) if groups else ()
+            groups += its_groups
+    if not (groups or forbids):
+        return Reading(key, name, tools)
+    unmet = _smallest(group for group in groups if group.isdisjoint(tools))
     any_of = sorted(tuple(sorted(group)) for group in unmet)
-    return Reading(key, name, tools, (), any_of, sorted(forbids - tools))
+    return Reading(key, name, tools, (), any_of, sorted({*forbids} - tools))
 
 
 def numbered(mentions: Iterable[Mention]) -> Iterator[Mention]:
@@ -64,12 +68,12 @@ def named(call: Call, shared: bool = False) -> Mention:
 
 def as_role(role: Role, mentions: Iterable[Mention]) -> Iterator[Mention]:
     """What these become under `optional` or `not`. Forbidding a ban requires nothing for sure."""
-    for mention in mentions:
-        if role == "required":
-            yield mention
-        else:
-            is_ban = role == "forbidden" and mention.role != "forbidden"
-            yield Mention(mention.call, "forbidden" if is_ban else "optional", mention.shared)
+    return iter(mentions) if role == "required" else (_turned(role, one) for one in mentions)
+
+
+def _turned(role: Role, mention: Mention) -> Mention:
+    is_ban = role == "forbidden" and mention.role != "forbidden"
+    return Mention(mention.call, "forbidden" if is_ban else "optional", mention.shared)
 
 
 def one_of(branches: Iterable[Iterable[Mention]]) -> Iterator[Mention]:
