@@ -172,6 +172,7 @@ WRITTEN = [
     ([["a(q='b, c)', n=f(3))"], ["math.add()"]], "a math.add"),
     ("[a(x=1), b(y='a|c')]", "a b"),
     ({"tool": "none"}, ""),
+    ({"reply_contains": "a"}, ""),
     ({"tool": None, "forbid": ["a"]}, "!a"),
     ({"tool": ["a", "b"], "forbid": ["c"]}, "a|b !c"),
     ({"name": "a", "alternatives": ["b"]}, "a|b"),
@@ -194,7 +195,7 @@ def test_what_calls_may_find(found, expected):
     assert needs(mapped(calls="x"), {"x": found}) == expected
 
 
-@pytest.mark.parametrize("found", [7, [True], {"max": 3}, {"text": "a"}, {"name": 7}])
+@pytest.mark.parametrize("found", [7, [True], [{"max": 3}], [{"nmae": "a"}], {"name": 7}])
 def test_what_is_no_call_is_never_read_as_none(found):
     write_json("s.json", [{"id": 1, "x": found}])
     with fails("bad_input", "must be tool names"):

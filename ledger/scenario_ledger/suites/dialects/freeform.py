@@ -15,7 +15,7 @@ from scenario_ledger.suites.syntax.values import value_at
 _MEANINGS = {
     word: meaning
     for meaning, words in {
-        "required": "required require must all allof",
+        "required": "required require must all allof order sequence",
         "alternative": "any anyof oneof either requireany acceptable accept alternatives",
         "optional": "optional allowed allow may permitted",
         "forbidden": "forbidden forbid forbids not no never mustnot shouldnot disallowed "
@@ -71,6 +71,8 @@ def all_in(found: Json, *, bars_part_steps: bool = False) -> Iterator[Mention]:
     """Every tool that a value names. Each is required unless the value says otherwise."""
     if isinstance(found, list):
         for item in found:
+            if isinstance(item, dict) and item and not _names_tools(item):
+                raise _no_call()
             yield from all_in(item)
     elif isinstance(found, str):
         for choice in choices_in(found, bars_part_steps=bars_part_steps):
@@ -103,9 +105,6 @@ def _in_object(found: dict[str, Json]) -> Iterator[Mention]:
     said = [(meaning, held) for name, held in found.items() if (meaning := _meaning(name))]
     lists = [(meaning, held) for meaning, held in said if isinstance(held, list | str)]
     name_field = next((name for name in NAME_FIELDS if found.get(name) is not None), None)
-    has_no_name = bool(found) and found.keys().isdisjoint(NAME_FIELDS)
-    if has_no_name and not any(meaning in _NAMING for meaning, _ in said):
-        raise _no_call()
     mentions = list(_called(found, name_field)) if name_field else []
     if name_field:  # beside it, `required` and lists of objects are likelier about its arguments
         lists = [(m, held) for m, held in lists if m != "required" and _is_text(held)]
@@ -142,6 +141,11 @@ def _role_of(said: list[tuple[str, Json]]) -> Role:
     return "optional" if marks & {"least=0", "optional=True", "required=False"} else "required"
 
 
+def _names_tools(found: dict[str, Json]) -> bool:
+    """An `expect` may be only about the reply, but an item in a list of calls must be one."""
+    return any(name in NAME_FIELDS or _meaning(name) in _NAMING for name in found)
+
+
 def _is_text(held: Json) -> bool:
     return all(isinstance(item, str) for item in held)
 
@@ -168,5 +172,6 @@ def _sole_name_field(fields: tuple[str, ...]) -> str | None:
 def _no_call() -> NotAScenario:
     return NotAScenario(
         "its calls must be tool names, or objects with `name` and `arguments`, as the mapping "
-        "`steps[].{name: tool, arguments: input}` gives"
+        "`steps[].{name: tool, arguments: input}` gives. To pass over other items, filter them: "
+        "`steps[?tool]`"
     )
