@@ -21,7 +21,8 @@ _READERS: dict[str, Callable[[Path, Tree], dict[str, Json]]] = {
     "file": lambda path, tree: read_capabilities(path, "tool", tree),
 }
 # The others run a program or ask a server.
-_KINDS = (*_READERS, "mcp", "mcp_config", "command")
+_KINDS = (*_READERS, "mcp", "mcp_config", "command", "python")
+_PYTHON_OBJECT = re.compile(r"([\w.-]+|.+\.py):[^\W\d][\w.]*(\(\))?")
 _URL = re.compile(r"https?://", re.I)
 _SERVER = "{server}"
 _DEFAULT_SECONDS = 60.0
@@ -40,11 +41,13 @@ class ToolSource:
     mcp: str | Sequence[str] | None = None  # a server's command or URL
     mcp_config: str | os.PathLike[str] | None = None  # an MCP client's file of servers
     command: str | Sequence[str] | None = None  # a program that prints a tool list
+    python: str | None = None  # an agent, a server or a list of tools, as `pkg.module:name`
 
     prefix: str = ""  # put before each name; with `mcp_config`, "{server}" is the server's name
     cwd: str | os.PathLike[str] | None = None  # where programs run and relative paths start
     timeout: float | None = None  # seconds for each program or server
     servers: Sequence[str] = ()  # the ones to ask in `mcp_config`, if not all
+    interpreter: str | Sequence[str] | None = None  # the command that runs `python`
 
     def __post_init__(self) -> None:
         if problem := _problem_with(self):
@@ -58,6 +61,8 @@ class ToolSource:
         """The source that `--tools TEXT` names. A relative path starts from `folder`."""
         text = os.fspath(text)
         path = os.path.relpath(Path(folder, text)) if folder and text not in ("", "-") else text
+        if _PYTHON_OBJECT.fullmatch(text) and not _is_meant_as_file(path):
+            return ToolSource(python=text, cwd=folder or None)
         return ToolSource(file=path)
 
     @property
@@ -106,7 +111,7 @@ def source_from_setting(value: Json, folder: Path) -> ToolSource:
     given = {name.replace("-", "_"): item for name, item in value.items()}
     source = ToolSource(**given)
     if source.path and source.cwd is not None:
-        raise ValueError("in a tool source, `cwd` goes with `mcp` or `command`")
+        raise ValueError("in a tool source, `cwd` goes with `mcp`, `command` or `python`")
     if source.is_live:
         return replace(source, cwd=folder / (source.cwd or ""))
     if given[source.kind] != "-":
@@ -159,15 +164,24 @@ def _ask(sources: list[ToolSource]) -> dict[ToolSource, list[_ToolGroup]]:
     # Most commands start no program.
     from scenario_ledger.tools.live.asking import ask_all
     from scenario_ledger.tools.live.client_config import read_client_config
-    from scenario_ledger.tools.live.provider import Provider, kind_of_url
+    from scenario_ledger.tools.live.provider import (
+        Provider,
+        command_words,
+        find_python,
+        kind_of_url,
+    )
 
     def providers(source: ToolSource) -> list[Provider]:
         seconds, cwd = source.timeout or _DEFAULT_SECONDS, Path(source.cwd or "")
         if source.path:
             return read_client_config(source.path, source.servers, cwd, seconds)
+        if source.python:
+            python = source.interpreter or os.environ.get("SCENARIO_LEDGER_PYTHON")
+            words = command_words(python, cwd) if python else (find_python(cwd),)
+            return [Provider("python", seconds, words=words, cwd=cwd, name=source.python)]
         if isinstance(source.mcp, str) and _URL.match(source.mcp):
             return [Provider(kind_of_url(source.mcp), seconds, url=source.mcp)]
-        words = _words(source.mcp or source.command or ())
+        words = command_words(source.mcp or source.command or (), cwd)
         return [Provider("stdio" if source.mcp else "command", seconds, words=words, cwd=cwd)]
 
     asked = [(source, provider) for source in sources for provider in providers(source)]
@@ -207,15 +221,29 @@ def _problem_with(source: ToolSource) -> str | None:
     if source.kind in (*_READERS, "mcp_config"):
         if not value or not isinstance(value, str | os.PathLike):
             return f"{kind} should be a path"
-    elif not isinstance(value, str) and not _is_list_of_text(value):
-        return f"{kind} should be text or a list of words"
-    elif not (source.mcp and isinstance(value, str) and _URL.match(value)):
-        try:
-            if not any(_words(value)[:1]):
-                return f"{kind} is empty"
-        except ValueError as error:
-            return f"{kind} cannot be split into words: {str(error).lower()}"
+    elif source.kind == "python":
+        if not isinstance(value, str) or not _PYTHON_OBJECT.fullmatch(value):
+            return '`python` should name a module and an object in it, as in "pkg.module:agent"'
+    elif not (source.mcp and isinstance(value, str) and _URL.match(value)) and (
+        problem := _problem_with_command(value)
+    ):
+        return f"{kind} {problem}"
+    if source.interpreter is not None:
+        if source.python is None:
+            return "`interpreter` goes only with `python`"
+        if problem := _problem_with_command(source.interpreter):
+            return f"`interpreter` {problem}"
     return _problem_with_options(source)
+
+
+def _problem_with_command(command: Json) -> str | None:
+    if not isinstance(command, str) and not _is_list_of_text(command):
+        return "should be text or a list of words"
+    try:
+        words = shlex.split(command) if isinstance(command, str) else command
+    except ValueError as error:
+        return f"cannot be split into words: {str(error).lower()}"
+    return None if any(words[:1]) else "is empty"
 
 
 def _problem_with_options(source: ToolSource) -> str | None:
@@ -237,8 +265,8 @@ def _is_list_of_text(value: Json) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
 
 
-def _words(command: str | Sequence[str]) -> tuple[str, ...]:
-    return tuple(shlex.split(command) if isinstance(command, str) else command)
+def _is_meant_as_file(path: str) -> bool:
+    return os.path.lexists(path) or path.lower().endswith((".json", ".txt"))
 
 
 def _spelled(field: str) -> str:

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shlex
-import shutil
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +12,13 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.reading import read_saved_text
 from scenario_ledger.model import Json
-from scenario_ledger.tools.live.provider import Kind, Provider, kind_of_url, unavailable
+from scenario_ledger.tools.live.provider import (
+    Kind,
+    Provider,
+    command_words,
+    kind_of_url,
+    unavailable,
+)
 from scenario_ledger.wording import code, listed
 
 _TABLES = ("mcpServers", "servers", "mcp_servers")
@@ -189,11 +193,15 @@ def _provider(server: _Server, variables: _Variables, seconds: float) -> Provide
         raise ValueError("it has neither a `command` nor a `url`")
     if server.command and server.type in (None, "stdio"):
         url = ""
+    words: tuple[str, ...] = ()
+    if not url:  # Cursor allows a whole command line in `command`
+        program, *arguments = map(fill, [server.command or "", *server.args])
+        words = (program, *arguments) if arguments else command_words(program, cwd)
     stated: Kind = "sse" if server.type == "sse" else "http"
     return Provider(
         "stdio" if not url else stated if server.type or server.http_url else kind_of_url(url),
         seconds,
-        words=() if url else _words(fill(server.command or ""), list(map(fill, server.args)), cwd),
+        words=words,
         cwd=cwd,
         environment=_environment(server, variables),
         url=url,
@@ -204,12 +212,6 @@ def _provider(server: _Server, variables: _Variables, seconds: float) -> Provide
         only_tools=server.only_tools,
         hidden_tools=server.hidden_tools,
     )
-
-
-def _words(command: str, arguments: list[str], cwd: Path) -> tuple[str, ...]:
-    """Cursor allows a whole command line in `command`, but a path may hold a space too."""
-    is_one_word = arguments or (cwd / command).is_file() or shutil.which(command)
-    return (command, *arguments) if is_one_word else tuple(shlex.split(command) or [command])
 
 
 def _environment(server: _Server, variables: _Variables) -> dict[str, str]:
