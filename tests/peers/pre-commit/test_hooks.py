@@ -1,7 +1,9 @@
 """The hooks, installed from this repository's last commit by the real pre-commit."""
 
+import os
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -17,10 +19,10 @@ def hook(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path_factory.getbasetemp() / "pre-commit"))
     team, revision = Team([JsonSuite()]).start(), git("-C", ROOT, "rev-parse", "HEAD").strip()
 
-    def install(id):
+    def install(id, *stages):
         config = f"repos: [{{repo: '{ROOT}', rev: '{revision}', hooks: [{{id: {id}}}]}}]\n"
         Path(".pre-commit-config.yaml").write_text(config)
-        subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True)
+        subprocess.run([sys.executable, "-m", "pre_commit", "install", *stages], check=True)
         assert commits()
         write_tools("quote")
         return team
@@ -46,3 +48,36 @@ def test_rebuild_stops_a_commit_once_so_that_its_changes_are_staged(hook):
     assert not commits()
     assert [key for _, key, _ in events()] == ["quote-1", "quote-2"]
     assert commits()
+
+
+@pytest.mark.parametrize("source", ['python = "agent:tools"', 'command = "python agent.py"'])
+@pytest.mark.parametrize("is_activated", [False, True])
+def test_tools_that_need_the_projects_own_environment(
+    hook, monkeypatch, tmp_path_factory, source, is_activated
+):
+    hook("scenario-ledger-check")
+    place = tmp_path_factory.mktemp("env") if is_activated else Path(".venv").resolve()
+    venv.create(place, symlinks=True)
+    (place / ".gitignore").write_text("*")
+    (packages,) = place.glob("lib/*/site-packages")
+    (packages / "agent_library.py").write_text("from json import dumps, load")
+    if is_activated:
+        monkeypatch.setenv("VIRTUAL_ENV", str(place))
+        monkeypatch.setenv("PATH", f"{place}/bin{os.pathsep}{os.environ['PATH']}")
+    Path("agent.py").write_text(
+        "from agent_library import dumps, load\n"
+        "tools = load(open('tools.json'))\nprint(dumps(tools))"
+    )
+    settings = Path("scenario-ledger.toml")
+    assert '"tools.json"' in settings.read_text()
+    settings.write_text(settings.read_text().replace('"tools.json"', f"{{{source}}}"))
+    Path(".git/info/exclude").write_text("__pycache__")
+    assert not commits()  # `quote` is gone
+    write_tools()
+    assert commits()
+
+
+def test_no_hook_runs_after_a_checkout(hook):
+    hook("scenario-ledger-rebuild", "--hook-type=pre-commit", "--hook-type=post-checkout")
+    git("checkout", "-b", "other")
+    assert events() == []
