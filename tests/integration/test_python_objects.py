@@ -157,13 +157,11 @@ def test_a_file_with_a_colon_in_its_name_is_still_a_file():
 
 def test_the_flag_and_each_form_of_the_setting_drop_and_restore():
     def rebuild_with(tools, *flags, **where):
-        write("agent.py", f"tools = {tools}" + " " * len(Path("log").read_text()))
-        write("log", Path("log").read_text() + "." * 20)  # a new size, so no stale bytecode
+        write("agent.py", f"tools = {tools}")
         result = cli_json("rebuild", *flags, **where)
         (result,) = result.get("suites", [result])
         return len(result["dropped"]), len(result["restored"])
 
-    write("log", "")
     write_json("suite.json", [scenario("a", "find"), scenario("b", "refund")])
     os.mkdir("below")
     assert rebuild_with(["find", "refund"], "suite.json", "--tools", "agent:tools") == (0, 0)
@@ -174,6 +172,7 @@ def test_the_flag_and_each_form_of_the_setting_drop_and_restore():
     )
     assert rebuild_with(["find", "refund"], cwd="below") == (0, 1)
     assert '"x_find"' in cli("tools", "agent:tools", "--prefix", "x_").stdout
+    assert not Path("__pycache__").exists()
 
 
 @pytest.mark.parametrize(

@@ -60,18 +60,16 @@ def test_tools_that_need_the_projects_own_environment(
     venv.create(place, symlinks=True)
     (place / ".gitignore").write_text("*")
     (packages,) = place.glob("lib/*/site-packages")
-    (packages / "agent_library.py").write_text("from json import dumps, load")
+    (packages / "agent_library.py").write_text("def names(path): return [n for n in open(path).read().splitlines() if n[0] != '#']")
     if is_activated:
         monkeypatch.setenv("VIRTUAL_ENV", str(place))
         monkeypatch.setenv("PATH", f"{place}/bin{os.pathsep}{os.environ['PATH']}")
     Path("agent.py").write_text(
-        "from agent_library import dumps, load\n"
-        "tools = load(open('tools.json'))\nprint(dumps(tools))"
+        "from agent_library import names\ntools = names('tools.txt')\nprint(*tools, sep='\\n')"
     )
     settings = Path("scenario-ledger.toml")
-    assert '"tools.json"' in settings.read_text()
-    settings.write_text(settings.read_text().replace('"tools.json"', f"{{{source}}}"))
-    Path(".git/info/exclude").write_text("__pycache__")
+    assert '"tools.txt"' in settings.read_text()
+    settings.write_text(settings.read_text().replace('"tools.txt"', f"{{{source}}}"))
     assert not commits()  # `quote` is gone
     write_tools()
     assert commits()

@@ -38,6 +38,7 @@ def load(target: str) -> Any:
     """`pkg.module:name` or `path/file.py:name`. With `()` after it, what that function returns."""
     module, _, name = target.rpartition(":")
     sys.argv = [module]  # it may parse its arguments on import
+    sys.dont_write_bytecode = True  # a cache would hide an edit made within the same second
     sys.path.insert(0, os.getcwd())
     top = module.partition(".")[0]
     if Path("src", top).is_dir() or Path("src", f"{top}.py").is_file():
