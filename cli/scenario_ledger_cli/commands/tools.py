@@ -46,7 +46,8 @@ def tools(
 ) -> None:
     """Print the agent's tools as one JSON list.
 
-    The sources are joined. With none given, they are those in the settings.
+    A FILE may also be a Python object, as pkg.module:agent. The sources are joined.
+    With none given, they are those in the settings.
     """
     tables: list[dict[str, Any]] = [{kind: one} for kind, values in live.items() for one in values]
     given = [*map(sl.ToolSource.parse, files), *(sl.ToolSource(**table) for table in tables)]
