@@ -182,6 +182,7 @@ WRITTEN = [
     ([{"tool": "a", "min": 0, "max": 2}, {"tool": "b", "min": 1}], "b"),
     ([{"tool": "a", "min": 0, "max": 0}, {"tool": "b", "called": False}], "!a !b"),
     ([{"tool": "a", "minCalls": 0}], ""),
+    ([{"tool": "a", "min": 0.0}, {"tool": "b", "max": "0"}], "!b"),
     ([{"server": "s", "toolPattern": "a|b_.+"}], "a|b_*"),
     ({"any_of": ["a", {"name": "b"}]}, "a|b"),
     ({"oneOf": [["a", "b"], ["a"]]}, "a"),

@@ -134,11 +134,11 @@ def _called(found: dict[str, Json], name_field: str) -> Iterator[Mention]:
 
 
 def _role_of(said: list[tuple[str, Json]]) -> Role:
-    """What an object's flags and counts say of its own call."""
-    marks = {f"{meaning}={held}" for meaning, held in said if isinstance(held, int)}
-    if marks & {"most=0", "exactly=0", "forbidden=True", "called=False"}:
+    """What an object's flags and counts say of its own call, even if they are in quotes."""
+    marks = {f"{meaning}={str(held).lower().removesuffix('.0')}" for meaning, held in said}
+    if marks & {"most=0", "exactly=0", "forbidden=true", "called=false"}:
         return "forbidden"
-    return "optional" if marks & {"least=0", "optional=True", "required=False"} else "required"
+    return "optional" if marks & {"least=0", "optional=true", "required=false"} else "required"
 
 
 def _names_tools(found: dict[str, Json]) -> bool:
