@@ -1,6 +1,8 @@
 """Each format of results, with its traps."""
 
+import io
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,11 @@ from run_files import stored, suite_of
 from scenario_ledger.store.runs import runs_damage
 from scenario_ledger.store.snapshot import read_ledger
 from support import LEDGER, fails, query, scenario, write_json
+
+if sys.version_info >= (3, 14):
+    import zipfile
+else:
+    from backports.zstd import zipfile
 
 EVERY_COLUMN = "key, trial, outcome, score, seconds"
 
@@ -90,6 +97,19 @@ class TestTau2:
         _, warnings = imported({"info": info, "simulations": [simulation("0", 1)]})
         assert ("domain `airline`" in warnings) == bool(warnings) == (domain == "airline")
 
+    def test_a_voice_run_that_lacks_a_listed_simulation_is_refused(self):
+        suite_of("a")
+        index = [{"id": "x"}, {"id": "y"}]
+        write_json("voice/results.json", {"info": {}, "tasks": [], "simulation_index": index})
+        write_json("voice/simulations/x.json", simulation("a", 1, id="x"))
+        with fails("bad_input", "not there: `y`"):
+            sl.import_runs("voice")
+
+    def test_a_crash_is_an_error_whatever_its_reward(self):
+        suite_of("a")
+        imported({"simulations": [simulation("a", 0, termination_reason="unexpected_error")]})
+        assert stored() == [("a", "error")]
+
     def test_numbers_that_sqlite_cannot_keep_leave_the_digest_sound(self):
         suite_of("a", "b")
         imported({"simulations": [simulation("a", float("nan")), simulation("b", -0.0)]})
@@ -114,6 +134,22 @@ class TestAdk:
         assert stored(EVERY_COLUMN) == [("a", 1, "fail", 0.75, 3.5), ("b", 0, "skip", None, None)]
         assert run.started_at == "1970-01-01T00:01:00Z"
 
+    def test_a_failure_with_no_metric_is_a_crash(self):
+        suite_of("a", "b", "c")
+        failed = {"final_eval_status": 2, "overall_eval_metric_results": []}
+        judged = {"eval_metric_result_per_invocation": [{"eval_metric_results": [{"score": 0}]}]}
+        in_go = {"evalId": "c", "finalEvalStatus": "failed", "errorMessage": "timeout"}
+        cases = [failed | {"eval_id": "a"}, failed | judged | {"eval_id": "b"}, in_go]
+        imported({"eval_case_results": cases})
+        assert stored() == [("a", "error"), ("b", "fail"), ("c", "error")]
+
+    def test_a_case_that_adk_passed_on_its_mean_gets_a_warning(self):
+        suite_of("a", "b")
+        results = [("a", 1), ("a", 2), ("b", 1), ("b", 1)]
+        cases = [{"eval_id": key, "final_eval_status": status} for key, status in results]
+        _, warnings = imported({"eval_case_results": cases, "multi_run_case_summaries": cases[::2]})
+        assert "ADK passed `a` over several runs" in warnings
+
     def test_camel_case_with_words_and_runs_that_differ_only_by_id(self):
         suite_of("a")
         cases = [{"evalId": "a", "finalEvalStatus": "passed"}]
@@ -132,6 +168,130 @@ def test_agent_learning_kit_is_matched_by_name_before_key():
     write_json("runs/r1/run.json", {"run_id": "r1", "results": results})
     sl.import_runs("runs/r1")
     assert stored(EVERY_COLUMN) == [("a", 0, "fail", 0.25, 7), ("b", 0, "error", None, None)]
+
+
+def test_agent_learning_kits_receipts():
+    statuses = ["errored", "failed", "passed", "skipped"]
+    suite_of(*statuses)
+    receipts = [{"scenario_key": it, "status": it, "call": None} for it in statuses]
+    receipts[2]["call"] = {"duration_ms": 1500}
+    _, warnings = imported({"run_id": "r", "aborted": {"code": "quota"}, "receipts": receipts})
+    assert stored("outcome, seconds") == [
+        ("error", None),
+        ("fail", None),
+        ("pass", 1.5),
+        ("skip", None),
+    ]
+    assert "was aborted" in warnings
+
+
+def test_agent_learning_kits_flat_list_keeps_its_errors():
+    suite_of("a")
+    imported([{"scenario": "The a", "passed": False, "met": 0, "of": 0, "problems": ["no call"]}])
+    assert stored() == [("a", "error")]
+
+
+class TestDeepEval:
+    @pytest.mark.parametrize("wrap", [lambda run: run, lambda run: {"testRunData": run}])
+    def test_a_metric_that_crashed_is_an_error_unless_another_failed(self, wrap):
+        suite_of(*"abcde")
+        good, bad = {"success": True, "score": 1}, {"success": False, "score": 0}
+        crashed = {"success": False, "error": "no judge"}
+        cases = [
+            {"name": "a", "success": True, "metricsData": [good, crashed | {"flaky": True}]},
+            {"name": "b", "success": False, "metricsData": [good, crashed], "runDuration": 2},
+            {"name": "c", "success": False, "metricsData": [good, bad, crashed]},
+            {"name": "d"},
+        ]
+        talks = [{"name": "The e", "success": False, "metricsData": [bad]}]
+        imported(wrap({"testCases": cases, "conversationalTestCases": talks}))
+        assert stored("outcome, score, seconds") == [
+            ("pass", 1, None),
+            ("error", 1, 2),
+            ("fail", 0.5, None),
+            ("skip", None, None),
+            ("fail", 0, None),
+        ]
+
+    def test_a_case_with_no_name_is_found_by_its_input_or_its_tests_parameter(self):
+        goldens = [{"input": text, "expected_tools": [{"name": "find"}]} for text in ("Hi", "Bye")]
+        goldens[1]["name"] = "bye"
+        keys = sl.rebuild(write_json("goldens.json", goldens), tools=["find"]).added
+        cases = [
+            {"name": "test_case_0", "input": "Hi", "success": True},
+            {"name": "test_agent[bye]", "input": "Bye, reworded", "success": False},
+            {"name": "test_case_2", "input": "New", "success": True},
+        ]
+        run, _ = imported({"testCases": cases})
+        assert dict(stored()) == dict(zip(keys, ["pass", "fail"], strict=True))
+        assert run.unmatched == ["test_case_2"]
+
+
+def inspect_log(*samples, status="success"):
+    spec = {"task": "desk", "task_id": "t", "model": "m", "created": "2026-01-05T11:00:00+01:00"}
+    return {"status": status, "eval": spec, "samples": list(samples)}
+
+
+def sample(key, epoch=1, error=None, **scores):
+    scores = {name: {"value": value} for name, value in scores.items()}
+    return {"id": key, "epoch": epoch, "error": error, "scores": scores}
+
+
+def zipped(members, compression=zipfile.ZIP_ZSTANDARD):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", compression) as archive:
+        for name, value in members.items():
+            archive.writestr(name, json.dumps(value))
+    return data.getvalue()
+
+
+class TestInspect:
+    @pytest.mark.parametrize(
+        ("scores", "outcome", "warning"),
+        [
+            ({"s": "C"}, "pass", ""),
+            ({"s": "N"}, "fail", ""),
+            ({"s": True, "t": "yes", "u": 1.0}, "pass", ""),
+            ({"s": "C", "t": "I"}, "fail", ""),
+            ({"s": {"tone": 1, "facts": 0}}, "fail", ""),
+            ({"s": [1, "C", None]}, "pass", ""),
+            ({"s": "P"}, "fail", "`s` gave part of one"),
+            ({"s": "C", "tokens": 512}, "pass", "left out: `tokens`"),
+            ({"s": float("nan")}, "skip", ""),
+            ({}, "skip", ""),
+            ({"s": "I", "error": {"message": "down"}}, "error", ""),
+        ],
+    )
+    def test_a_sample_passes_with_a_full_score_from_every_scorer(self, scores, outcome, warning):
+        suite_of("7")
+        _, warnings = imported(inspect_log(sample(7, epoch=2, **scores)))
+        assert stored("key, trial, outcome") == [("7", 1, outcome)]
+        assert warning in warnings and bool(warning) == bool(warnings)
+
+    @pytest.mark.parametrize("value", [7, "excellent"])
+    def test_scores_that_say_nothing_of_passing_are_refused(self, value):
+        suite_of("a", "b")
+        with fails("bad_input", "the values of `rating` are not all"):
+            imported(inspect_log(sample("a", rating=value), sample("b", rating=1)))
+
+    @pytest.mark.parametrize("compression", [zipfile.ZIP_ZSTANDARD, zipfile.ZIP_DEFLATED])
+    def test_an_archive_is_the_same_run_as_its_json(self, compression):
+        suite_of("a", "b")
+        samples = [sample("a", s="C"), sample("b", s="I")]
+        run, warnings = imported(inspect_log(*samples, status="cancelled"))
+        assert run.started_at == "2026-01-05T10:00:00Z" and "did not finish" in warnings
+        files = {f"samples/{it['id']}_epoch_1.json": it for it in samples}
+        for members in (files, {"summaries.json": samples}):
+            archive = zipped(members | {"header.json": inspect_log()}, compression)
+            assert imported(archive, "log.eval")[0].already_imported
+
+    def test_a_damaged_or_unfinished_archive_is_refused(self):
+        suite_of("a")
+        whole = zipped({"header.json": inspect_log(), "summaries.json": [sample("a", s="C")]})
+        for data in (whole[:-30], whole[:45] + b"\xff" * 9 + whole[54:]):
+            with fails("bad_input", "damaged zip file"):
+                imported(data)
+        with fails("bad_input", "has not ended"):
+            imported(zipped({"_journal/start.json": inspect_log()}))
 
 
 def test_a_name_that_two_live_scenarios_share_matches_neither():
@@ -182,6 +342,24 @@ class TestPromptfoo:
         ]
         imported(lines(rows))
         assert dict(stored("key, score")) == {key: number for number, key in enumerate(keys)}
+
+    def test_a_row_number_is_no_description_and_a_redacted_variable_fits_any_value(self):
+        asserts = [{"type": "tool-call-f1", "value": ["find"]}]
+        tests = [{"vars": {"q": q, "token": f"t-{q}"}, "assert": asserts} for q in ("one", "two")]
+        keys = sl.rebuild(write_json("suite.json", {"tests": tests}), tools=["find"]).added
+        rows = [
+            promptfoo_row(q == "one", description="Row #1", vars={"q": q, "token": "[REDACTED]"})
+            for q in ("two", "one")
+        ]
+        imported(lines(rows))
+        assert dict(stored()) == dict(zip(keys, ["pass", "fail"], strict=True))
+
+    def test_in_older_output_an_error_is_what_was_never_graded(self):
+        suite_of("a", "b")
+        failed = {"success": False, "error": "no", "testIdx": 0}
+        graded = {"description": "b", "gradingResult": {"pass": False}}
+        imported([failed | {"description": "a"}, failed | graded])
+        assert stored() == [("a", "error"), ("b", "fail")]
 
     def test_several_providers_are_trials_with_a_warning(self):
         suite_of("a")
@@ -251,6 +429,35 @@ class TestJUnit:
         assert stored() == [("1", "pass"), ("2", "error"), ("whole", "pass")]
         assert run.unmatched == ["unit[1]", "unit[3]", "test_status"]
 
+    @pytest.mark.parametrize("tag", ["flakyFailure", "flakyError"])
+    def test_a_pass_after_surefires_reruns_gets_a_warning(self, tag):
+        suite_of("a")
+        _, warnings = imported(junit(("a", f"<{tag}/>")))
+        assert stored() == [("a", "pass")] and warnings.endswith("needed a rerun: `a`.")
+
+    def test_one_test_with_several_keys_is_read_only_if_it_passed(self):
+        suite_of("a", "b")
+        stated = "".join(f'<property name="scenario_key" value="{key}"/>' for key in "ab")
+        with fails("bad_input", "does not say which failed"):
+            imported(junit(("loop", f"<properties>{stated}</properties><failure/>")))
+        imported(junit(("loop", f"<properties>{stated}</properties>")))
+        assert stored() == [("a", "pass"), ("b", "pass")]
+
+    def test_jests_groups_are_left_out_of_names_and_a_todo_is_no_pass(self):
+        suite_of("late-refund", "refund", "lost", "todo", "status")
+        times = {"late refund": 1, "parcels lost": 1, "parcels refund": 1, "todo": 0}
+        times["parser rejects a bad status"] = 1
+        cases = "".join(
+            f'<testcase classname="the agent {name}" name="the agent {name}" time="{time}"/>'
+            for name, time in times.items()
+        )
+        run, warnings = imported(f'<testsuite name="the agent" tests="4">{cases}</testsuite>')
+        assert dict(stored()) == dict.fromkeys(["late-refund", "lost", "refund"], "pass") | {
+            "todo": "skip"
+        }
+        assert run.unmatched == ["the agent parser rejects a bad status"]
+        assert "count as skipped: `the agent todo`" in warnings
+
     def test_an_error_of_a_whole_testsuite_is_told(self):
         suite_of("a")
         broken = '<testsuite name="Refunds"><error/></testsuite></testsuites>'
@@ -294,6 +501,7 @@ class TestPlain:
         "text",
         [
             "id,key,outcome,passed\nb,a,pass,no\na,b,error,yes\n",
+            "id,passed,status\na,true,done\nb,false,error\n",
             "id,name,status\n1,The a,pass\n2,The b,error\n",
             "id,name,result,status\na,The a,Refunded.,pass\nb,The b,,error\n",
         ],

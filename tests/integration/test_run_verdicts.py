@@ -156,9 +156,11 @@ def test_scenarios_that_came_back_are_set_beside_their_last_result_before_the_dr
     assert (first.key, first.dropped_in, first.restored_in) == ("quote-0", 2, 3)
     assert dict(first.before) == {"run": before.run, "outcome": "pass", "passed": 4, "trials": 4}
     assert (first.now.outcome, first.now.passed) == ("fail", 0)
+    assert found.summary[0].startswith(
+        "4 scenarios passed, were dropped, came back and now fail. "
+        "1 scenario passed, was dropped, came back edited and now fails. No evidence"
+    )
     assert found.summary[2:] == [
-        "4 scenarios passed, were dropped, came back and now fail.",
-        "1 scenario passed, was dropped, came back edited and now fails.",
         "1 scenario failed, was dropped, came back and now fails.",
         "The raw rate went from 100% to 66.7%: -33.3 points from scenarios that came back.",
     ]

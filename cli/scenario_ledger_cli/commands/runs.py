@@ -18,6 +18,10 @@ from scenario_ledger_cli.output import (
     warn,
 )
 
+_variant = click.option(
+    "--variant", metavar="NAME", help="The model or provider to take from a file that has several."
+)
+
 
 @click.group()
 @options.ledger
@@ -31,24 +35,29 @@ def runs(context: click.Context, ledger: str | None) -> None:
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--at", metavar="VERSION", help="The version that ran. Default: the newest.")
 @click.option("--label", metavar="TEXT", help="A name for the run, which `runs compare` accepts.")
+@click.option("--join", is_flag=True, help="The files are shards and retries of one run.")
+@_variant
 @options.reader
-def import_(files: tuple[str, ...], as_json: bool, **where: str | None) -> None:
+def import_(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Import each FILE as one run, in the order that they started.
 
-    It reads the results of promptfoo, tau2, ADK and agent-learning-kit, JUnit XML, and CSV or JSON
-    Lines with `key` and `outcome`. Only keys, outcomes, scores and times are kept.
+    It reads the results of promptfoo, tau2, ADK, DeepEval, Inspect and agent-learning-kit, JUnit
+    XML, and CSV or JSON Lines with `key` and `outcome`. Only keys, outcomes, scores and times are
+    kept. Without --suite, each suite gets the results that fit it.
     """
-    result = sl.import_runs(files, **where)
+    result = sl.import_runs(files, **given)
     if as_json:
         print_json(result)
     else:
+        several = len({run.suite for run in result.runs}) > 1
         for run in result.runs:
+            suite = f"{run.suite}, " if several else ""
             verb = "is already" if run.already_imported else "is now"
             skipped = f", {run.skipped:,} skipped" if run.skipped else ""
             say(
-                f"{run.file} {verb} run {_title(run.run, run.label)} of version {run.version}: "
-                f"{count(run.results, 'result')}, {run.passed:,} passed, {run.failed:,} failed"
-                f"{skipped}."
+                f"{run.file} {verb} run {_title(run.run, run.label)} of {suite}"
+                f"version {run.version}: {count(run.results, 'result')}, {run.passed:,} passed, "
+                f"{run.failed:,} failed{skipped}."
             )
     warn(result.warnings)
 
@@ -90,6 +99,7 @@ def list_(suite: str | None, ledger: str | None, as_json: bool) -> None:
     metavar="N",
     help="Like --gate, and also exit 1 if B lacks more than N live scenarios that A ran.",
 )
+@_variant
 @options.reader
 def compare(
     old: str | None,
@@ -101,7 +111,8 @@ def compare(
 ) -> int:
     """Say whether B is worse than A or differs only by noise, and which tool's scenarios fell.
 
-    A and B are ids or labels. B is by default the last run, and A the one before it.
+    A and B are ids, labels, files or quoted globs of results. B is by default the last run, and A
+    the one before it. Nothing is written.
     """
     found = sl.compare_runs(old, new, max_regressions=max_regressions, max_unrun=max_unrun, **given)
     if as_json:

@@ -1,16 +1,20 @@
 """`runs compare`: finding the runs that a person means, and holding them to a gate."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.runs.compare import compare_lined_up
 from scenario_ledger.runs.comparison import Comparison
+from scenario_ledger.runs.importing import known_as
 from scenario_ledger.runs.lineup import line_up
+from scenario_ledger.runs.loading import files_of, load_runs, parse_files
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.store.runs import RunRow, read_runs, read_tallies
+from scenario_ledger.store.runs import RunRow, Tally, read_runs, read_tallies, tallies_of
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.suites import WhichSuite, choose_suite
+from scenario_ledger.store.suites import WhichSuite, choose_suite, suite_heads
 from scenario_ledger.wording import code, command, count, did_you_mean, listed
 
 _SHORTEST_ID = 4
@@ -18,18 +22,20 @@ _FAILING = ("worse", "inconclusive")
 
 
 def compare_runs(
-    old: str | None = None,
-    new: str | None = None,
+    old: StrPath | None = None,
+    new: StrPath | None = None,
     *,
     gate: bool = False,
     baseline: int = 1,
+    variant: str | None = None,
     max_regressions: int | None = None,
     max_unrun: int | None = None,
     suite: WhichSuite | None = None,
     ledger: StrPath | None = None,
 ) -> Comparison:
-    """Compare two runs, each given by id or label. By default, the last two that were imported.
+    """Compare two runs, by default the last two that were imported. Nothing is written.
 
+    Each is an id, a label, or a file or glob of results, from which `variant` picks one model.
     With only `old`, that run is compared with the last of its suite, or if it is the last, the run
     before it is compared with it. `baseline` pools that many runs with the old run's label.
     Under `gate` or either limit, `ok` is false if the verdict is `worse` or `inconclusive`.
@@ -38,12 +44,10 @@ def compare_runs(
         raise CannotRun("usage", "The most scenarios to allow cannot be negative.")
     if baseline < 1:
         raise CannotRun("usage", "A baseline is at least one run.")
-    warnings = []
     with read_ledger(find_ledger(ledger, suite)) as store:
-        runs = read_runs(store, None if suite is None else choose_suite(store, suite).suite)
-        before, after = _choose(runs, old, new)
-        if old is not None and new is None and after == _named(runs, old):
-            warnings.append(f"{code(old)} is the last run, so it is taken as the new one.")
+        known = _Runs(store, suite, variant)
+        before, after = known.choose(old, new)
+        runs, warnings = known.stored, known.warnings
         pool = _pool(runs, before, after, baseline)
         if len(pool) < baseline:
             warnings.append(f"The baseline has only {count(len(pool), 'run')}, not {baseline}.")
@@ -51,12 +55,72 @@ def compare_runs(
             *(_hidden_shards(store, runs, pool, after) if old in (None, before.label) else ()),
             *(_hidden_shards(store, runs, [after], before) if new in (None, after.label) else ()),
         ]
-        keys, (*earlier, last, now) = line_up(store, after.suite, [*pool, after])
+        keys, (*earlier, last, now) = line_up(store, after.suite, [*pool, after], known.unsaved)
     found = compare_lined_up(keys, last, now, earlier=earlier, obstacles=obstacles)
     limits = [(found.regressed, max_regressions), (found.unrun, max_unrun)]
     exceeded = [len(keys) > most for keys, most in limits if most is not None]
     ok = not (gate or exceeded) or not (any(exceeded) or found.verdict in _FAILING)
     return found.model_copy(update={"ok": ok, "warnings": warnings + found.warnings})
+
+
+class _Runs:
+    """The runs that can be named: those in the ledger, and those in files."""
+
+    def __init__(self, store: Store, suite: WhichSuite | None, variant: str | None) -> None:
+        self._store, self._variant = store, variant
+        self._suite = None if suite is None else choose_suite(store, suite).suite
+        self.stored = read_runs(store, self._suite)
+        self.unsaved: dict[RunRow, dict[str, Tally]] = {}
+        self.warnings: list[str] = []
+
+    def choose(self, old: StrPath | None, new: StrPath | None) -> tuple[RunRow, RunRow]:
+        first, second = (None if self._is_file(it) else self._named(it) for it in (old, new))
+        if self._variant and not (self._is_file(old) or self._is_file(new)):
+            raise CannotRun("usage", "--variant picks from a file. Give it to `runs import`.")
+        if old and not first:
+            first = self._read(Path(old), second, is_new=new is None)
+        if new and not second:
+            second = self._read(Path(new), first, is_new=True)
+        if first and second:
+            return first, second
+        if not first:
+            return _ending_with(self.stored, second or _last(self.stored))
+        last = _last([run for run in (*self.stored, *self.unsaved) if run.suite == first.suite])
+        if first != last:
+            return first, last
+        if first not in self.unsaved:
+            self.warnings.append(
+                f"{code(str(old))} is the last run, so it is taken as the new one."
+            )
+        return _ending_with(self.stored, last)
+
+    def _named(self, name: StrPath | None) -> RunRow | None:
+        return None if name is None else _named(self.stored, str(name))
+
+    def _is_file(self, name: StrPath | None) -> bool:
+        """An id or a label outranks a file of that name."""
+        if not isinstance(name, str):
+            return name is not None
+        if not name or any(name in (run.run, run.label) for run in self.stored):
+            return False
+        return name == "-" or os.path.exists(files_of(Path(name))[0])
+
+    def _read(self, pattern: Path, other: RunRow | None, *, is_new: bool) -> RunRow:
+        """A new run is of the newest version. An old one may be in the ledger, or fit another."""
+        heads = suite_heads(self._store) or {"": choose_suite(self._store, None)}
+        wanted = self._suite or (other and other.suite)
+        versions = {name: it.version for name, it in heads.items() if wanted in (None, name)}
+        loaded = load_runs(self._store, parse_files([pattern]), versions, self._variant)
+        _require_one_suite([one.run for one in loaded], f"{pattern} has results of")
+        (one,) = loaded
+        self.warnings += [f"{pattern}: {warning}" for warning in one.warnings]
+        if not is_new and (known := known_as(self._store, one)):
+            return known
+        seq = max((run.seq for run in (*self.stored, *self.unsaved)), default=0) + 1
+        version = one.run.version if is_new else one.better_version or one.run.version
+        run = one.run._replace(seq=seq, version=version, label=str(pattern))
+        self.unsaved[run] = tallies_of(one.trials)
+        return run
 
 
 def _pool(runs: list[RunRow], old: RunRow, new: RunRow, size: int) -> list[RunRow]:
@@ -97,16 +161,6 @@ def _hidden_shards(
         )
 
 
-def _choose(runs: list[RunRow], old: str | None, new: str | None) -> tuple[RunRow, RunRow]:
-    if old is None:
-        return _ending_with(runs, _last(runs) if new is None else _named(runs, new))
-    first = _named(runs, old)
-    if new is not None:
-        return first, _named(runs, new)
-    last = _last([run for run in runs if run.suite == first.suite])
-    return _ending_with(runs, last) if first == last else (first, last)
-
-
 def _last(runs: list[RunRow]) -> RunRow:
     if not runs:
         raise _too_few("there is none")
@@ -133,8 +187,8 @@ def _named(runs: list[RunRow], name: str) -> RunRow:
     known = [text for run in runs for text in (run.run, run.label) if text]
     raise CannotRun(
         "run_not_found",
-        f"No run has the id or label {code(name)}.{did_you_mean(name, known)} "
-        f"{command('runs', 'list')} shows them all.",
+        f"No run has the id or label {code(name)}, and no file has that name."
+        f"{did_you_mean(name, known)} {command('runs', 'list')} shows them all.",
     )
 
 

@@ -5,13 +5,19 @@ from datetime import datetime, timedelta
 from functools import cmp_to_key
 from itertools import groupby
 from operator import attrgetter
+from typing import Protocol
 
 from scenario_ledger.store.runs import RunRow
 
 _WIDEST_ZONE = timedelta(hours=14)
 
 
-def started_before(one: RunRow, other: RunRow) -> bool:
+class _Timed(Protocol):
+    @property
+    def started_at(self) -> str | None: ...
+
+
+def started_before(one: _Timed, other: _Timed) -> bool:
     """False if it is in doubt: a start is unknown, or a local time is too near a time in UTC."""
     if not (one.started_at and other.started_at):
         return False
@@ -20,7 +26,7 @@ def started_before(one: RunRow, other: RunRow) -> bool:
     return second.replace(tzinfo=None) - first.replace(tzinfo=None) > doubt
 
 
-def order_of_start(runs: Sequence[RunRow]) -> list[int]:
+def order_of_start(runs: Sequence[_Timed]) -> list[int]:
     """Their indexes. Runs with a start time swap among themselves, and the others stay put."""
 
     def compare(one: int, other: int) -> int:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from scenario_ledger.runs.comparison import CameBack, Comparison, RateChange, Split
+from scenario_ledger.runs.comparison import CameBack, Comparison, RateChange, ScenarioResult, Split
 from scenario_ledger.wording import code, count, listed
 
 _MOST_NAMED = 5
@@ -26,11 +26,16 @@ _NOW = {
 
 
 def summarise(found: Comparison, obstacles: Sequence[str]) -> list[str]:
-    """The first sentence is the verdict. `obstacles` are why it is inconclusive, if it is."""
+    """The first item is the headline, with the verdict. `obstacles` make that inconclusive."""
+    verdict, *doubts = _verdict(found, obstacles)
+    # The test cannot see these if the old run was during the drop, so they must not be buried.
+    broken = [it for it in found.came_back if _passed(it.before) and it.now and not _passed(it.now)]
+    named = {it.key for it in broken}
     return [
-        *_verdict(found, obstacles),
+        " ".join([*_returns(broken), verdict]),
+        *doubts,
         *_culprits(found),
-        *_returns(found.came_back),
+        *_returns([it for it in found.came_back if it.key not in named]),
         *_errors(found.errored),
         *_raw_rate(found),
     ]
@@ -87,6 +92,10 @@ def _culprits(found: Comparison) -> Iterator[str]:
         )
     if keys := [it.key for it in found.collapsed]:
         yield f"{count(len(keys), 'scenario')} collapsed: {listed(keys, _MOST_NAMED)}."
+
+
+def _passed(result: ScenarioResult | None) -> bool:
+    return result is not None and result.outcome == "pass"
 
 
 def _returns(came_back: list[CameBack]) -> Iterator[str]:

@@ -11,11 +11,20 @@ from pathlib import Path
 from scenario_ledger.files.input_errors import bad_input
 from scenario_ledger.files.reading import decode, parse_json, read_bytes
 from scenario_ledger.model import Json
-from scenario_ledger.runs.formats import adk, junit, learning_kit, plain, promptfoo, tau2
+from scenario_ledger.runs.formats import (
+    adk,
+    deepeval,
+    inspect,
+    junit,
+    learning_kit,
+    plain,
+    promptfoo,
+    tau2,
+)
 from scenario_ledger.runs.formats.base import RunFile
 from scenario_ledger.runs.matching import SuiteKeys
 
-_JSON_FORMATS = (promptfoo, adk, learning_kit)  # each with `recognises` and `read`
+_JSON_FORMATS = (promptfoo, adk, learning_kit, deepeval, inspect)  # with `recognises` and `read`
 _JSON_START = re.compile(r'\s*(\[|"?{)')
 _PART_OF_A_WORD = re.compile(r"[\w.+\\-]*")
 _IN_A_RUN_FOLDER = ("run.json", "results.json")
@@ -26,6 +35,8 @@ def parse_results(path: Path) -> Callable[[SuiteKeys], RunFile]:
     if path.is_dir():
         path = _in_folder(path)
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    if data.startswith(b"PK\x03\x04"):
+        return partial(inspect.read, inspect.unzip(data))
     if data.lstrip().startswith(b"<") or path.suffix.lower() == ".xml":
         return partial(junit.read, junit.parse(data))
     text = decode(data)

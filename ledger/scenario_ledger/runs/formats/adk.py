@@ -10,6 +10,7 @@ from scenario_ledger.model import Json
 from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber
 from scenario_ledger.runs.matching import SuiteKeys
 from scenario_ledger.store.runs import Outcome
+from scenario_ledger.wording import listed
 
 _DURATION = "invocation_duration_v1"
 _OUTCOMES: dict[str, Outcome] = {
@@ -32,11 +33,18 @@ class Metric(TypedDict, total=False):
     eval_status: int | str | None
 
 
+class Invocation(TypedDict, total=False):
+    eval_metric_results: list[Json] | None
+
+
 class CaseResult(TypedDict, total=False):
     eval_id: Required[Text]
     final_eval_status: Required[Annotated[Outcome, BeforeValidator(_outcome)]]
     repetition_index: TrialNumber | None
     overall_eval_metric_results: list[Metric] | None
+    eval_metric_results: list[Json] | None  # older releases have only these
+    eval_metric_result_per_invocation: list[Invocation] | None
+    error_message: str | None
 
 
 @with_config(ConfigDict(alias_generator=to_camel, validate_by_name=True))
@@ -44,6 +52,7 @@ class SetResult(TypedDict, total=False):
     eval_set_result_id: Text | None
     creation_timestamp: float | str | None
     eval_case_results: Required[list[CaseResult]]
+    multi_run_case_summaries: list[CaseResult] | None
 
 
 _set_result = TypeAdapter(SetResult)
@@ -58,9 +67,17 @@ def recognises(document: Json) -> bool:
 def read(document: Json, keys: SuiteKeys) -> RunFile:
     result = _set_result.validate_python(document)
     rows = [_row(case, keys) for case in result["eval_case_results"]]
-    return RunFile(
-        "adk", rows, result.get("eval_set_result_id"), [result.get("creation_timestamp")]
-    )
+    failed = {row[0] for row in rows if row[3] in ("fail", "error")}
+    summaries = result.get("multi_run_case_summaries") or ()
+    lenient = [it["eval_id"] for it in summaries if it["final_eval_status"] == "pass"]
+    warnings = []
+    if disputed := [name for name in lenient if name in failed]:
+        warnings.append(
+            f"ADK passed {listed(disputed)} over several runs, though not in each. Here each run "
+            "is a trial, so gate with `--gate` and not with `--max-regressions`."
+        )
+    identity, started = result.get("eval_set_result_id"), result.get("creation_timestamp")
+    return RunFile("adk", rows, identity, [started], warnings)
 
 
 def _row(case: CaseResult, keys: SuiteKeys) -> Row:
@@ -74,4 +91,15 @@ def _row(case: CaseResult, keys: SuiteKeys) -> Row:
             scores.append(value)
     score = sum(scores) / len(scores) if scores else None
     name, trial = case["eval_id"], case.get("repetition_index")
-    return name, keys.by_key_or_name(name), trial, case["final_eval_status"], score, seconds
+    outcome: Outcome = "error" if _crashed(case) else case["final_eval_status"]
+    return name, keys.by_key_or_name(name), trial, outcome, score, seconds
+
+
+def _crashed(case: CaseResult) -> bool:
+    """A run that raised is written as failed, with empty lists of metrics or with a message."""
+    parts = [case, *(case.get("eval_metric_result_per_invocation") or ())]
+    measured = case.get("overall_eval_metric_results") or any(
+        part.get("eval_metric_results") for part in parts
+    )
+    says_so = "overall_eval_metric_results" in case or bool(case.get("error_message"))
+    return case["final_eval_status"] == "fail" and says_so and not measured

@@ -26,6 +26,8 @@ class RunFile(NamedTuple):
     identity: str | None  # what tells it from another run with equal results
     starts: Iterable[str | float | None]  # as written; the earliest is the run's
     warnings: Sequence[str] = ()
+    variants: Sequence[str | None] = ()  # each row's model or provider, if the format has them
+    suites: Sequence[str | None] = ()  # each row's suite, likewise
 
 
 def start_time(starts: Iterable[str | float | None]) -> tuple[str | None, list[str]]:

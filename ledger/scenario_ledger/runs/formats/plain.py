@@ -24,6 +24,8 @@ _HEADINGS = {
     "score": "score",
     "seconds": "seconds duration",
     "started_at": "started-at",
+    "variant": "variant model provider",
+    "suite": "scenario-suite suite",
 }
 _WORDS: dict[Outcome, str] = {
     "pass": "pass passed ok success true yes 1 1.0",
@@ -34,8 +36,8 @@ _WORDS: dict[Outcome, str] = {
 _OUTCOMES = {word: outcome for outcome, words in _WORDS.items() for word in words.split()}
 _NO_NUMBER = ("", "na", "n/a", "null", "none")
 _UNKNOWN = (
-    "it has no `key` and `outcome` columns, and is not the results of promptfoo, tau2, ADK or "
-    "agent-learning-kit, or JUnit XML"
+    "it has no `key` and `outcome` columns, and is not JUnit XML or the results of promptfoo, "
+    "tau2, ADK, DeepEval, Inspect or agent-learning-kit"
 )
 
 
@@ -142,7 +144,11 @@ def read(table: Table, text: str, keys: SuiteKeys) -> RunFile:
     starts = [str(cell) for cell in table.cells("started_at") or () if cell is not None]
     # It has no id, but any other column, such as the model's answer, can tell two runs apart.
     identity = sha256(text.replace("\r\n", "\n").strip())
-    return RunFile("plain", list(rows), identity, starts)
+    variants, suites = (
+        [_text(cell).strip() or None for cell in table.cells(column) or ()]
+        for column in ("variant", "suite")
+    )
+    return RunFile("plain", list(rows), identity, starts, [], variants, suites)
 
 
 def _settled(table: Table, column: str, meaning: Callable[[str], object]) -> Table:
@@ -159,6 +165,10 @@ def _settled(table: Table, column: str, meaning: Callable[[str], object]) -> Tab
                     f"and they disagree at {table.place(index)}. The one to use, and no other, "
                     f"should have the heading `{column}`"
                 )
+    if column == "outcome":  # `passed` is false for a crash too, which only `status` can tell
+        rows = zip(chosen.cells, *(rival.cells for rival, _ in rivals), strict=True)
+        cells = ["error" if "error" in map(_word, row) else row[0] for row in rows]
+        chosen = chosen._replace(cells=cells)
     return table._replace(candidates=table.candidates | {column: [chosen]})
 
 
@@ -203,8 +213,11 @@ def _outcome(cell: str) -> Outcome:
 
 def _verdict(cell: str) -> Outcome | None:
     """A column of true and false cannot tell an error from a failure, so here they are equal."""
-    outcome = _OUTCOMES.get(cell.strip().lower())
-    return "fail" if outcome == "error" else outcome
+    return "fail" if _word(cell) == "error" else _word(cell)
+
+
+def _word(cell: Json) -> Outcome | None:
+    return _OUTCOMES.get(_text(cell).strip().lower())
 
 
 def _trial(cell: str) -> int | None:

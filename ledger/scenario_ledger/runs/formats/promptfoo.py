@@ -1,5 +1,6 @@
 """promptfoo's JSON and JSON Lines output: one row for each test, prompt and provider."""
 
+from collections import Counter
 from typing import Required
 
 from pydantic import TypeAdapter
@@ -15,10 +16,18 @@ from scenario_ledger.wording import capped
 _ERROR = 2  # `error` is set on plain failures too, so only `failureReason` tells them apart
 
 
+class Provider(TypedDict, total=False):
+    id: str | None
+    label: str | None
+
+
 class Result(TypedDict, total=False):
     id: Text | None
     success: Required[bool]
     failureReason: int | None
+    error: Json
+    gradingResult: Json
+    provider: Provider | str | None
     score: float | None
     latencyMs: float | None
     promptIdx: int | None
@@ -57,13 +66,22 @@ def read(document: Json, keys: SuiteKeys) -> RunFile:
     rows = [_row(result, finder) for result in results]
     # JSON Lines has no id for the run, but has a random one for each row.
     identity = output.get("evalId") or min((r.get("id") or "" for r in results), default="")
-    columns = len({result.get("promptIdx") for result in results})
+    providers = list(map(_provider, results))
+    columns = {(name, it.get("promptIdx")) for name, it in zip(providers, results, strict=True)}
+    prompts = max(Counter(name for name, _ in columns).values(), default=0)
     warning = (
-        f"It ran each test with {columns} prompts or providers. Each is a trial, so a scenario "
-        "passes only if it passes with all."
+        f"It ran each test with {prompts} prompts or providers that `--variant` cannot tell apart. "
+        "Each is a trial, so a scenario passes only if it passes with all."
     )
     starts = [output["results"].get("timestamp")]
-    return RunFile("promptfoo", rows, identity or None, starts, [warning] * (columns > 1))
+    return RunFile(
+        "promptfoo", rows, identity or None, starts, [warning] * (prompts > 1), providers
+    )
+
+
+def _provider(result: Result) -> str | None:
+    provider = result.get("provider")
+    return provider.get("label") or provider.get("id") if isinstance(provider, dict) else provider
 
 
 def _as_output(document: Json) -> Output:
@@ -81,7 +99,10 @@ def _row(result: Result, finder: TestFinder) -> Row:
     test = result.get("testCase") or Test(
         description=result.get("description"), vars=result.get("vars") or {}
     )
-    failure: Outcome = "error" if result.get("failureReason") == _ERROR else "fail"
+    # Nor do they give a reason, but there a result that was never graded has only an `error`.
+    ungraded = result.get("error") and not result.get("gradingResult")
+    reason = result.get("failureReason", _ERROR if ungraded else None)
+    failure: Outcome = "error" if reason == _ERROR else "fail"
     latency = result.get("latencyMs")
     return (
         test.get("description") or capped(f"vars {canonical_json(test.get('vars'))}"),

@@ -1,5 +1,6 @@
 """Finding the scenario of a promptfoo test, which may have no id and no unique description."""
 
+import re
 from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
@@ -23,6 +24,9 @@ Test = TypedDict(
     total=False,
 )
 
+_ROW = re.compile(r"Row #\d+")  # what it calls a test from a table that has no description
+_REDACTED = "[REDACTED]"  # what it writes for a variable whose name or value looks secret
+
 _Binding = tuple[str, str]  # a variable, and its value as JSON
 
 
@@ -41,6 +45,8 @@ class TestFinder:
             if stated is not None and (key := self._keys.by_key(str(stated))):
                 return key
         description = test.get("description") or ""
+        if _ROW.fullmatch(description) and description not in self._keys.sole_names:
+            description = ""
         if key := self._keys.sole_names.get(description) or self._by_content(description, test):
             return key
         # A key that is a shared description says nothing about which of those tests this is.
@@ -96,7 +102,7 @@ def _case(key: str, content: dict[str, Json]) -> _Case | None:
         [
             {
                 (name, canonical_json(one))
-                for one in [value, *(value if type(value) is list else ())]
+                for one in [value, _REDACTED, *(value if type(value) is list else ())]
             }
             for name, value in (variables.items() if isinstance(variables, dict) else ())
             if "file://" not in str(value)  # the run has the file's text instead

@@ -15,6 +15,7 @@ from scenario_ledger.wording import code
 _PARAMETRISED = re.compile(r"([^\[]+)\[(.*)\](?:@[^\]]*)?", re.DOTALL)  # xdist appends `@group`
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5}|[\\nrt])")
 _DUPLICATE = re.compile(r"(.*\d_|.*\D)\d+", re.DOTALL)
+_REPEAT = re.compile(r"(?:[a-z]*(?:trial|run|rep|repeat|seed|epoch|attempt|try)_?)?\d+(?:-\d+)?")
 _MOST_HYPHENS = 16  # on each side of a key
 
 
@@ -32,6 +33,7 @@ class ParameterReader:
         self._keys = keys
         self._tests = set(tests)
         self._doubtful: tuple[str, str] | None = None
+        self.variants: dict[tuple[str, str], str] = {}  # the other parameters of tests with keys
         self._found: dict[_Around, set[str]] = {}
         for classname, name in self._tests:
             for around, text in _splits(classname, name):
@@ -53,6 +55,9 @@ class ParameterReader:
             return None
         if any(other and _apart(widest, around) and keys > 1 for keys, _, around, other in splits):
             self._doubtful = name, key
+        others = "-".join(filter(None, (widest.before[:-1], widest.after[1:])))
+        if others and not _REPEAT.fullmatch(others):
+            self.variants[classname, name] = others
         return key
 
     def warnings(self) -> list[str]:

@@ -13,7 +13,7 @@ from scenario_ledger.model import Json
 from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber
 from scenario_ledger.runs.matching import SuiteKeys
 from scenario_ledger.store.runs import Outcome
-from scenario_ledger.wording import code, count
+from scenario_ledger.wording import code, count, listed
 
 _TOLERANCE = 1e-6
 
@@ -23,6 +23,7 @@ class Reward(TypedDict, total=False):
 
 
 class Simulation(TypedDict, total=False):
+    id: Text | None
     task_id: Required[Text]
     trial: TrialNumber | None
     duration: float | None
@@ -30,9 +31,14 @@ class Simulation(TypedDict, total=False):
     reward_info: Reward | None
 
 
+class Listed(TypedDict):
+    id: Text
+
+
 class Results(TypedDict, total=False):
     timestamp: str | None
     simulations: Required[list[Simulation]]
+    simulation_index: list[Listed] | None
 
 
 _simulation = TypeAdapter(Simulation)
@@ -58,6 +64,12 @@ def with_simulations(document: dict[str, Json], folder: Path) -> dict[str, Json]
 
 def read(document: Json, keys: SuiteKeys) -> RunFile:
     results = _results.validate_python(document)
+    listed_ids = {one["id"] for one in results.get("simulation_index") or ()}
+    if absent := listed_ids and listed_ids - {one.get("id") for one in results["simulations"]}:
+        raise ValueError(
+            f"its index lists simulations that are not there: {listed(sorted(absent))}. Copy the "
+            "whole `simulations` folder beside it"
+        )
     rows: list[Row] = []
     left_out = 0
     for one in results["simulations"]:
@@ -66,7 +78,7 @@ def read(document: Json, keys: SuiteKeys) -> RunFile:
         outcome: Outcome
         if one.get("termination_reason") == "infrastructure_error":
             outcome, reward, left_out = "skip", None, left_out + 1
-        elif reward is None:
+        elif reward is None or one.get("termination_reason") == "unexpected_error":
             outcome = "error"
         else:
             outcome = "pass" if 1 - _TOLERANCE <= reward <= 1 + _TOLERANCE else "fail"
@@ -86,7 +98,8 @@ def read(document: Json, keys: SuiteKeys) -> RunFile:
     )
     started = results.get("timestamp")
     warnings = [*_other_domain(document, rows, keys), *([warning] if left_out else [])]
-    return RunFile("tau2", rows, started, [started], warnings)
+    model = _text_at(document, "info", "agent_info", "llm")
+    return RunFile("tau2", rows, started, [started], warnings, [model] * len(rows))
 
 
 def _other_domain(document: Json, rows: list[Row], keys: SuiteKeys) -> Iterator[str]:
