@@ -249,7 +249,6 @@ def test_aliases_that_expand_past_the_limit_are_refused_quickly():
         ("- id: a\n  x: !!python/object/apply:os.getcwd []\n", "line 2: the tag .* safe types"),
         ("- id: a\n\t- b\n", "not valid YAML at line 2, column 1"),
         ("- id: a\n  x: \x00\n", "not valid YAML at line 2"),
-        ("- id: a\n---\n- id: b\n", "line 2: a second YAML document"),
         ("- id: *nothing\n", r"line 1: no anchor before it defines `\*nothing`"),
         ("- &loop {id: a, x: *loop}\n", "no anchor before it"),
         ("tests: []\ntests: [{id: a}]\n", "given twice"),

@@ -21,16 +21,20 @@ _QUOTED_EACH_SIDE = 40
 _COMMENT = re.compile(r"//|/\*|#")
 _TRAILING_COMMA = re.compile(r",\s*[\]}]")
 
-MEND_IT = " Mend it and run again."  # cut off where the input is only passed over
+MEND_IT = " Mend it and run again."  # until adopt takes an error's `cause`
 
 
-def bad_input(where: object, problem: str) -> CannotRun:
-    return CannotRun("bad_input", f"{where}: {problem}")
+def bad_input(where: object, problem: str, advice: str = "") -> CannotRun:
+    return CannotRun("bad_input", f"{where}: {problem}", advice)
+
+
+def unreadable_input(where: object, error: Exception) -> CannotRun:
+    return bad_input(where, f"{explain(error)}.", "Mend it and run again.")
 
 
 def too_large(where: object, limit: int) -> CannotRun:
     size = f"{limit // 1024**2:,} MiB"
-    return CannotRun("too_large", f"{where} is over the limit of {size}. Split it or trim it.")
+    return CannotRun("too_large", f"{where} is over the limit of {size}.", "Split it or trim it.")
 
 
 @contextmanager
@@ -39,14 +43,14 @@ def reading(where: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        problem = f"{error.strerror}. Check the path and its permissions."
-        raise bad_input(error.filename or where, problem) from error
+        advice = "Check the path and its permissions."
+        raise bad_input(error.filename or where, f"{error.strerror}.", advice) from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        problem = f"line {line} is not {error.encoding.upper()} text. Save the file as UTF-8."
-        raise bad_input(where, problem) from error
+        problem = f"line {line} is not {error.encoding.upper()} text."
+        raise bad_input(where, problem, "Save the file as UTF-8.") from error
     except (ValueError, RecursionError, NotAScenario) as error:
-        raise bad_input(where, f"{explain(error)}.{MEND_IT}") from error
+        raise unreadable_input(where, error) from error
 
 
 def explain(error: Exception) -> str:

@@ -27,7 +27,12 @@ def read_bytes(path: Path) -> bytes:
 @cache
 def _standard_input() -> bytes:
     """One pipe may serve every suite of a run."""
-    return sys.stdin.buffer.read()
+    data = bytearray()
+    while piece := sys.stdin.buffer.read(1024**2):
+        data += piece
+        if len(data) > limits.FILE_BYTES:
+            raise too_large("The standard input", limits.FILE_BYTES)
+    return bytes(data)
 
 
 def read_text(path: Path) -> str:

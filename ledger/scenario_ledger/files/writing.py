@@ -22,7 +22,7 @@ def writing(where: Path) -> Iterator[None]:
         place = f" It failed at {paths}." if paths not in ("", str(where)) else ""
         raise CannotRun(
             "write_failed",
-            f"Could not write {where}: {error.strerror}.{place} "
+            f"Could not write {where}: {error.strerror}.{place}",
             "Mend that and run the command again.",
         ) from error
 

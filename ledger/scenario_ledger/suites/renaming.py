@@ -7,8 +7,9 @@ from functools import partial
 from scenario_ledger.errors import Refused
 from scenario_ledger.model import Call, Json, ValuePath
 from scenario_ledger.suites.dialects.base import Dialect
+from scenario_ledger.suites.dialects.names import with_new_names
 from scenario_ledger.suites.syntax.values import changed_at, changed_fields, value_at
-from scenario_ledger.wording import code
+from scenario_ledger.wording import code, listed
 
 # A rename of one value: it takes the value, the calls in it and its dialect.
 Renamer = Callable[[Json, Sequence[Call], Dialect], Json]
@@ -20,8 +21,8 @@ _PLAIN_MAPPING = (
 )
 
 
-def cannot_rename(why: str) -> Refused:
-    return Refused("cannot_rename", why)
+def cannot_rename(cause: str, advice: str = "") -> Refused:
+    return Refused("cannot_rename", cause, advice)
 
 
 def of_tools(renames: Mapping[str, str], extra: Mapping[str, Json]) -> Renamer:
@@ -30,19 +31,29 @@ def of_tools(renames: Mapping[str, str], extra: Mapping[str, Json]) -> Renamer:
             if arguments.get(name, extra[name]) != extra[name]:
                 raise cannot_rename(
                     f"Step {call.step}, {code(call.tool)}, already passes {code(name)}, and --set "
-                    "would replace its value. Give it another name with rename-argument first."
+                    "would replace its value.",
+                    "Give it another name with rename-argument first.",
                 )
         return {**arguments, **extra}
 
     def rename(value: Json, calls: Sequence[Call], dialect: Dialect) -> Json:
-        calls = [call for call in calls if call.tool in renames]
-        for call in calls if extra else ():
+        renamed = [call for call in calls if call.tool in renames]
+        for call in renamed if extra else ():
             if at := _arguments_at(call):
                 value = _change_arguments(value, at, partial(with_extra, call))
         # Each name is rewritten only once, or a swap of two names would undo itself.
-        for at in dict.fromkeys(map(_tool_at, calls)):
-            named = {call.tool: renames[call.tool] for call in calls if call.tool_at == at}
-            value = changed_at(value, at, partial(_with_names, named))
+        for at in dict.fromkeys(map(_tool_at, renamed)):
+            names = {call.tool for call in calls if call.tool_at == at}
+            named = {name: renames[name] for name in sorted(names) if name in renames}
+            # In "search, then search again", the second is a word, though it reads as a name.
+            is_mixed = any(with_new_names(named, name) != name for name in names - named.keys())
+            if is_mixed or dialect.is_prose(value, at):
+                raise cannot_rename(
+                    f"{code('.'.join(map(str, at)))} has the name {listed(list(named))}, but is "
+                    "also prose or part of a prompt, which a rename never changes.",
+                    "Give the name a field or a variable of its own, then run this again.",
+                )
+            value = changed_at(value, at, partial(with_new_names, named))
         return value
 
     return rename
@@ -52,7 +63,8 @@ def of_argument(tool: str, old: str, new: str) -> Renamer:
     def in_arguments(step: int, arguments: dict[str, Json]) -> dict[str, Json]:
         if old in arguments and new in arguments and old != new:
             raise cannot_rename(
-                f"Step {step}, {code(tool)}, passes both {code(old)} and {code(new)}. Remove one."
+                f"Step {step}, {code(tool)}, passes both {code(old)} and {code(new)}.",
+                "Remove one.",
             )
         return {new if name == old else name: value for name, value in arguments.items()}
 
@@ -67,6 +79,8 @@ def of_argument(tool: str, old: str, new: str) -> Renamer:
             for at in dialect.argument_lists(call):
                 if isinstance(value_at(value, at), list):
                     value = changed_at(value, at, in_list)
+                elif isinstance(value_at(value, at), dict):
+                    value = changed_at(value, at, partial(in_arguments, call.step))
         return before if value == before else value
 
     return rename
@@ -83,7 +97,8 @@ def _tool_at(call: Call) -> ValuePath:
     if call.tool_at is None:
         raise cannot_rename(
             f"--calls computes the name {code(call.tool)}, so there is no place to write a new "
-            f"one. {_PLAIN_MAPPING}"
+            "one.",
+            _PLAIN_MAPPING,
         )
     return call.tool_at
 
@@ -93,12 +108,14 @@ def _arguments_at(call: Call) -> ValuePath | None:
     if call.arguments_at is None and call.unread:
         raise cannot_rename(
             f"Step {call.step}, {code(call.tool)}, has its arguments in a form that cannot be "
-            "read. Make the change by hand."
+            "read.",
+            "Make the change by hand.",
         )
     if call.arguments_at is None and call.arguments is not None:
         raise cannot_rename(
             f"The arguments of step {call.step}, {code(call.tool)}, are put together from "
-            f"elsewhere, so there is no place to write them. {_PLAIN_MAPPING}"
+            "elsewhere, so there is no place to write them.",
+            _PLAIN_MAPPING,
         )
     return call.arguments_at
 
@@ -109,12 +126,3 @@ def _change_arguments(
     held = value_at(value, at)
     changed = changed_fields(held, change)
     return value if changed == held else changed_at(value, at, lambda _: changed)
-
-
-def _with_names(renames: Mapping[str, str], text: str) -> str:
-    """The text is one name, or several with marks between them."""
-    if text in renames:
-        return renames[text]
-    names = "|".join(map(re.escape, renames))
-    whole_name = rf"""(?<![^\s,;|:'"\[])(?:{names})(?![^\s,;|'"\]])"""
-    return re.sub(whole_name, lambda found: renames[found[0]], text)

@@ -191,13 +191,14 @@ def _compile(option: str, expression: str) -> ParsedResult:
 
 
 def _list_path(node: Json) -> ListPath:
-    """Only a plain path says which bytes of the file hold the list."""
+    """A `*` in the path stands for each item or value, and makes the suite read-only."""
     if node["type"] == "field":
         return (node["value"],)
-    if node["type"] in ("subexpression", "projection", "flatten", "identity", "current"):
-        paths = [_list_path(child) for child in node["children"]]
-        if node["type"] != "projection" or not paths[1]:
-            return tuple(name for path in paths for name in path)
+    if node["type"] in ("subexpression", "flatten", "identity", "current"):
+        return tuple(name for child in node["children"] for name in _list_path(child))
+    if node["type"] in ("projection", "value_projection"):
+        outer, inner = map(_list_path, node["children"])
+        return (*outer, "*", *inner) if inner or node["type"] != "projection" else outer
     raise CannotRun(
-        "bad_mapping", "--cases must be a plain path to one list, such as `data.cases`."
+        "bad_mapping", "--cases must be a plain path, such as `data.cases` or `groups[].cases`."
     )

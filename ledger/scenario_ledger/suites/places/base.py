@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import File
@@ -13,17 +14,19 @@ from scenario_ledger.model import (
     Json,
     Scenario,
     canonical_json,
+    sha256,
 )
 from scenario_ledger.suites import renaming
 from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario
 from scenario_ledger.suites.places.given_keys import first_key, looks_given
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
-from scenario_ledger.suites.places.stored import document_of
-from scenario_ledger.suites.syntax.base import ListPath
+from scenario_ledger.suites.places.stored import UNREADABLE, document_of
+from scenario_ledger.suites.syntax.base import ListPath, is_same
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.json_list import render_like
 from scenario_ledger.suites.syntax.placement import notes_of, noting
+from scenario_ledger.suites.syntax.values import changed_at
 from scenario_ledger.wording import code, listed
 
 
@@ -65,11 +68,11 @@ class SuiteEditor(ABC):
         return False
 
 
-class Place(CaseReader, SuiteEditor):
+class Place(CaseReader, ABC):
     """A suite as it was when read. `fit`, `revise` and the renames only return content."""
 
     editor: SuiteEditor | None = None  # None if cases cannot be taken out or put in
-    why_read_only = ""  # if so, why, as in "its cases are keyed by name"
+    why_read_only = ""  # if so, why, as in "a.yaml has its cases keyed by name"
     harness: HarnessPaths | None = None  # if it is a harness folder
 
     @property
@@ -88,15 +91,26 @@ class Place(CaseReader, SuiteEditor):
         """The file and line where a scenario starts."""
         return None
 
-    def write(self, scenarios: Sequence[Scenario]) -> None:
-        raise NotImplementedError  # until every caller uses `editor`
+    # These six are the editor's, and are here until every caller has moved.
+    write: Json
+    render: Json
+    tidy: Json
+    leftovers: Json
+    rename_shared_tools: Json
+    rename_shared_argument: Json
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name in ("write", "render", "tidy", "leftovers") or name.startswith("rename_shared"):
+                return getattr(self.editor, name)
+            raise AttributeError(name)
 
     def slots(self, scenario: Scenario) -> set[str]:
         return self.unique_names(scenario)  # until every caller has moved
 
     def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
         yield from self.warnings(staying)  # until every caller has moved
-        yield from self.write_warnings(staying)
+        yield from self.editor.write_warnings(staying) if self.editor else ()
 
     def fit(self, content: Content, sub_goals: Mapping[str, Json], key: str = "") -> Scenario:
         """Content from elsewhere as it would sit in this suite. Raises `NotAScenario`.
@@ -147,7 +161,7 @@ class Place(CaseReader, SuiteEditor):
             if stated == new:
                 return content
             renamed = renaming.with_key(document, self.dialect.key_at(document), new)
-            return self._edited(content, document, renamed)
+            return self._checked_rename(content, document, renamed)
 
     def mapping_hint(self) -> str:
         """How to map the suite, for when its dialect finds few needs."""
@@ -170,15 +184,52 @@ class Place(CaseReader, SuiteEditor):
                 "same, so it counts as new. If it is the same, join the two with rename-key and "
                 "its --link." + (f" These are in doubt too: {listed(others)}." if others else "")
             )
+        if shifted := self._shifted_keys():
+            (key, old), *_ = shifted.items()
+            yield (
+                f"Keys have shifted among unchanged cases in {self.label}: {code(key)} now holds "
+                f"what {code(old)} held"
+                + (f", and likewise for {listed(list(shifted)[1:])}" if len(shifted) > 1 else "")
+                + ". History and runs follow the key, so they now mix different cases. Give each "
+                "case its earlier key again, and keep keys from depending on position."
+            )
+
+    def _shifted_keys(self) -> dict[str, str]:
+        """Each key that now has the case of another, as when ids are numbered afresh."""
+        records = self._stored.records
+        now = {
+            key: scenario.content
+            for key, scenario in self.scenarios.items()
+            if key not in records or records[key].fingerprint != scenario.fingerprint
+        }
+        if records.keys().isdisjoint(now):
+            return {}
+        gone = (k for k, r in records.items() if r.state == "live" and k not in self.scenarios)
+        before = {k: self._stored.content(records[k]) for k in (*now, *gone) if k in records}
+        was, forms = ({k: self._without_key(c) for k, c in s.items()} for s in (before, now))
+        holders = {form: key for key, form in was.items() if form}
+        return {
+            key: holders[form]
+            for key, form in forms.items()
+            # A case that only changed its key, to a new one, is linked and loses nothing.
+            if form in holders and form != was.get(key) and (key in was or holders[form] in now)
+        }
+
+    def _without_key(self, content: Content) -> str | None:
+        with suppress(*UNREADABLE):
+            document = document_of(content)
+            if at := self.dialect.key_at(document):
+                return sha256(canonical_json(changed_at(document, at, lambda _: None)))
+        return None
 
     def require_unchanged(self) -> None:
         if not self.is_unchanged():
-            raise self._edited_meanwhile()
+            raise self.edited_meanwhile()
 
-    def _edited_meanwhile(self) -> CannotRun:
+    def edited_meanwhile(self) -> CannotRun:
         return CannotRun(
             "suite_changed",
-            f"{self.label} was edited while the rebuild ran, and is left as it now is. "
+            f"{self.label} was edited while the rebuild ran, and is left as it now is.",
             "Run the rebuild again.",
         )
 
@@ -189,11 +240,22 @@ class Place(CaseReader, SuiteEditor):
             shared = [mention.call for mention in mentions if mention.shared]
             if shared and rename(dialect.around, shared, dialect) != dialect.around:
                 raise renaming.cannot_rename(
-                    f"The name is in the text around the cases of {self.label}. Change it there "
-                    "by hand, then run this again."
+                    f"The name is in the text around the cases of {self.label}.",
+                    "Change it there by hand, then run this again.",
                 )
             renamed = rename(document, [m.call for m in mentions if not m.shared], dialect)
-            return content if renamed is document else self._edited(content, document, renamed)
+            if renamed is document:
+                return content
+            return self._checked_rename(content, document, renamed)
+
+    def _checked_rename(self, content: Content, old: Json, new: Json) -> Content:
+        edited = self._edited(content, old, new)
+        if not is_same(document_of(edited), new):
+            raise renaming.cannot_rename(
+                f"The new name would not read back from {self.label} as it is given.",
+                "Make the change by hand.",
+            )
+        return edited
 
     def _edited(self, content: Content, old: Json, new: Json) -> Content:
         """The content after a rename, with only the bytes of what differs changed."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scenario_ledger import limits
 from scenario_ledger.errors import Refused
-from scenario_ledger.files.input_errors import MEND_IT, bad_input, explain, reading, too_large
+from scenario_ledger.files.input_errors import explain, reading, too_large, unreadable_input
 from scenario_ledger.files.reading import check_nesting
 from scenario_ledger.model import (
     Call,
@@ -23,12 +23,13 @@ from scenario_ledger.model import (
 from scenario_ledger.suites.dialects.base import Dialect, InvalidKey
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.places.given_keys import KeyGiver, looks_given
-from scenario_ledger.suites.places.offered import offered_documents
 from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of, meaning_of
 from scenario_ledger.suites.scenario_folder import authored_files
+from scenario_ledger.suites.syntax import open_source
 from scenario_ledger.suites.syntax.json_list import render_like
 from scenario_ledger.suites.syntax.placement import noting
 from scenario_ledger.suites.syntax.values import value_at
+from scenario_ledger.suites.syntax.whole import EACH, ReadOnlyCases, stem_of
 from scenario_ledger.wording import code
 
 
@@ -54,7 +55,8 @@ class CaseReader:
             raise NotAScenario("it is not a JSON object")
         key, name, tools, sub_goals, any_of, forbids = self._dialect_for(content).read(document)
         if len(text) > limits.SCENARIO_BYTES // 4 and len(text.encode()) > limits.SCENARIO_BYTES:
-            raise too_large(f"The scenario {code(key)} in {self.label}", limits.SCENARIO_BYTES)
+            which = f"The scenario {code(key)}" if key else "A scenario"
+            raise too_large(f"{which} in {self.label}", limits.SCENARIO_BYTES)
         if key.isdigit() and key not in self._stored.records:
             key, name = self._as_format_1_spelled(key, name, document)
         digest = fingerprint = sha256(text)
@@ -76,7 +78,7 @@ class CaseReader:
         """By key, the cases in a text that was read from `origin`. It is meant to have `keys`."""
         where = str(origin or "the mended content")
         with reading(where):
-            documents = offered_documents(text, origin.name if origin else "", self.dialect, keys)
+            documents = _documents_in(text, origin.name if origin else "", self.dialect, keys)
         try:
             cases = [self._stated(document) for document in documents]
         except UNREADABLE as error:
@@ -157,17 +159,31 @@ class CaseReader:
                 "scenario_key_taken",
                 f"{self.label}: two scenarios have the key {code(scenario.key)}: "
                 f"{code(first.name)} ({place_of(list(self.scenarios).index(first.key))}) and "
-                f"{code(scenario.name)} ({place_of(len(self.scenarios))}). "
+                f"{code(scenario.name)} ({place_of(len(self.scenarios))}).",
                 "Give one of them another key.",
             )
         self.scenarios[scenario.key] = scenario
 
 
+def _documents_in(text: str, name: str, dialect: Dialect, keys: Sequence[str]) -> list[Json]:
+    """One case, several, or a whole suite's. `name` is the file's, and says its syntax."""
+    source = open_source(name, text, {*dialect.lists, ()})
+    if source.has_documents:
+        return [found.value for found in ReadOnlyCases(source, (EACH,), "").found]
+    path = next((path for path in dialect.lists if path and source.has_list(path)), ())
+    if not path and (single := source.single()) is not None:
+        return [single]
+    documents = [found.value for found in source.list_at(path).scan(lambda text: None)]
+    if documents and dialect.is_turn(documents[0]):
+        return [{"name": keys[0] if len(keys) == 1 else stem_of(name), "data": documents}]
+    return [document for document in documents if dialect.reference(document) is None]
+
+
 def unreadable(where: str, error: Exception) -> Exception:
     """The error for a scenario that the user gave and that cannot be read."""
     if isinstance(error, InvalidKey):
-        return Refused("scenario_key_invalid", f"{where}: {error}. Give it a key.")
-    return bad_input(where, f"{explain(error)}.{MEND_IT}")
+        return Refused("scenario_key_invalid", f"{where}: {error}.", "Give it a key.")
+    return unreadable_input(where, error)
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def harness_paths(root: Path, tree: Tree = DISK) -> HarnessPaths:
     if not is_harness(root, tree):
         raise bad_input(
             root,
-            "not a harness folder: it has no contract.json, tools.json or scenarios/. "
+            "not a harness folder: it has no contract.json, tools.json or scenarios/.",
             "Name the folder that has them, or a suite's JSON file.",
         )
     with reading(root):

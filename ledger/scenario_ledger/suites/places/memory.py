@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from scenario_ledger.model import Content, Json, Layout, Scenario
 from scenario_ledger.suites.dialects import dialect_of, recognise, unknown_format
-from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.base import Place, SuiteEditor
 from scenario_ledger.suites.places.case_reader import unreadable
 from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of
 
@@ -30,7 +30,7 @@ class MemorySuite:
     forbids: str | None = None
 
 
-class MemoryPlace(Place):
+class MemoryPlace(Place, SuiteEditor):
     def __init__(self, suite: MemorySuite, chosen: Layout | None, stored: StoredSuite) -> None:
         documents, layout = list(suite.scenarios), chosen or stored.layout
         dialect = dialect_of(layout) if layout else recognise(documents)

@@ -1,13 +1,18 @@
 """What a syntax does: it cuts a text into cases, and splices cases into a text."""
 
 import json
+import re
 from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from pydantic_core import from_json
 
-from scenario_ledger.model import Content, Json
+from scenario_ledger.model import Content, Json, ValuePath, canonical_json
+from scenario_ledger.wording import code
 
 ListPath = tuple[str, ...]
 Recall = Callable[[str], object]
@@ -27,6 +32,8 @@ class Source(ABC):
     """A file's text. Each method raises `ValueError` if the text is not in the syntax."""
 
     is_lines = False  # whether its suffix says that it has a case a line
+    has_comments = False
+    has_documents = False  # whether `root` is the list of several YAML documents
 
     def __init__(self, text: str, lists: Collection[ListPath] = ()) -> None:
         """`lists` are the paths that may be asked for."""
@@ -61,8 +68,25 @@ class Source(ABC):
     def as_json(self) -> str:
         return json_text(self.root())
 
+    def members(self, path: ValuePath) -> list[tuple[str | int, int]]:
+        """The name or index, and the offset, of each thing in the map or list at `path`.
+
+        Ask for a parent's before its children's.
+        """
+        return []
+
+    @staticmethod
+    def comments_in(text: str) -> Counter[str]:
+        return Counter()
+
     def rewritten(self, root: Json) -> str:
-        """The text with another value, changed in as few bytes as may be. It may be blank."""
+        """The text, which may be blank, with another value and as few changed bytes as may be."""
+        text = self._rewrite(root)
+        require_same_value(type(self)(text).root(), root)
+        require_comments(self.comments_in(text), self.comments_in(self.text))
+        return text
+
+    def _rewrite(self, root: Json) -> str:
         raise ValueError("only a list of cases can be written in this syntax")
 
 
@@ -76,14 +100,16 @@ class CaseList(ABC):
     path: ListPath = ()
     around: Json = None  # the rest of the file's value
     lines = False  # whether it is JSON Lines
+    why_read_only = ""  # if no case can be taken out
+    _text: str
 
     @abstractmethod
     def scan(self, recall: Recall) -> Iterator[Found]:
         """What `recall` returns for a case's JSON, if anything, may stand for its value."""
 
-    @abstractmethod
     def as_read(self) -> Iterable[str]:
         """The whole text as it was read, in pieces."""
+        return [self._text]
 
     @abstractmethod
     def pieces(self, cases: Sequence[Content]) -> Iterable[str]:
@@ -104,12 +130,38 @@ class CaseList(ABC):
         """Raise `Refused` if a case would read differently without those at these indexes."""
         return
 
+    def to_read_back(self, cases: Sequence[Content]) -> Sequence[Content]:
+        """Those of these cases that show whether all of them splice rightly."""
+        return cases
+
+    def follows_anchors(self, case: Content) -> bool:
+        """Whether a case takes values from elsewhere in the text, so that they may differ."""
+        return False
+
+    def warnings(self) -> Iterator[str]:
+        """What may have been misread. Each goes after the file's name."""
+        return iter(())
+
     def as_first(self, content: Content, placement: str | None) -> Content:
-        """The first case, with what only an earlier `placement` shows of how it sits."""
+        """The first case, with the separator that its stored `placement` had before it."""
         return content
 
     def line_at(self, offset: int) -> int:
-        return "".join(self.as_read()).count("\n", 0, offset) + 1
+        return bisect_left(self._line_ends, offset) + 1
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [end.start() for end in re.finditer(r"\r(?!\n)|\n", "".join(self.as_read()))]
+
+
+def require_same_value(read_back: Json, wanted: Json, what: str = "its value") -> None:
+    if not is_same(read_back, wanted):
+        raise ValueError(f"{what} would not read back as intended")
+
+
+def require_comments(read_back: Counter[str], wanted: Counter[str]) -> None:
+    for comment in wanted - read_back:
+        raise ValueError(f"the comment {code(comment)} would be lost")
 
 
 def parse(text: str) -> Json:
@@ -126,10 +178,8 @@ def json_text(value: Json) -> str:
 
 
 def is_same(one: Json, other: Json) -> bool:
-    """Unlike `==`, it tells `true` from `1`."""
-    if one is other or one != other:
-        return one is other
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+    """Unlike `==`, it tells `true` from `1`, and takes NaN for itself."""
+    return one is other or canonical_json(one) == canonical_json(other)
 
 
 def paired_fields(old: Iterable[str], new: Collection[str]) -> dict[str, str]:

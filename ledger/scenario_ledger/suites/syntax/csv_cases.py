@@ -6,6 +6,7 @@ import io
 import json
 import re
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -26,11 +27,17 @@ from scenario_ledger.suites.syntax.base import (
 )
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.placement import notes_of
-from scenario_ledger.wording import listed
+from scenario_ledger.wording import code, count, listed
 
 # The first line with a delimiter between two cells, or the one in which Excel names it.
 _FIRST_LINE = re.compile(r"^(sep=.|[^\r\n]*[^\s,;][ ]*[,;\t][ ]*[^\s,;][^\r\n]*)", re.MULTILINE)
 _ONE_COLUMN = re.compile(r"[a-z_]\w*\r?\n(?=\S)")  # a header, where a title would be words
+# YAML, HTML, or the pointer that Git LFS leaves in the place of a file. All would read as CSV.
+_OTHER_SYNTAX = re.compile(
+    r"(?:#.*\n|\s)*(?:---\s|(?:[\w-]+:\s+)?- \{?[\w-]+:\s)"
+    r"|\s*<(?:!DOCTYPE|html|\?xml)|version https://git-lfs",
+    re.IGNORECASE,
+)
 _PYTHON_LIST = re.compile(r"\[\{?'")
 _START = 4096
 _LINE_END = re.compile(r"\r\n|\n|\r")
@@ -65,6 +72,8 @@ class CsvCases(CaseList):
     def __init__(self, text: str) -> None:
         self._text = text
         start = text[:_START].removeprefix(BOM)
+        if _OTHER_SYNTAX.match(start):
+            raise ValueError("it is not CSV, though its name says so")
         first = None if _ONE_COLUMN.match(start) else _FIRST_LINE.search(start)
         self._delimiter = max(",;\t", key=(first[1] if first else "").count)
         rows = list(self._rows(text))
@@ -73,8 +82,11 @@ class CsvCases(CaseList):
         # A title fills one cell. In a file of one column, so does the header.
         wide = (n for n, row in enumerate(rows[:10]) if sum(map(bool, row.cells)) > 1)
         header, *self._body = rows[next(wide, 0) if first else 0 :]
+        headings = [cell.strip() for cell in header.cells]
+        self._named = max(number for number, name in enumerate(headings, 1) if name)
+        self._repeated = [name for name, times in Counter(headings).items() if name and times > 1]
         self._columns: list[str] = []
-        for number, name in enumerate(map(str.strip, header.cells), 1):
+        for number, name in enumerate(headings, 1):
             self._columns.append(name if name and name not in self._columns else f"column {number}")
         self._starts = [*(row.start for row in self._body), len(text)]
         ending = _LINE_END.search(text, max(header.end - 2, 0), header.end)
@@ -85,8 +97,21 @@ class CsvCases(CaseList):
         for value, start, end in zip(self.values, self._starts, self._starts[1:], strict=False):
             yield Found(self._content(value, self._text[start:end]), value, start)
 
-    def as_read(self) -> Iterable[str]:
-        return [self._text]
+    def warnings(self) -> Iterator[str]:
+        if self._repeated:
+            yield f"has several columns named {listed(self._repeated)}. Only the first is read."
+        # A spreadsheet may pad the header with empty cells, or else every row.
+        widths = {len(self._columns), self._named}
+        if not any(any(row.cells[self._named :]) for row in self._body):
+            widths.add(max(self._named, min((len(row.cells) for row in self._body), default=0)))
+        if ragged := [row for row in self._body if len(row.cells) not in widths]:
+            first, *others = (str(self.line_at(row.start)) for row in ragged)
+            yield (
+                f"has {count(len(ragged[0].cells), 'cell')} at line {first}, under "
+                f"{count(self._named, 'heading')}, so that row's tools may be misread. Give it a "
+                f"cell for each heading, and quote any that holds {code(self._delimiter)}."
+                + (f" Other such lines: {listed(others)}." if others else "")
+            )
 
     def pieces(self, cases: Sequence[Content]) -> Iterable[str]:
         rows = [self._text[: self._starts[0]], *(notes_of(c.placement)["source"] for c in cases)]
@@ -153,7 +178,7 @@ class CsvCases(CaseList):
                 end += len(line)
                 yield line
 
-        csv.field_size_limit(max(csv.field_size_limit(), limits.SCENARIO_BYTES))
+        csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))  # cases have theirs
         read = partial(csv.reader, delimiter=self._delimiter, skipinitialspace=True)
         reader = read(lines(), strict=True)
         while start < len(text):

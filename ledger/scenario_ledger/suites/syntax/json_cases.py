@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 from scenario_ledger.files.reading import BOM, parse_json
-from scenario_ledger.model import Content, Json
+from scenario_ledger.model import Content, Json, ValuePath
 from scenario_ledger.suites.syntax.base import SAMPLE, CaseList, Found, ListPath, Recall, Source
-from scenario_ledger.suites.syntax.json_edit import rewrite_json
+from scenario_ledger.suites.syntax.json_edit import members_at, rewrite_json
 from scenario_ledger.suites.syntax.json_list import Item, JsonList, find_list
 from scenario_ledger.suites.syntax.placement import item_in, placement_of
 
@@ -48,7 +49,21 @@ class JsonSource(Source):
     def as_json(self) -> str:
         return self.text.removeprefix(BOM).strip()
 
-    def rewritten(self, root: Json) -> str:
+    def members(self, path: ValuePath) -> list[tuple[str | int, int]]:
+        found: list[tuple[str | int, int, int]]
+        if not path and self.single() is None:  # a list, or JSON Lines
+            lines = JsonList(self.text, blank_is_empty=True).scan()
+            found = [(index, at, at) for index, (_, _, at) in enumerate(lines)]
+        else:
+            found = members_at(self.text, self._starts[path])
+        self._starts.update({(*path, step): start for step, _, start in found})
+        return [(step, offset) for step, offset, _ in found]
+
+    @cached_property
+    def _starts(self) -> dict[ValuePath, int]:
+        return {(): 0}
+
+    def _rewrite(self, root: Json) -> str:
         if not self.text:
             return json.dumps(root, indent=2) + "\n"
         return rewrite_json(self.text, parse_json(self.text), root)
@@ -92,6 +107,10 @@ class JsonCases(CaseList):
 
     def edited(self, content: Content, old: Json, new: Json, *, renaming: bool) -> Content:
         return content._replace(text=rewrite_json(content.text, old, new))
+
+    def to_read_back(self, cases: Sequence[Content]) -> Sequence[Content]:
+        """A case is a whole JSON value, so only the text between cases can go wrong."""
+        return [*cases[:1], *{case.placement: case for case in cases[1:]}.values()]
 
     def as_first(self, content: Content, placement: str | None) -> Content:
         """The first item shows no separator, but needs its own if one is restored ahead of it."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from scenario_ledger.files.reading import parse_json
 from scenario_ledger.model import Json
 from scenario_ledger.suites.syntax.base import (
     Splice,
@@ -13,6 +14,7 @@ from scenario_ledger.suites.syntax.base import (
     json_text,
     paired_fields,
     parse,
+    require_same_value,
     spliced,
 )
 from scenario_ledger.suites.syntax.json_list import render_like
@@ -35,8 +37,19 @@ def rewrite_json(text: str, old: Json, new: Json) -> str:
             guess = guess.replace(f'"{name}"', json_text(successor))
         if parse(guess) == new:
             return guess
-    whole = _Span(_skip(text, 0), len(text.rstrip()))
-    return spliced(text, _splices(text, whole, old, new))
+    edited = spliced(text, _splices(text, _Span(_skip(text, 0), len(text.rstrip())), old, new))
+    require_same_value(parse_json(edited), new)
+    return edited
+
+
+def members_at(text: str, start: int) -> list[tuple[str | int, int, int]]:
+    """Each name or index in the object or list at `start`, with its offset and its value's."""
+    start = _skip(text, start)
+    spans = _spans(text, _Span(start, _decode(text, start)[1]))
+    if text[start] == "[":
+        return [(index, span.start, span.start) for index, span in enumerate(spans)]
+    pairs = zip(spans[::2], spans[1::2], strict=True)
+    return [(_name(text, name), name.start, value.start) for name, value in pairs]
 
 
 def _changed_names(old: Json, new: Json) -> Iterator[tuple[str, str]]:

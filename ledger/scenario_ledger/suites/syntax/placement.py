@@ -17,7 +17,7 @@ _PLACE_NOTES = {
     "after": int,  # how many references to other files stand before it
     "key": str,  # the one that it was given, having none of its own
 }
-_NOTE_TYPES = _PLACE_NOTES | {"syntax": str, "source": str, "above": int}
+_NOTE_TYPES = _PLACE_NOTES | {"syntax": str, "source": str, "above": int, "bare": list}
 
 
 class Placement(BaseModel, frozen=True):

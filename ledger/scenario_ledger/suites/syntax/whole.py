@@ -1,10 +1,11 @@
-"""Files with no list to cut: one that is a single case, and one that only points to others."""
+"""Files with no list to cut: one that is a single case, and one whose cases can only be read."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from scenario_ledger.model import Content, Json
-from scenario_ledger.suites.syntax import syntax_of
+from scenario_ledger.model import Content, Json, ValuePath
+from scenario_ledger.suites.syntax import open_source
 from scenario_ledger.suites.syntax.base import (
     CaseList,
     Found,
@@ -15,6 +16,9 @@ from scenario_ledger.suites.syntax.base import (
     json_text,
 )
 from scenario_ledger.suites.syntax.placement import notes_of
+from scenario_ledger.wording import code
+
+EACH = "*"  # in a path: each item of a list, or each value of a map
 
 
 class NoCases(CaseList):
@@ -27,14 +31,47 @@ class NoCases(CaseList):
     def scan(self, recall: Recall) -> Iterator[Found]:
         return iter(())
 
-    def as_read(self) -> Iterable[str]:
-        return [self._text]
-
     def pieces(self, cases: Sequence[Content]) -> Iterable[str]:
         return [self._text]
 
     def lay_out(self, content: Content, value: Json) -> Content:
         raise ValueError("the file has no list of cases")
+
+
+class ReadOnlyCases(NoCases):
+    """Cases that are not one list. One that is a map's value has the map's name for it as `id`."""
+
+    def __init__(self, source: Source, path: ListPath, why: str) -> None:
+        super().__init__(source.text, None, path)
+        self.why_read_only = why
+        self.found = list(_cases_under(source, source.root(), (), path, 0))
+
+    def scan(self, recall: Recall) -> Iterator[Found]:
+        return iter(self.found)
+
+
+def _cases_under(
+    source: Source, value: Json, at: ValuePath, path: ListPath, offset: int
+) -> Iterator[Found]:
+    if not path and not isinstance(value, list):
+        if isinstance(value, dict) and isinstance(at[-1], str) and value.get("id") is None:
+            value = value | {"id": at[-1]}
+        if value is not None:
+            yield Found(Content(json_text(value)), value, offset)
+    elif isinstance(value, dict | list):
+        wanted, *rest = path or [EACH]
+        members = [member for member in source.members(at) if wanted in (EACH, member[0])]
+        for name, times in Counter(name for name, _ in members).most_common(1):
+            if times > 1:
+                raise ValueError(f"{code(str(name))} is given twice")
+        offsets = dict(members)  # what an alias or a merge brings in has none of its own
+        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            if wanted in (EACH, step):
+                is_map = isinstance(inner, dict) and wanted != EACH and not rest
+                deeper = (EACH,) if is_map else tuple(rest)
+                yield from _cases_under(
+                    source, inner, (*at, step), deeper, offsets.get(step, offset)
+                )
 
 
 class WholeFile(CaseList):
@@ -46,7 +83,6 @@ class WholeFile(CaseList):
 
     def __init__(self, name: str, source: Source | None = None) -> None:
         self._name = name
-        self._syntax = syntax_of(name)
         self._source = source
         self._text = source.text if source else ""
 
@@ -55,22 +91,22 @@ class WholeFile(CaseList):
         if source:
             yield Found(*self._case(source), 0)
 
-    def as_read(self) -> Iterable[str]:
-        return [self._text]
-
     def pieces(self, cases: Sequence[Content]) -> Iterable[str]:
         return [notes_of(case.placement)["source"] for case in cases[:1]]
 
     def lay_out(self, content: Content, value: Json) -> Content:
         notes = notes_of(content.placement)
         root = value.get("data") if is_turns(content) else value
-        if notes.get("whole"):
-            with suppress(ValueError):
-                source = self._syntax(notes.get("source", ""))
-                if not is_same(source.root(), root):
-                    source = self._syntax(source.rewritten(root))
-                return self._case(source)[0]
-        return self._case(self._syntax(self._syntax("").rewritten(root)))[0]
+        source = open_source(self._name, "")
+        with suppress(ValueError):  # it may come from a file of another syntax
+            if (
+                notes.get("whole")
+                and (stored := open_source(self._name, notes.get("source", ""))).root()
+            ):
+                source = stored
+        if not (source.text and is_same(source.root(), root)):
+            source = type(source)(source.rewritten(root))
+        return self._case(source)[0]
 
     def edited(self, content: Content, old: Json, new: Json, *, renaming: bool) -> Content:
         edited = self.lay_out(content, new)

@@ -1,22 +1,38 @@
 """Cutting a YAML list into items that can be left out and put back, and joining them again.
 
 A block item starts at the comments that adjoin its dash, and ends where the next thing starts.
-A flow item ends after its comma.
+A flow item ends after its comma, or at the end of its line if only a comment follows.
+
+Headings are comments that stand apart between block items, and so stay when an item leaves. An
+item's place among them is the number above it, which holds however many neighbours are away.
 """
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from scenario_ledger.files.reading import BOM
-from scenario_ledger.suites.syntax.yaml_values import ListSpan
+from scenario_ledger.model import Json
+from scenario_ledger.suites.syntax.base import spliced
+from scenario_ledger.suites.syntax.yaml_values import (
+    Anchor,
+    ListSpan,
+    Loaded,
+    comments_in,
+    names_in,
+    outside_aliases,
+)
+
+NO_VALUE = object()  # that of an item which does not read
 
 _DASH = re.compile(r"^( *)-(?=\s|\Z)", re.MULTILINE)
-COMMENT = re.compile(r"( *)#(?! *(?:yaml-language-server|yamllint|vim):?\s)")
-_THROUGH_COMMA = re.compile(r"(?:\s|#[^\n]*\n)*,(?:[ \t]+#[^\r\n]*\r?\n)?")
-_ENDS_WITH_COMMA = re.compile(r",(?:[ \t]+#[^\r\n]*\r?\n)?\Z")
+_COMMENT = re.compile(r"( *)#(?! *(?:yaml-language-server|yamllint|vim):?\s)")
+_FLOW_END = re.compile(r"(?:(?:\s|#[^\n]*\n)*(,))?(?:[ \t]*(?:#[^\r\n]*)?\r?\n)?")
 _REST_OF_LINE = re.compile(r"[ \t]*(#[^\r\n]*)?(?:\r?\n|\Z)")
+_HEADING = re.compile(r"[ \t]*#[^\n]*\n(?:[ \t]*\r?\n)*")
+_HEADINGS_TO_END = re.compile(f"(?:{_HEADING.pattern})+\\Z")
 _INDENT = re.compile(r" *")
 _ENDS_WITH_NAME = re.compile(r"^[^#\n]*:\r?\n\Z", re.MULTILINE)
 
@@ -46,15 +62,53 @@ class Item(NamedTuple):
 
     def ended(self, newline: str) -> "Item":
         """The item as it must be when more follows it."""
-        if self.is_flow:
-            return self if _ENDS_WITH_COMMA.search(self.source) else Item(self.source + ",", True)
-        return self if self.source.endswith("\n") else Item(self.source + newline, False)
+        source = self.source
+        if not self.is_flow:
+            return self if source.endswith("\n") else Item(source + newline, False)
+        end = len(source.rstrip())
+        if "#" in source:
+            anchors = dict.fromkeys(self.aliases, Anchor({}, 0, 0))
+            end = Loaded(self.document, {()}, anchors).lists[()].items[0].end - 1
+        has_comma = source[:end].endswith(",") or _flow_end(source, end)[1]
+        return self if has_comma else Item(f"{source[:end]},{source[end:]}", True)
+
+    def commented(self, comments: Counter[str], newline: str) -> "Item":
+        """The item with each of these comments that it lacks, on lines above it."""
+        margin = "  " if self.is_flow else " " * self.indent
+        lost = (comments - comments_in(self.source)).elements()
+        return self._replace(source="".join(margin + c + newline for c in lost) + self.source)
 
     @property
-    def comments(self) -> str:
-        """Return the comments above a block item."""
-        dash = None if self.is_flow else _DASH.search(self.source)
-        return self.source[: dash.start()] if dash else ""
+    def aliases(self) -> set[str]:
+        """The anchors that it uses and does not define."""
+        return {alias.name for alias in outside_aliases(self.document)}
+
+    @property
+    def anchors(self) -> set[str]:
+        return {found.name for found in names_in(self.document) if found.is_anchor}
+
+    def read(self, anchors: Mapping[str, Anchor]) -> Json:
+        with suppress(ValueError):
+            used = {name: anchors[name] for name in self.aliases if name in anchors}
+            root = Loaded(self.document, anchors=used).root
+            if isinstance(root, list) and len(root) == 1:
+                return root[0]
+        return NO_VALUE
+
+    def without_orphans(self, anchors: Mapping[str, Anchor]) -> "Item":
+        """The item with `{}` for each alias whose anchor is away, so that it can be edited."""
+        orphans = (alias for alias in outside_aliases(self.document) if alias.name not in anchors)
+        splices = [(at, at + 1 + len(name), "{}") for at, name, _ in orphans]
+        return self.with_document(spliced(self.document, splices))
+
+    def with_names(self, anchors: Mapping[str, str], outside: Mapping[str, str]) -> "Item":
+        """The item with new names for its own anchors, and for those that it uses from outside."""
+        splices, now = [], dict(outside)
+        for at, name, is_anchor in names_in(self.document):
+            if is_anchor:
+                now[name] = anchors.get(name, name)
+            splices.append((at + 1, at + 1 + len(name), now.get(name, name)))
+        return self.with_document(spliced(self.document, splices))
 
 
 class Frame(NamedTuple):
@@ -67,8 +121,7 @@ class Frame(NamedTuple):
 def cut(text: str, span: ListSpan) -> list[int]:
     """Where each item starts, and where the last ends."""
     if span.is_flow:
-        commas = (_THROUGH_COMMA.match(text, end) or end for _, end in span.items)
-        return [span.start, *(end if isinstance(end, int) else end.end() for end in commas)]
+        return [_flow_end(text, end)[0] for end in (span.start, *(end for _, end in span.items))]
     dashes = [_dash_line(text, start) for start, _ in span.items]
     indent = _indent_at(text, dashes[0])
     following = span.end if span.end >= len(text) else line_start(text, span.end)
@@ -77,8 +130,10 @@ def cut(text: str, span: ListSpan) -> list[int]:
     return [_above_comments(text, start, floor, indent) for start, floor in starts]
 
 
-def items_at(text: str, cuts: list[int], is_flow: bool) -> Iterator[Item]:
-    return (Item(text[start:end], is_flow) for start, end in pairwise(cuts))
+def _flow_end(text: str, position: int) -> tuple[int, bool]:
+    """Where the flow item whose value ends here ends, and whether it has a comma."""
+    found = _FLOW_END.match(text, position)
+    return (found.end(), bool(found[1])) if found else (position, False)
 
 
 def opened(text: str, start: int, end: int, newline: str) -> Frame | None:
@@ -106,6 +161,61 @@ def name_indent(head: str) -> int:
     return _indent_at(next((n for n in lines if n.strip()[:1] not in ("", "#")), ""), 0)
 
 
+def split_head(head: str) -> tuple[str, list[str]]:
+    """The text before a list, and the comments that it ends with."""
+    start = position = len(head)
+    while position > (line := line_start(head, position - 1)):
+        content = head[line:position].strip()
+        if content and not content.startswith("#"):
+            break
+        start, position = line if content else start, line
+    return head[:start], _HEADING.findall(head, start)
+
+
+def split_item(item: Item, content_length: int) -> tuple[Item, list[str]]:
+    """An item, and the comments after it that are not indented under it."""
+    source = item.source
+    position = source.find("\n", content_length - 1) + 1
+    while position and "#" in source[position:]:
+        comment = _HEADING.match(source, position)
+        if comment and source.index("#", position) - position <= item.indent:
+            if not _HEADINGS_TO_END.match(source, position):
+                break
+            return Item(source[:position], False), _HEADING.findall(source, position)
+        position = source.find("\n", position) + 1
+    return item, []
+
+
+def among_headings(
+    sources: Sequence[str], places: Sequence[tuple[int | None, bool]], lines: Sequence[str]
+) -> Iterator[str]:
+    """Interleave items and headings. A place is how many headings are above, and if that is sure.
+
+    An item that returns stays between its neighbours, whatever was edited while it was away.
+    """
+    limits, limit = [], len(lines)
+    for above, is_sure in reversed(places):
+        limit = above if is_sure and above is not None else limit
+        limits.append(limit)
+    written = 0
+    for source, (above, is_sure), limit in zip(sources, places, reversed(limits), strict=True):
+        if above is None:  # a new item follows the one before it, and any title
+            above = written or limit
+        above = max(written, min(above, limit))
+        while not is_sure and 0 < above < limit and _runs_on(lines[above - 1], source):
+            above += 1
+        yield from lines[written:above]
+        yield source
+        written = above
+    yield from lines[written:]
+
+
+def _runs_on(line: str, source: str) -> bool:
+    """Whether a comment would become the item's own if that came right after it."""
+    comment = _COMMENT.match(line)
+    return bool(comment and line.count("\n") == 1 and len(comment[1]) <= Item(source, False).indent)
+
+
 def _dash_line(text: str, position: int) -> int:
     """The item's value may start some lines below its dash."""
     line = line_start(text, position)
@@ -118,7 +228,7 @@ def _dash_line(text: str, position: int) -> int:
 
 def _above_comments(text: str, start: int, floor: int, indent: int) -> int:
     while start > floor and (line := line_start(text, start - 1)) >= floor:
-        comment = COMMENT.match(text, line)
+        comment = _COMMENT.match(text, line)
         if not comment or len(comment[1]) > indent:
             break
         start = line

@@ -5,6 +5,7 @@ and `12:30` as YAML 1.1 does. Here they stay text, as do dates and numbers with 
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -59,7 +60,7 @@ class ListSpan(NamedTuple):
 
 
 class Loaded:
-    """One YAML document. Offsets count characters of `text`."""
+    """A YAML text. Several documents are a list. Offsets count characters of `text`."""
 
     def __init__(
         self, text: str, lists: Collection[ListPath] = (), anchors: dict[str, Anchor] | None = None
@@ -70,7 +71,7 @@ class Loaded:
         self.aliases: list[tuple[int, str, Anchor]] = []  # each with its offset and name
         self.lists: dict[ListPath, ListSpan] = {}
         self.blanks: dict[ListPath, int] = {}  # where nothing at all stands for a wanted list
-        self.root: Json = None
+        documents: list[Json] = []
         self._wanted = set(lists)
         self._on_the_way = {path[:n] for path in lists for n in range(len(path) + 1)}
         self._shift = int(text.startswith(BOM))
@@ -79,13 +80,13 @@ class Loaded:
         with parser_for(text) as parser:
             self._next = parser.get_event
             self._next()
-            if isinstance(self._next(), yaml.DocumentStartEvent):
-                self.root = self._value(self._next(), 0, () if lists else None)
+            while isinstance(self._next(), yaml.DocumentStartEvent):
+                event = self._next()
+                if getattr(event, "value", None) != "":  # a closing `---` starts no document
+                    documents.append(self._value(event, 0, () if lists and not documents else None))
                 self._next()
-                while isinstance(second := self._next(), yaml.DocumentStartEvent):
-                    if getattr(self._next(), "value", None) != "":  # a closing `---` starts none
-                        raise _at(second, "a second YAML document starts. Keep one a file")
-                    self._next()
+        self.has_documents = len(documents) > 1
+        self.root: Json = documents if self.has_documents else next(iter(documents), None)
         del self._next
 
     def _value(self, event: Event, depth: int, path: ListPath | None = None) -> Json:
@@ -181,6 +182,61 @@ def plain_value(text: str) -> Json:
         if _FLOAT.fullmatch(text):
             return float(text)
     return text
+
+
+class Name(NamedTuple):
+    """An anchor or an alias. `offset` is that of its `&` or `*`."""
+
+    offset: int
+    name: str
+    is_anchor: bool
+
+
+def names_in(text: str) -> list[Name]:
+    tokens = _tokens(text, yaml.AnchorToken, yaml.AliasToken) if "&" in text or "*" in text else ()
+    return [Name(t.start_mark.index, t.value, type(t) is yaml.AnchorToken) for t in tokens]
+
+
+def outside_aliases(text: str) -> list[Name]:
+    """The aliases whose anchors are not in the text."""
+    defined, outside = set(), []
+    for found in names_in(text):
+        if found.is_anchor:
+            defined.add(found.name)
+        elif found.name not in defined:
+            outside.append(found)
+    return outside
+
+
+def comments_in(text: str) -> Counter[str]:
+    if "#" not in text:
+        return Counter()
+    text, position, between = text.removeprefix(BOM), 0, []
+    for scalar in _tokens(text, yaml.ScalarToken):
+        start, end = scalar.start_mark.index, scalar.end_mark.index
+        between.append(text[position:start])
+        if scalar.style in ("|", ">"):  # its first line may have a comment
+            between.append(text[start:end].partition("\n")[0])
+        position = end
+    found = re.findall(r"#[^\r\n]*", "\n".join([*between, text[position:]]))
+    return Counter(comment.rstrip() for comment in found)
+
+
+def bare_words(text: str) -> frozenset[str]:
+    """Words such as `yes` and dates that have no quotes. To YAML 1.1 quotes would change them."""
+    scalars = {(scalar.value, scalar.plain) for scalar in _tokens(text, yaml.ScalarToken)}
+    resolve: Any = yaml.resolver.Resolver().resolve
+    return frozenset(
+        word
+        for word, is_plain in scalars
+        if is_plain and (word, False) not in scalars and isinstance(plain_value(word), str)
+        if resolve(yaml.ScalarNode, word, (True, False)) not in (_TAG + "str", _TAG + "merge")
+    )
+
+
+def _tokens(text: str, *kinds: type) -> Iterator[Any]:
+    with parser_for(text) as parser:
+        yield from (token for token in iter(parser.get_token, None) if type(token) in kinds)
 
 
 @contextmanager

@@ -7,22 +7,23 @@ from functools import cached_property
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.files.input_errors import MEND_IT, bad_input, reading
+from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import PLAIN_FILE, Tree
-from scenario_ledger.model import Json, Layout
-from scenario_ledger.suites.dialects import (
-    DIALECTS,
-    dialect_of,
-    holds_cases,
-)
+from scenario_ledger.keys import derive_key
+from scenario_ledger.model import Content, Json, Layout, NotAScenario
+from scenario_ledger.suites.dialects import DIALECTS, dialect_of, holds_cases
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.places.files.members import Members, members_of, whole_folder
-from scenario_ledger.suites.places.files.part import Part, cases_in
 from scenario_ledger.suites.places.files.recognition import dialect_among
+from scenario_ledger.suites.places.files.suite_file import SuiteFile, cases_in, read_only_cases
+from scenario_ledger.suites.places.given_keys import first_key
 from scenario_ledger.suites.places.stored import StoredSuite
-from scenario_ledger.suites.syntax import has_syntax, syntax_of
+from scenario_ledger.suites.syntax import has_syntax, open_source
 from scenario_ledger.suites.syntax.base import Source, json_text
+from scenario_ledger.suites.syntax.json_cases import JsonSource
+from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.suites.syntax.values import value_at
+from scenario_ledger.suites.syntax.whole import WholeFile, is_turns, is_whole, stem_of
 from scenario_ledger.wording import code, count, listed, printable
 
 _EVERY_LIST = {(), *(path for dialect in DIALECTS.values() for path in dialect.lists)}
@@ -33,7 +34,7 @@ class Finder:
     def __init__(self, path: Path, layout: Layout | None, stored: StoredSuite, tree: Tree) -> None:
         self._path = path
         self._stored = stored
-        self._tree = tree
+        self.tree = tree
         self.dialect = dialect_of(layout) if layout else None
         self.members = self._members()
         self.referred: list[Members] = []
@@ -59,32 +60,32 @@ class Finder:
     def admits(self, name: str) -> bool:
         """Whether a new file of this name would be read as part of the suite."""
         path = self.path_of(name)
-        is_free = name not in self._passed_over and not self._tree.exists(path)
+        is_free = name not in self._passed_over and not self.tree.exists(path)
         return is_free and any(m.admits(m.name_of(path)) for m in (self.members, *self.referred))
 
     def is_listed_as_before(self) -> bool:
         return all(members.names() == names for members, names in self._listings)
 
-    def listed_parts(self) -> Iterator[Part]:
+    def listed_files(self) -> Iterator[SuiteFile]:
         names = self._listings[0][1]
         if self.is_one_file:
             recorded = self._stored.layout
-            yield from (self._part("", lines=bool(recorded and recorded.lines)) for _ in names)
+            yield from (self._open("", lines=bool(recorded and recorded.lines)) for _ in names)
             return
         for name in names:
             path = self.path_of(name)
-            if self._tree.is_link(path) and self.name_of(self._resolved(path)) in names:
+            if self.tree.is_link(path) and self.name_of(self._resolved(path)) in names:
                 continue  # another name for one of the files
-            if part := self._part_if_it_has_cases(name):
-                yield part
+            if file := self._open_if_it_has_cases(name):
+                yield file
 
-    def referred_parts(self, config: Part, known: dict[str, Part]) -> Iterator[Part]:
-        """The files that a part refers to. Those that are `known` are only tied to it."""
+    def referred_files(self, config: SuiteFile, known: dict[str, SuiteFile]) -> Iterator[SuiteFile]:
+        """Yield the files that `config` refers to, except the `known`. Each notes its referrer."""
         around = config.cases.around
         self._not_followed += [n for n in config.dialect.unread_fields if value_at(around, (n,))]
         for target in config.targets:
             path = Path(os.path.normpath(config.path.parent / target))
-            members = members_of(path, self._tree)
+            members = members_of(path, self.tree)
             names = members.names() if _may_be_data(target, members) else None
             if names is None or not all(map(has_syntax, names)):
                 self._not_followed.append(target)
@@ -93,34 +94,34 @@ class Finder:
             self._listings.append((members, names))
             if not names:
                 why = "no file matches it" if members.pattern else "it is not there"
-                error = bad_input(path, f"{config.path} refers to it, but {why}. Put it back.")
+                error = bad_input(path, f"{config.path} refers to it, but {why}.", "Put it back.")
                 if any(members.admits(members.name_of(self.path_of(n))) for n in self._held):
                     raise error
                 self.leave_out(self.name_of(path), why)
             for name in (self.name_of(members.base / name) for name in names):
                 self._passed_over.pop(name, None)
-                part = known.get(name) or self._part(name, lines=None, is_referred=True)
-                if part is not config and not part.config and not part.cases.path:
-                    part.config = config
+                file = known.get(name) or self._open(name, lines=None, is_referred=True)
+                if file is not config and not file.referrer and not file.cases.path:
+                    file.referrer = config
                 if name not in known:
-                    yield part
+                    yield file
 
     def leave_out(self, name: str, why: str) -> None:
         self._passed_over[name] = why
 
-    def around_of(self, config: Part) -> Json:
-        """What is around its cases, with the files that this includes."""
+    def around_of(self, config: SuiteFile) -> Json:
+        """The value around a file's cases, with what it includes from other files."""
         around = config.cases.around
         for name in config.dialect.includes if isinstance(around, dict) else ():
             target = config.dialect.reference(around.get(name))
             if target and has_syntax(target):
                 path = config.path.parent / target
                 with reading(path):
-                    around = around | {name: syntax_of(target)(self._tree.text(path)).root()}
+                    around = around | {name: open_source(target, self.tree.text(path)).root()}
         return around
 
     def require_none_lost(self, found: Collection[str]) -> None:
-        """A case may have moved into a file since the ledger noted its place."""
+        """Refuse to pass over an unreadable file that names a scenario which has just vanished."""
         if not self._unreadable:
             return
         lost = [
@@ -128,10 +129,10 @@ class Finder:
         ]
         for name, error in self._unreadable.items() if lost else ():
             with suppress(CannotRun):
-                text = self._tree.read(self.path_of(name)).decode(errors="replace")
+                text = self.tree.read(self.path_of(name)).decode(errors="replace")
                 if not any(r.name in text or json_text(r.name) in text for r in lost):
                     continue
-            if self._tree.exists(self.path_of(name)):
+            if self.tree.exists(self.path_of(name)):
                 raise error
 
     def warnings(self) -> Iterator[str]:
@@ -149,10 +150,10 @@ class Finder:
             )
 
     def _members(self) -> Members:
-        """What is not there is an error, unless it may have left with its last scenario."""
-        members = members_of(self._path, self._tree)
+        """A path that is not there is an error, unless it may have gone with its last scenario."""
+        members = members_of(self._path, self.tree)
         records = self._stored.records.values()
-        if self._tree.exists(self._path) or (members.pattern and members.names()):
+        if self.tree.exists(self._path) or (members.pattern and members.names()):
             return members
         placed = list(self._stored.placed(records))
         if placed and all("whole" in notes for _, notes in placed):
@@ -160,10 +161,10 @@ class Finder:
                 return members
             # Git keeps no empty folder, so a clone of a suite with everything dropped has none.
             has_live = any(record.state == "live" for record in records)
-            if not has_live or (members.pattern and self._tree.is_folder(members.base)):
-                return members if members.pattern else whole_folder(self._path, self._tree)
+            if not has_live or (members.pattern and self.tree.is_folder(members.base)):
+                return members if members.pattern else whole_folder(self._path, self.tree)
         what = "no file matches it" if members.pattern else "there is no such file or folder"
-        raise bad_input(self._path, f"{what}. Check the path.")
+        raise bad_input(self._path, f"{what}.", "Check the path.")
 
     def _recognise(self) -> None:
         names = ["" if self.is_one_file else name for name in self._listings[0][1]]
@@ -171,28 +172,35 @@ class Finder:
         if not names and not self._stored.records:
             raise bad_input(
                 self._path,
-                "not a harness folder, and it has no JSON, JSON Lines, YAML or CSV file. "
+                "not a harness folder, and it has no JSON, JSON Lines, YAML or CSV file.",
                 "Check the path.",
             )
 
-    def _part_if_it_has_cases(self, name: str) -> Part | None:
+    def _open_if_it_has_cases(self, name: str) -> SuiteFile | None:
         try:
             _, root = self._sample(name)
         except CannotRun as error:
-            why = error.message.removeprefix(f"{self.path_of(name)}: ")
-            why = why.removesuffix(MEND_IT)
+            why = error.cause.removeprefix(f"{self.path_of(name)}: ")
             if name in self._held:
                 raise
             self._unreadable[name] = error
             self.leave_out(name, printable(why.rstrip(".")))
             return None
         dialect = self.dialect or SCENARIOS
-        if (root == [] and () in dialect.lists) or holds_cases(root, dialect) or name in self._held:
+        is_empty = root == [] and () in dialect.lists
+        if is_empty or holds_cases(root, dialect) or name in self._held or self._is_read_only(name):
             # A mapped config's test files have their cases at the root.
             is_referred = name in self._held and "list" not in self._held[name]
-            return self._part(name, lines=None, is_referred=is_referred)
+            return self._open(name, lines=None, is_referred=is_referred)
         self.leave_out(name, f"no {dialect.layout.format} cases")
         return None
+
+    def _is_read_only(self, name: str) -> bool:
+        dialect = self.dialect or SCENARIOS
+        with reading(self.path_of(name)):
+            cases = read_only_cases(self._sources[name], dialect, is_alone=False)
+        values = (found.value for found in (cases.found if cases else ()))
+        return any(isinstance(value, dict) and dialect.recognises(value) for value in values)
 
     @cached_property
     def _held(self) -> dict[str, Mapping[str, Json]]:
@@ -200,18 +208,18 @@ class Finder:
         kept = (record for record in self._stored.records.values() if record.state != "removed")
         return {notes.get("file", ""): notes for _, notes in self._stored.placed(kept)}
 
-    def _part(self, name: str, *, lines: bool | None, is_referred: bool = False) -> Part:
+    def _open(self, name: str, *, lines: bool | None, is_referred: bool = False) -> SuiteFile:
         path, dialect = self.path_of(name), self.dialect or SCENARIOS
         dialect = dialect.for_referred() if is_referred else dialect
         with reading(path):
             source = self._sources.pop(name, None) or self._source(name)
             cases = cases_in(source, name or path.name, dialect, lines=lines)
-            part = Part(name, path, cases, dialect, self._mode(path))
-            # With no key to miss, anything would pass for one case, and the others for deleted.
-            is_doubtful = part.is_whole and dialect.keys != "required"
+            file = SuiteFile(name, path, type(source), cases, dialect, self._mode(path))
+            # Where keys are optional, a broken list would read as one case and many deletions.
+            is_doubtful = file.is_whole and dialect.keys != "required"
             if is_doubtful and not holds_cases(source.root(), dialect) and self._was_a_list(name):
                 raise ValueError("its list of cases is gone. For no cases, write `[]` as the list")
-            return part
+            return file
 
     def _was_a_list(self, name: str) -> bool:
         return name in self._held and "whole" not in self._held[name]
@@ -225,10 +233,16 @@ class Finder:
     def _source(self, name: str) -> Source:
         path = self.path_of(name)
         lists = {(), *self.dialect.lists} if self.dialect else _EVERY_LIST
-        return syntax_of(path.name)(self._tree.text(path), lists)
+        return open_source(path.name, self.tree.text(path), lists, lambda: self._syntax_was(name))
+
+    def _syntax_was(self, name: str) -> str | None:
+        if self.is_one_file and self._stored.layout and self._stored.layout.lines:
+            return "json"
+        notes = self._held.get(name, {})
+        return "json" if "lead" in notes else notes.get("syntax")
 
     def _mode(self, path: Path) -> int:
-        return PLAIN_FILE if self._tree.is_link(path) else self._tree.mode(path) or PLAIN_FILE
+        return PLAIN_FILE if self.tree.is_link(path) else self.tree.mode(path) or PLAIN_FILE
 
     def _resolved(self, path: Path) -> Path:
         base = self.members.base
@@ -239,3 +253,46 @@ def _may_be_data(target: str, members: Members) -> bool:
     """Whether a reference names files here, and is no URL, template or program."""
     is_local = "://" not in target and "{{" not in target
     return is_local and (bool(members.pattern) or has_syntax(target))
+
+
+def home_of(
+    content: Content, document: Json, files: Mapping[str, SuiteFile], finder: Finder
+) -> SuiteFile:
+    """The file for a returning case: its own, else the suite's last list, else a new one."""
+    name = notes_of(content.placement).get("file", "")
+    if name and is_turns(content):  # such a file is named after its key
+        name = str(document.get("name")) + name.removeprefix(stem_of(name))
+    file = files.get(name)
+    if is_whole(content):
+        if file and file.is_whole:
+            return file
+        # A file that a reference needs was left with an empty list.
+        is_placeholder = file and not (file.keys or file.references or file.cases.path)
+        if is_placeholder or (
+            file is None and (name or finder.is_one_file) and finder.admits(name)
+        ):
+            return _file_of_its_own(name, finder, file)
+    if file and file.is_list:
+        return file
+    lists = [file for file in files.values() if file.is_list]
+    wholes = [file for file in files.values() if file.is_whole]
+    if lists and (finder.is_one_file or len(lists) >= len(wholes)):
+        suffix = os.path.splitext(name)[1]
+        return max(reversed(lists), key=lambda p: (p.path.suffix == suffix, bool(p.keys)))
+    if finder.is_one_file and not files:
+        return _file_of_its_own("", finder, None)
+    key = (finder.dialect or SCENARIOS).read(document).key or first_key(document, "")
+    suffix = wholes[-1].path.suffix if wholes else ".json"
+    for members in (m for m in (finder.members, *finder.referred) if m.pattern):
+        name = finder.name_of(members.base / members.name_for(derive_key(key), suffix))
+        if finder.admits(name):
+            return _file_of_its_own(name, finder, None)
+    if "" in files and files[""].is_whole:
+        return files[""]
+    raise NotAScenario(f"the suite has no list for it, and {code(name)} cannot be its file")
+
+
+def _file_of_its_own(name: str, finder: Finder, there: SuiteFile | None) -> SuiteFile:
+    path = finder.path_of(name)
+    dialect = there.dialect if there else finder.dialect or SCENARIOS
+    return SuiteFile(name, path, JsonSource, WholeFile(name or path.name), dialect)

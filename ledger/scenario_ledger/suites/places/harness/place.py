@@ -13,7 +13,7 @@ from scenario_ledger.files.tree import File, Tree
 from scenario_ledger.files.writing import remove_all, writing
 from scenario_ledger.model import Content, Json, NotAScenario, Scenario
 from scenario_ledger.suites.dialects.scenarios import HARNESS
-from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.base import Place, SuiteEditor
 from scenario_ledger.suites.places.case_reader import unreadable
 from scenario_ledger.suites.places.harness.aside import LocalFileStash
 from scenario_ledger.suites.places.harness.checks import refresh_checks, trailer_among
@@ -45,7 +45,7 @@ from scenario_ledger.wording import listed
 _HARNESS_STYLE = "{\n  0\n}"
 
 
-class HarnessPlace(Place):
+class HarnessPlace(Place, SuiteEditor):
     def __init__(self, root: Path, stored: StoredSuite, tree: Tree) -> None:
         super().__init__(str(root), HARNESS, stored)
         self._root = root
