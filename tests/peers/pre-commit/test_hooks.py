@@ -60,7 +60,9 @@ def test_tools_that_need_the_projects_own_environment(
     venv.create(place, symlinks=True)
     (place / ".gitignore").write_text("*")
     (packages,) = place.glob("lib/*/site-packages")
-    (packages / "agent_library.py").write_text("def names(path): return [n for n in open(path).read().splitlines() if n[0] != '#']")
+    (packages / "agent_library.py").write_text(
+        "def names(path): return [n for n in open(path).read().splitlines() if n[0] != '#']"
+    )
     if is_activated:
         monkeypatch.setenv("VIRTUAL_ENV", str(place))
         monkeypatch.setenv("PATH", f"{place}/bin{os.pathsep}{os.environ['PATH']}")

@@ -87,6 +87,10 @@ class Place(CaseReader, ABC):
         """Every file or folder that is part of the suite."""
         return []
 
+    def home(self, content: Content) -> Path:
+        """The file or folder that this content was in. It need not be there now."""
+        return Path(self.label)
+
     def locate(self, key: str) -> tuple[Path, int] | None:
         """The file and line where a scenario starts."""
         return None
@@ -137,6 +141,10 @@ class Place(CaseReader, ABC):
                 if canonical_json(document_of(base)) == canonical_json(document):
                     return base
             return base._replace(text=render_like(document, base.text))
+
+    def with_source(self, content: Content, source: str) -> Content:
+        """The case that this text, in its file's syntax, would be. Raises `NotAScenario`."""
+        return content._replace(text=source)
 
     def document(self, content: Content) -> Json:
         """The scenario as one JSON value, which `revise` takes back."""

@@ -126,6 +126,10 @@ class CaseList(ABC):
         """
         return self.lay_out(content._replace(text=json_text(new)), new)
 
+    def with_source(self, content: Content, source: str) -> Content:
+        """The case that this text would be in its place. Raises `ValueError` if it is none."""
+        raise ValueError("it cannot be read apart from its file")
+
     def require_free(self, leaving: Collection[int], name_of: Callable[[int], str]) -> None:
         """Raise `Refused` if a case would read differently without those at these indexes."""
         return

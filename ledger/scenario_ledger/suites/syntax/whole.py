@@ -112,6 +112,9 @@ class WholeFile(CaseList):
         edited = self.lay_out(content, new)
         return edited._replace(text=json_text(new)) if is_turns(content) else edited
 
+    def with_source(self, content: Content, source: str) -> Content:
+        return self._case(open_source(self._name, source))[0]
+
     def _case(self, source: Source) -> tuple[Content, Json]:
         value = source.root()
         has_turns = isinstance(value, list)

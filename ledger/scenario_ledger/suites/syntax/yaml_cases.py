@@ -195,10 +195,20 @@ class YamlCases(CaseList):
             self._texts.setdefault(item.source, set())
         return _content(item, new, notes_of(content.placement))
 
+    def with_source(self, content: Content, source: str) -> Content:
+        notes = notes_of(content.placement)
+        item = Item(source, bool(notes.get("flow")))
+        if (value := item.read(self._anchors)) is NO_VALUE:
+            raise ValueError("it is not one item of a list")
+        return _content(item, value, notes)
+
     def follows_anchors(self, case: Content) -> bool:
-        """A case that returns takes up the edits that were made to its anchors meanwhile."""
-        item = self._item_of(case)
-        return bool(item and item.source not in self._texts and item.aliases)
+        """A case that returns takes up the edits that were made to its anchors meanwhile.
+
+        So does one that a merge has marked, as the other side may have edited them.
+        """
+        item, is_marked = self._item_of(case), "follows_anchors" in notes_of(case.placement)
+        return bool(item and (is_marked or item.source not in self._texts) and item.aliases)
 
     def require_free(self, leaving: Collection[int], name_of: Callable[[int], str]) -> None:
         for offset, name, anchor in self._aliases:

@@ -47,6 +47,9 @@ class FilesPlace(Place):
     def files(self) -> list[Path]:
         return [file.path for file in self._files.values()]
 
+    def home(self, content: Content) -> Path:
+        return self._finder.path_of(notes_of(content.placement).get("file", ""))
+
     def locate(self, key: str) -> tuple[Path, int]:
         file, number = self._positions[key]
         return file.path, file.cases.line_at(file.offsets[number])
@@ -69,6 +72,13 @@ class FilesPlace(Place):
             if is_same(old, document):
                 return base
             return self._edited(base, old, document, renaming=False)
+
+    def with_source(self, content: Content, source: str) -> Content:
+        if "source" not in notes_of(content.placement):
+            return super().with_source(content, source)
+        with as_not_a_scenario():
+            file = home_of(content, document_of(content), self._files, self._finder)
+            return with_notes_of(file.cases.with_source(content, source), content)
 
     def rename_key(self, content: Content, new: str) -> Content:
         if is_turns(content) and self._finder.is_one_file:

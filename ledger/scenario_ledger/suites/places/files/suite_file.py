@@ -161,8 +161,8 @@ def _sources(cases: Iterable[Content]) -> Counter[str]:
 def read_only_cases(source: Source, dialect: Dialect, *, is_alone: bool) -> ReadOnlyCases | None:
     """The cases of a file that has them in a map, in several lists or in several documents."""
     if source.has_documents:
-        held = (at for at in dialect.lists if any(value_at(d, at[:1]) for d in source.root()))
-        path = next(held, dialect.lists[-1])
+        found = (at for at in dialect.lists if any(value_at(d, at[:1]) for d in source.root()))
+        path = next(found, dialect.lists[-1])
         return ReadOnlyCases(source, (EACH, *path), "has several YAML documents")
     if dialect.layout.format != "mapped":
         return None

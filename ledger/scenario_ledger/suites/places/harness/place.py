@@ -127,8 +127,11 @@ class HarnessPlace(Place, SuiteEditor):
     def files(self) -> list[Path]:
         return list(self.paths)
 
+    def home(self, content: Content) -> Path:
+        return self.paths.scenarios / folder_name(content)
+
     def locate(self, key: str) -> tuple[Path, int]:
-        return self.paths.scenarios / folder_name(self.scenarios[key].content) / DOCUMENT, 1
+        return self.home(self.scenarios[key].content) / DOCUMENT, 1
 
     def leftovers(self) -> list[Path]:
         """Include the files that wait for a scenario which is back, as after a `git pull`."""
