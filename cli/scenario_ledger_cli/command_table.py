@@ -13,7 +13,7 @@ import scenario_ledger as sl
 # Each is a module of `commands` with a tuple COMMANDS. The ones that run most often come first.
 _MODULES = (
     *("keys", "rebuild", "renames", "declare", "tools", "branches"),
-    *("runs", "audit", "report", "transfer", "demo"),
+    *("runs", "audit", "report", "transfer", "scan", "demo"),
 )
 
 

@@ -3,7 +3,7 @@
 import click
 
 _TASKS = {
-    "Start": ("demo", "adopt"),
+    "Start": ("scan", "demo", "adopt"),
     "Keep a suite in step with its agent": ("rebuild", "check", "status", "tools"),
     "Mend": (
         *("rename-tool", "rename-argument", "rename-key", "restore", "discard", "check-key"),

@@ -12,6 +12,8 @@ from .audit.key_check import KeyCheck as KeyCheck
 from .audit.key_check import check_keys as check_keys
 from .audit.query import QueryResult as QueryResult
 from .audit.query import sql as sql
+from .audit.scan import Scan as Scan
+from .audit.scan import scan as scan
 from .audit.status import Blocker as Blocker
 from .audit.status import DroppedKey as DroppedKey
 from .audit.status import Status as Status

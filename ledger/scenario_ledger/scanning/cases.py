@@ -1,0 +1,312 @@
+"""Finding cases, from the slots that name tools.
+
+A case gives a model something to do, and a unit test calls the tool itself. So outside a folder of
+evals, only what has a prompt and expects a tool is a case.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from scenario_ledger.scanning.constants import Constants
+from scenario_ledger.scanning.names import ToolNames
+from scenario_ledger.scanning.outline import Kind, Node, folded, is_prose, word_set, words
+from scenario_ledger.scanning.paths import Role, is_like_evals
+from scenario_ledger.scanning.project import File
+from scenario_ledger.scanning.slots import (
+    EXPECTING,
+    TOOL_WORDS,
+    Demand,
+    Mention,
+    demand_of,
+    mentions_in,
+)
+
+_KEY_FIELDS = (
+    "id", "key", "evalid", "caseid", "testid", "taskid", "scenarioid", "name", "testname",
+    "casename", "scenario", "title", "conversationgroup", "conversationgroupid", "description",
+    "path", "file",
+)  # fmt: skip
+_PROMPT = word_set(
+    "prompt prompts input inputs query queries question questions user utterance message messages "
+    "instruction instructions task request goal turns conversation ask q vars say text"
+)
+_WITHIN_A_CASE = word_set(
+    "turns turn conversation steps messages checks assert asserts assertions evaluators graders "
+    "actions invocations parts expectations interactions dialogue"
+)
+_RESULT_FIELDS = re.compile(
+    r"actual.*|passed|latency.*|elapsed.*|duration(ms|s)|predicted.*|costusd"
+)
+_TEST_CALLS = word_set("it test describeEval evalite Eval evalTest scenario Run")
+_ASKING = word_set(
+    "run ask chat invoke ainvoke send query prompt generate stream astream agent llm message turn "
+    "complete respond converse eval evaluate process"
+)
+_EXPECTS_TOOLS = re.compile(
+    rb"(?:expect|requir|want|must|should|forbid|gold|reference)[a-z_ ]{0,12}(?:tool|function|call"
+    rb"|traject)|mark\.needs|tool_?(?:uses|called|used|s_?used)"
+)
+_STAND_INS = re.compile(rb"mock|[@y]patch|patch[.(]|fake|stub|httptest|vi\.fn|jest\.fn|dummy")
+
+
+class Need(NamedTuple):
+    tool: str  # as the case spells it; in a choice, it may be a glob
+    demand: Demand
+    choice: int | None  # numbers the alternatives that belong together, from 1
+    line: int
+
+
+class Case(NamedTuple):
+    file: File
+    node: Node  # `node.start` and `node.end` are its bytes in `file.data`, but for YAML and CSV
+    key: str  # its id or name, else that of the test that it is; empty if it has neither
+    test: str  # the test that holds it, as `Class::function` or its title; empty if none does
+    needs: tuple[Need, ...]
+    mentions: tuple[Mention, ...]  # one for each value that its needs come from
+
+    @property
+    def line(self) -> int:
+        return self.node.line
+
+    @property
+    def label(self) -> str:
+        """What to call it, even if it has no key."""
+        prompt = prompt_of(self.node)
+        return self.key or self.test or (prompt.text.strip()[:60] if prompt else self.node.key)
+
+
+def find_cases(files: Iterable[File], tools: ToolNames, constants: Constants) -> list[Case]:
+    """The cases of a project, among files that may be anything."""
+    files = [file for file in files if _may_hold_cases(file, tools)]
+    found = _cases(mentions_in(files, tools, constants), _is_a_case)
+    with_cases = {case.file for case in found}
+    folders = {file.path.rpartition("/")[0] for file in with_cases}
+    for file in files:
+        is_beside = file.path.rpartition("/")[0] in folders if found else any(tools)
+        if is_beside and file not in with_cases and not file.language and is_like_evals(file.path):
+            found += _cases_without_tools(file)
+    return sorted(found, key=lambda case: (case.file.path, case.line))
+
+
+def cases_in(files: Iterable[File], tools: ToolNames, constants: Constants) -> list[Case]:
+    """The cases of files that are known to be a suite. `tools` may include some that are gone."""
+    found = _cases(mentions_in(files, tools, constants), _expects_anything)
+    return sorted(found, key=lambda case: (case.file.path, case.line))
+
+
+def _may_hold_cases(file: File, tools: ToolNames) -> bool:
+    """Cheap tests of the bytes, since most files need never be parsed."""
+    if file.role is Role.EVAL:
+        return True
+    text = file.lowered
+    if file.role is Role.SOURCE and not is_like_evals(file.path):
+        is_expecting = b"tool" in text or (not file.language and b"expect" in text)
+        if not is_expecting or (file.language and not _EXPECTS_TOOLS.search(text)):
+            return False
+    if b"tool" in text or b"mark.needs" in text:
+        return True
+    return b"call" in text or b"expect" in text
+
+
+def _cases(mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[Case]:
+    held: dict[Node, list[Mention]] = defaultdict(list)
+    for mention in mentions:
+        for node in _holders(mention):
+            held[node].append(mention)
+    cases = [_case(node, own[0].file, own) for node, own in held.items()]
+    cases = list(filter(is_a_case, cases))
+    # The other rows of a table are cases too, that name no tool.
+    tables = {case.node.parent: case.file for case in cases if _is_item(case.node)}
+    for table, file in tables.items():
+        for row in table.items if table else ():
+            if row not in held and row.items and (prompt_of(row) or _key_of(row)):
+                cases.append(_case(row, file, []))
+    return cases
+
+
+def _case(node: Node, file: File, mentions: list[Mention]) -> Case:
+    needs, choices = [], dict[Node, int]()
+    for mention in sorted(mentions, key=lambda mention: (mention.node.line, mention.node.start)):
+        demand, group = demand_of(mention, node)
+        choice = choices.setdefault(group, len(choices) + 1) if demand is Demand.ONE_OF else None
+        needs += [Need(name, demand, choice, mention.node.line) for name in mention.names]
+    tests = (
+        [_test_name(one) for one in reversed([node, *node.ancestors()])] if file.language else []
+    )
+    key = _key_of(node) or (_test_name(node) if file.language else "")
+    return Case(file, node, key, "::".join(filter(None, tests)), tuple(needs), tuple(mentions))
+
+
+def _holders(mention: Mention) -> Iterator[Node]:
+    """The smallest list item with a prompt, else the test, else the file."""
+    around = list(mention.node.ancestors())
+    if mention.is_declared:
+        marked = next(one for one in around if _is_item(one, "param") or _is_definition(one))
+        if marked.kind in (Kind.CLASS, Kind.FILE):
+            yield from (
+                one for one in marked.walk() if one.kind is Kind.FUNCTION and _test_name(one)
+            )
+        else:
+            yield marked
+        return
+    items = [one for one in around if _is_item(one) and not _is_within_a_case(one)]
+    choices: list[Iterable[Node]] = [(one for one in items if prompt_of(one))]
+    if mention.file.language:
+        choices.append(one for one in around if one.kind is not Kind.CLASS and _test_name(one))
+    records = [one for one in around if one.kind in (Kind.RECORD, Kind.CALL)]
+    choices.append(one for one in records if _own_prompt(one) and not _is_within_a_case(one))
+    choices.append(one for one in items if one.kind is not Kind.LIST)
+    choices.append(one for one in around if one.kind is Kind.FUNCTION and (one.text or one.key))
+    choices += [items, around[-2:] if mention.file.language else around[-1:]]
+    yield from [node for choice in choices for node in choice][:1]
+
+
+def _is_definition(node: Node) -> bool:
+    return node.kind in (Kind.FUNCTION, Kind.CLASS, Kind.FILE)
+
+
+def _is_item(node: Node, called: str | None = None) -> bool:
+    is_listed = node.parent is not None and node.parent.kind is Kind.LIST
+    return is_listed and called in (None, node.last_name)
+
+
+def _is_within_a_case(node: Node) -> bool:
+    """True of a turn, a step and an expected call, however much each looks like a case."""
+    holder = node
+    while not holder.key and holder.parent and holder.parent.kind is Kind.LIST:
+        holder = holder.parent
+    said = words(holder.key)
+    if not {"cases", "tests", "scenarios", "evals", "dataset", "examples"}.isdisjoint(said):
+        return False
+    if holder.parent and holder.parent.kind is Kind.FILE:
+        return False
+    is_call = node.field("tool", "toolname") is not None and not prompt_of(node)
+    return not (_WITHIN_A_CASE | TOOL_WORDS | {"expected"}).isdisjoint(said) or (
+        is_call and holder.parent is not None
+    )
+
+
+def _test_name(node: Node) -> str:
+    if node.kind in (Kind.FUNCTION, Kind.CLASS):
+        return node.text if words(node.text)[:1] in (("test",), ("eval",)) else ""
+    if node.kind is Kind.CALL and not _TEST_CALLS.isdisjoint(node.text.split(".")):
+        titles = (one for one in node.arguments[:2] if one.kind in (Kind.STRING, Kind.TEMPLATE))
+        has_body = any(one.kind in (Kind.FUNCTION, Kind.RECORD) for one in node.arguments)
+        return next((title.text for title in titles if has_body), "")
+    return ""
+
+
+def key_field(node: Node) -> Node | None:
+    stated = node.field(*_KEY_FIELDS) if node.kind in (Kind.RECORD, Kind.CALL) else None
+    is_plain = stated and (stated.kind is Kind.STRING or stated.text.isdigit())
+    return stated if is_plain else None
+
+
+def _key_of(node: Node) -> str:
+    if stated := key_field(node):
+        return stated.text
+    table = node.parent
+    if table and table.kind is Kind.RECORD:
+        return node.key
+    if table and table.parent and (ids := table.parent.field("ids")):  # of `parametrize`
+        at = table.items.index(node) if node in table.items else len(ids.items)
+        is_listed = ids.kind is Kind.LIST and at < len(ids.items)
+        return ids.items[at].text if is_listed and ids.items[at].kind is Kind.STRING else ""
+    return ""
+
+
+def _own_prompt(node: Node) -> Node | None:
+    for item in node.items:
+        said = words(item.key)
+        if _PROMPT.isdisjoint(said) or not (EXPECTING | TOOL_WORDS).isdisjoint(said):
+            continue
+        if said[-1] in _PROMPT or said[0] == "user" or is_prose(item):
+            texts = (one for one in item.walk() if one.kind in (Kind.STRING, Kind.TEMPLATE))
+            return max(texts, key=is_prose, default=item)
+    return None
+
+
+def prompt_of(node: Node) -> Node | None:
+    """What a case gives the model to do."""
+    is_row = node.kind is Kind.LIST or (node.kind is Kind.CALL and not _test_name(node))
+    if is_row and (own := next(filter(is_prose, node.arguments), None)):
+        return own
+    if node.kind is not Kind.FUNCTION and not _test_name(node):
+        inner = (one for one in node.items if one.kind is Kind.RECORD)
+        inner = (one for one in inner if not _is_within_a_case(one) and "arg" not in one.key)
+        return _own_prompt(node) or next(filter(None, map(_own_prompt, inner)), None)
+    for one in node.walk():
+        if is_prose(one) and one.parent:
+            callee = one.parent.last_name if one.parent.kind is Kind.CALL else ""
+            is_given = one.parent is not node and not _ASKING.isdisjoint(words(callee))
+            if is_given or not (_PROMPT - {"text"}).isdisjoint(words(one.key)):
+                return one
+    return None
+
+
+def _is_a_case(case: Case) -> bool:
+    if any(mention.is_declared for mention in case.mentions):
+        return True
+    is_meant = case.file.role is Role.EVAL or is_like_evals(case.file.path)
+    has_prompt = prompt_of(case.node) is not None
+    expects = any(mention.is_expected for mention in case.mentions)
+    is_outright = any(mention.is_outright for mention in case.mentions)
+    if not case.file.language:
+        if _is_a_result(case.node):
+            return False
+        is_row = _is_item(case.node)
+        return is_outright or (has_prompt and expects) or (is_meant and (has_prompt or is_row))
+    if _is_item(case.node) and has_prompt:
+        return is_outright or is_meant or (expects and _has_no_stand_ins(case.file.lowered))
+    if not expects or _scripts_its_tools(case):
+        return False
+    if not has_prompt:
+        return case.file.role is Role.EVAL and (is_outright or _is_used_by_a_table(case))
+    if is_outright or case.file.role is Role.EVAL:
+        return _has_no_stand_ins(case.file.lowered[case.node.start : case.node.end])
+    is_about_calls = any(not TOOL_WORDS.isdisjoint(mention.said) for mention in case.mentions)
+    return bool(case.test) and is_about_calls and _has_no_stand_ins(case.file.lowered)
+
+
+def _expects_anything(case: Case) -> bool:
+    is_row = _is_item(case.node) and prompt_of(case.node) is not None
+    is_stated = any(one.is_expected or one.is_declared for one in case.mentions)
+    return not case.file.language or is_row or is_stated
+
+
+def _is_a_result(node: Node) -> bool:
+    return any(_RESULT_FIELDS.fullmatch(folded(item.key)) for item in node.items)
+
+
+def _has_no_stand_ins(code: bytes) -> bool:
+    return not _STAND_INS.search(code)
+
+
+def _is_used_by_a_table(case: Case) -> bool:
+    """An assertion that a data file refers to stands alone, at the top of its file."""
+    said = words(case.node.text or case.node.key)
+    is_on_top = case.node.parent is not None and case.node.parent.kind is Kind.FILE
+    return is_on_top and said[:1] in (("assert",), ("expect",), ("check",), ("eval",))
+
+
+def _scripts_its_tools(case: Case) -> bool:
+    """Whether a test only gets back the call that it wrote into a model's answer itself."""
+    expected = {mention.node for mention in case.mentions if mention.is_expected}
+    names = {node.text for node in expected}
+    strings = (one for one in case.node.walk() if one.kind is Kind.STRING and one not in expected)
+    return case.file.role is not Role.EVAL and any(one.text in names for one in strings)
+
+
+def _cases_without_tools(file: File) -> list[Case]:
+    """A table of prompts among the evals is a suite, though nothing in it can go stale."""
+    root = file.outline
+    for table in (root, *root.items) if root else ():
+        rows = [row for row in table.items if row.kind is Kind.RECORD]
+        if table.kind is Kind.LIST and rows and all(map(prompt_of, rows[:20])):
+            if _is_a_result(rows[0]):
+                break
+            if not _is_within_a_case(rows[0]):
+                return [_case(row, file, []) for row in rows]
+    return []

@@ -1,0 +1,131 @@
+"""When a name last stood in the agent's source, by git."""
+
+import os
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from scenario_ledger.errors import CannotRun
+from scenario_ledger.repository import git
+from scenario_ledger.repository.objects import Repository
+from scenario_ledger.scanning.constants import Constants
+from scenario_ledger.scanning.evidence import is_evidence, is_source, line_of
+from scenario_ledger.scanning.paths import Role
+from scenario_ledger.scanning.project import LARGEST_CODE, File, Project
+from scenario_ledger.scanning.tools import Tool, tools_in
+
+_RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--no-ext-diff")
+
+
+class Change(NamedTuple):
+    commit: str | None  # None: it is not committed yet
+    date: str | None
+    path: str
+    old: str | None  # the ids of its blobs
+    new: str | None
+
+
+class Past(NamedTuple):
+    """What history shows of a name."""
+
+    commit: str | None  # the last that took its definition away, else its name out of a file
+    date: str | None
+    tool: Tool | None  # that definition, if one is recognised
+
+
+class History:
+    def __init__(self, project: Project, cases: Collection[str]) -> None:
+        self._project = project
+        self._cases = cases
+        self._repository = Repository(project.root)
+        self.gap = self._gap()  # why it cannot say all, if it cannot
+
+    def __enter__(self) -> "History":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._repository.__exit__()
+
+    def pasts(self, names: Collection[str]) -> dict[str, Past]:
+        """One walk of the first parents, from the newest, which ends when all were seen defined."""
+        found: dict[str, Past] = {}
+        wanted = {name: name.encode() for name in names}
+        for change in self._changes if wanted else ():
+            self._project.progress(f"Reading the history, back to {change.date or 'today'}")
+            data = self._data(change.old)
+            there = [name for name, text in wanted.items() if text in data or name in change.path]
+            if not (there and data) or not is_evidence(old := File(change.path, data)):
+                continue
+            new = File(change.path, self._data(change.new))
+            for name in there:
+                if new.data.count(wanted[name]) >= data.count(wanted[name]) and new.data:
+                    continue
+                if line_of(name, old) is None:
+                    continue
+                found.setdefault(name, Past(change.commit, change.date, None))
+                if (tool := _tools(old).get(name)) and name not in _tools(new):
+                    found[name] = Past(change.commit, change.date, tool)
+                    del wanted[name]
+            if not wanted:
+                break
+        return found
+
+    def added_in(self, commit: str | None) -> list[str]:
+        """The tools that a commit added. None is the work tree."""
+        before, after = dict[str, Tool](), dict[str, Tool]()
+        for other in self._changes:
+            if other.commit == commit:
+                before |= _tools(File(other.path, self._data(other.old)))
+                now = self._project.file(other.path) if commit is None else None
+                after |= _tools(now or File(other.path, self._data(other.new)))
+        return [name for name in after if name not in before]
+
+    @cached_property
+    def _changes(self) -> list[Change]:
+        """Every change to the agent's source, from the newest."""
+        self._project.progress("Reading the history")
+        return list(self._list_changes())
+
+    def _list_changes(self) -> Iterator[Change]:
+        root = self._project.root
+        if self.gap and "shallow" not in self.gap:
+            return
+        log = ("log", "--first-parent", "-m", "--no-show-signature", "--format=%x01%H %cs")
+        printed = (git(root, "diff-index", *_RAW, "HEAD") or b"") + (git(root, *log, *_RAW) or b"")
+        commit = date = None
+        fields = iter(os.fsdecode(printed).split("\0"))
+        for field in map(str.lstrip, fields):
+            if field.startswith("\x01"):
+                commit, date = field[1:].split()
+            elif field.startswith(":"):
+                old_mode, new_mode, old, new, _ = field[1:].split()
+                path = next(fields)
+                if is_source(path) and path not in self._cases:
+                    yield Change(commit, date, path, _blob(old_mode, old), _blob(new_mode, new))
+
+    def _data(self, blob: str | None) -> bytes:
+        try:
+            data = self._repository.data(blob) if blob else b""
+        except CannotRun:
+            return b""  # a clone may lack a large file
+        return data if len(data) <= LARGEST_CODE else b""
+
+    def _gap(self) -> str | None:
+        root = self._project.root
+        shallow = git(root, "rev-parse", "--is-shallow-repository")
+        if shallow is None:
+            return "this is not a git repository, so a tool that went looks like one that never was"
+        if git(root, "config", "--get-regexp", r"^remote\..*\.promisor$"):
+            return "this is a partial clone, and reading its history would download it"
+        if shallow.strip() == b"true":
+            return "this clone is shallow, so older tools are not known: `git fetch --unshallow`"
+        return None
+
+
+def _blob(mode: str, id: str) -> str | None:
+    return id if mode.startswith("100") and id.strip("0") else None
+
+
+def _tools(file: File) -> dict[str, Tool]:
+    is_read = file.role is Role.SOURCE and file.is_outlined
+    return {tool.name: tool for tool in tools_in(file, Constants([file]))} if is_read else {}
