@@ -1,61 +1,17 @@
 """The HTML report as a reviewer meets it, in a real browser, on a desktop and on a phone."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import scenario_ledger as sl
+from browsing import SIZES, is_uncovered, published, row, search, shown
 from report_support import import_run
 from support import LEDGER, TOOLS, scenario, without
 
-CHROMIUM = shutil.which("chromium")
 HOSTILE = '\'"></code></script><script>window.ran = 1</script><img src=x onerror="window.ran = 1">'
-SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 390, "height": 720}}
 CANCEL, EXCHANGE = "cancel_pending_order", "exchange_delivered_order_items"
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking"]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture(scope="module", params=SIZES)
-def tab(browser, request):
-    tab = browser.new_page(viewport=SIZES[request.param])
-    yield tab
-    tab.close()
-
-
-@pytest.fixture
-def page(tab):
-    """A test fails if the page logs or throws anything, or is wider than the screen."""
-    complaints = []
-
-    def complain(message):
-        complaints.append(str(message))
-
-    for event in ("console", "pageerror"):
-        tab.on(event, complain)
-    yield tab
-    assert tab.evaluate("document.documentElement.scrollWidth") <= tab.viewport_size["width"]
-    tab.goto("about:blank")
-    for event in ("console", "pageerror"):
-        tab.remove_listener(event, complain)
-    assert complaints == []
-
-
-def published(ledger, name):
-    file = ledger.with_name(name)
-    sl.report(ledger=ledger).write(file, "html")
-    return file.as_uri()
 
 
 @pytest.fixture(scope="module")
@@ -98,29 +54,6 @@ def nightly(tmp_path_factory):
     return published(ledger, "nightly.html")
 
 
-def shown(page):
-    return page.locator("article:visible .rows .key")
-
-
-def row(page, key):
-    exact = page.locator(".key", has_text=re.compile(f"^{key}$"))
-    return page.locator("article:visible .rows details").filter(has=exact)
-
-
-def search(page, text):
-    page.get_by_role("searchbox").fill(text)
-
-
-def is_uncovered(locator):
-    """Whether its top edge is on the screen, with nothing drawn over it."""
-    return locator.evaluate(
-        """it => {
-            const box = it.getBoundingClientRect();
-            return it.contains(document.elementFromPoint(box.x + box.width / 2, box.y + 2));
-        }"""
-    )
-
-
 def test_the_first_screen_has_the_present_what_waits_and_the_next_step(page, shop):
     page.goto(shop)
     expect(page.locator("article:visible .figures a")).to_have_text(
@@ -128,7 +61,7 @@ def test_the_first_screen_has_the_present_what_waits_and_the_next_step(page, sho
     )
     waiting = page.locator("article:visible .concern")
     expect(waiting).to_be_in_viewport(ratio=1)
-    for words in ("29 scenarios waiting", EXCHANGE, "add it to the tool list and run rebuild"):
+    for words in ("29 scenarios waiting", EXCHANGE, "rebuild(suite, tools=tools)"):
         expect(waiting).to_contain_text(words)
     expect(
         page.locator("article:visible section", has_text="46 dropped").locator("h3")
@@ -139,7 +72,7 @@ def test_a_failed_restore_gets_a_remedy(page, shop):
     page.goto(f"{shop}#suite=travel")
     failed = page.locator("article:visible .concern")
     expect(failed).to_be_in_viewport(ratio=1)
-    expect(failed).to_contain_text(re.compile("seat is taken.*restore --from.*discard", re.DOTALL))
+    expect(failed).to_contain_text(re.compile(r"seat is taken.*restore\(.*discard", re.DOTALL))
     expect(page.locator("article:visible")).not_to_contain_text("next rebuild")
 
 
@@ -188,6 +121,7 @@ def test_a_key_leads_to_its_dated_steps(page, shop):
             re.compile(r"^\d{4}-\d\d-\d\d Dropped in version 2: agent v2"),
             re.compile(r"^\d{4}-\d\d-\d\d Restored in version 4"),
             f"Needs {CANCEL}, find",
+            "Share Link to this scenario",
         ]
     )
 

@@ -78,12 +78,12 @@ def test_an_adopted_version_names_its_commit():
 
 @both_formats
 def test_tools_that_no_live_scenario_needs_are_named(project, format):
-    assert "exercises" not in told(format)
+    assert "declares a need" not in told(format)
     project.rebuild([*without("quote"), "refund"])
     project.delete("small")
     project.rebuild([*without("quote"), "refund"])
     assert sl.report().suites[0].unexercised == ["discount", "refund"]
-    assert re.search("No live scenario exercises 2 tools: discount,? refund", told(format))
+    assert re.search("declares a need for 2 tools: discount,? refund", told(format))
 
 
 @both_formats

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from scenario_ledger.audit.status import DroppedKey, Status
 from scenario_ledger.model import merge_needs
@@ -15,8 +16,11 @@ from scenario_ledger.wording import Invocation, code, shell_line
 
 def reader_flags(store: Store, head: SuiteHead) -> list[str]:
     """How a command that takes no SUITE argument reaches this suite from the current folder."""
-    ledger = [] if find_ledger() == store.path else ["--ledger", os.path.relpath(store.path)]
-    return ["--suite", head.suite, *ledger]
+    return ["--suite", head.suite, *ledger_flags(store.path)]
+
+
+def ledger_flags(ledger: Path | None) -> list[str]:
+    return ["--ledger", os.path.relpath(ledger)] if ledger and ledger != find_ledger() else []
 
 
 def next_steps(store: Store, head: SuiteHead, status: Status) -> NextSteps:
@@ -49,7 +53,7 @@ def _bring_back(waiting: list[DroppedKey], run: Invocation, *, harness: bool) ->
         flags = [word for kind in lists for word in (f"--{kind}", f"{kind.upper()}_FILE")]
         keywords = ", ".join(f"{it}={it}".replace("-", "_") for it in lists)
         yield Advice(
-            text=f"When it is back, run this with your list of {' and of '.join(lists)}:",
+            text=f"When what is missing is back, pass your list of {' and of '.join(lists)} to",
             command=run.command("rebuild", flags=flags)
             if run.suite
             else f"rebuild(suite, {keywords})",

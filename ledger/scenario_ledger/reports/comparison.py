@@ -34,7 +34,7 @@ def which_runs(*runs: RunTotals) -> str:
 
 def extent(run: RunTotals, latest: int) -> str:
     """How much of the suite a run says anything about."""
-    now = "" if run.version == latest else f", now {latest}"
+    now = "" if run.version == latest else " (not the latest)"
     return f"{run.total:,} ran, of {run.live:,} live in version {run.version}{now}"
 
 
@@ -57,6 +57,8 @@ def differences(comparison: Comparison) -> list[Difference]:
         for it in comparison.came_back
         if it.before and it.now and (it.before.outcome, it.now.outcome) == ("pass", "fail")
     ]
+    told = set(broke)
+    newcomers = [it for it in comparison.only_new if it.key not in told]
     found = [
         Difference("fail", "passed before a drop, and failed after the restore", broke),
         *(
@@ -69,7 +71,7 @@ def differences(comparison: Comparison) -> list[Difference]:
         Difference("pass", "fixed", comparison.fixed),
         Difference("changed", "edited in between", comparison.changed),
         *_absences("missing from the new run", comparison.only_old),
-        *_absences("missing from the old run", comparison.only_new),
+        *_absences("missing from the old run", newcomers),
         Difference("gap", "flaky, with mixed trials", comparison.flaky),
     ]
     return [difference for difference in found if difference.keys]

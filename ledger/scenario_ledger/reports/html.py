@@ -10,13 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from scenario_ledger.reports import comparison
+from scenario_ledger.reports.advice import ledger_flags
 from scenario_ledger.reports.changes import TITLES
 from scenario_ledger.reports.drawing import RateDrawing
 from scenario_ledger.reports.model import Findings
-from scenario_ledger.reports.present import INTERRUPTED
+from scenario_ledger.reports.present import INTERRUPTED, UNCOVERED
 from scenario_ledger.reports.run_history import comparisons
 from scenario_ledger.reports.suite_page import SuitePage, short_names
-from scenario_ledger.wording import count, printable
+from scenario_ledger.wording import count, printable, shell_line
 
 _PACKAGE = "scenario_ledger.reports"
 
@@ -30,6 +31,7 @@ def to_html(report: Findings) -> str:
         "base-uri 'none'; form-action 'none'"
     )
     pages = [SuitePage(suite) for suite in report.suites]
+    verify = ["scenario-ledger", "verify", "--head", (report.head or "")[:12]]
     template = _environment().get_template("report.html")
     return template.render(
         report=report,
@@ -38,6 +40,7 @@ def to_html(report: Findings) -> str:
         style=style,
         script=script,
         policy=Markup(policy),
+        verify=shell_line([*verify, *ledger_flags(report._ledger)]),
     )
 
 
@@ -64,6 +67,7 @@ def _environment() -> Environment:
         comparisons=comparisons,
         rate_drawing=RateDrawing,
         interrupted=INTERRUPTED,
+        uncovered=UNCOVERED,
         titles=TITLES,
     )
     return environment

@@ -16,7 +16,7 @@ from scenario_ledger.reports.comparison import (
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named
 from scenario_ledger.reports.markdown_text import command, name, sentence
 from scenario_ledger.reports.model import Advice, Findings, RunHistory, SuiteReport
-from scenario_ledger.reports.present import INTERRUPTED, Present, present
+from scenario_ledger.reports.present import INTERRUPTED, UNCOVERED, Present, present
 from scenario_ledger.wording import code, count
 
 MOST_BYTES = 50_000  # GitHub refuses a comment of more than 65,536 characters
@@ -114,7 +114,8 @@ def _runs(history: RunHistory, caps: Caps) -> Iterator[str]:
         yield f"{which} {only_run(history.runs[0])}"
         return
     headline, *findings = map(sentence, compared.summary[: caps.groups + 1])
-    yield " ".join([which, f"**{headline}**", *findings])
+    yield f"{which} **{headline}**"
+    yield from findings
     for caveat in compared.warnings:
         yield f"> Warning: {sentence(caveat)}"
     lines = [f"- {title}: {share(*old)} → {share(*new)}" for title, old, new in rates(compared)]
@@ -148,7 +149,7 @@ def _waiting_and_unused(suite: SuiteReport, now: Present, caps: Caps) -> Iterato
             yield from _groups(section, caps)
     if tools := suite.unexercised:
         names = _names(tools, min(caps.keys, FEW_NAMES))
-        yield f"No live scenario exercises {count(len(tools), 'tool')}: {names}."
+        yield f"{UNCOVERED} {count(len(tools), 'tool')}: {names}."
 
 
 def _section(section: Section, caps: Caps) -> Iterator[str]:

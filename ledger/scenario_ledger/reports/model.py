@@ -1,6 +1,7 @@
 """What a report says. Every format is a rendering of this."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from scenario_ledger.audit.status import Blocker, DroppedKey
 from scenario_ledger.model import Action, Gate, Kind, Needs, Proof, State
@@ -161,10 +162,12 @@ class RunTotals(Result):
 
 
 class Cell(Result):
-    """An outcome, or a kind of gap with the ledger's reason for it."""
+    """An outcome with its trials, or a kind of gap with the ledger's reason for it."""
 
     kind: str
     why: str | None
+    passed: int = 0
+    trials: int = 0
 
 
 class RunHistory(Result):
@@ -235,3 +238,4 @@ class SuiteReport(Result):
 class Findings(Result):
     head: str | None
     suites: list[SuiteReport]
+    _ledger: Path | None = None

@@ -13,9 +13,10 @@ from scenario_ledger.reports.groups import Group, Section, named, versions
 from scenario_ledger.reports.model import DatedMisfit, SuiteReport
 
 INTERRUPTED = "The last rebuild was recorded but not written to the suite."
+UNCOVERED = "No live scenario of any suite declares a need for"
 
-_CANNOT_RETURN = "nothing is missing, but it cannot come back as it is"
-_DUE = "nothing is missing, so the next rebuild tries a restore"
+_CANNOT_RETURN = "no need is known to be missing, but it cannot come back as it is"
+_DUE = "no need is known to be missing, so the next rebuild tries a restore"
 
 
 class Present(NamedTuple):

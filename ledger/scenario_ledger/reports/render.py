@@ -14,8 +14,6 @@ from scenario_ledger.wording import code
 class Report(Findings):
     """How each suite stands, how its runs compare, and what changed."""
 
-    _ledger: Path | None = None
-
     def render(self, format: str) -> str:
         """The report as "md", "html", "json" or "csv". One ledger always gives the same text."""
         # Imported on use, so that only HTML pays for jinja2.

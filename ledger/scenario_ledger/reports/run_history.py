@@ -8,10 +8,10 @@ from itertools import combinations
 from scenario_ledger.reports.model import Cell, Life, RunHistory, RunTotals
 from scenario_ledger.runs.compare import compare_lined_up
 from scenario_ledger.runs.comparison import Comparison
-from scenario_ledger.runs.lineup import LinedUpRun, Lineup, line_up
+from scenario_ledger.runs.lineup import Gap, LinedUpRun, Lineup, line_up
 from scenario_ledger.runs.order import by_version_and_start
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.runs import Outcome, RunRow, read_runs
+from scenario_ledger.store.runs import Outcome, RunRow, Tally, read_runs
 from scenario_ledger.wording import code, shell_line
 
 _SHORT_ID = 6
@@ -25,9 +25,9 @@ def run_history(store: Store, suite: str, lives: list[Life], flags: list[str]) -
     keys, runs = line_up(store, suite, by_version_and_start(imported))
     names = _names(imported)
     common = set.intersection(*(set(it.outcomes) for it in runs[-2:]))
-    cells: dict[str | tuple[str, str], int] = {}
+    cells: dict[Tally | Gap, int] = {}
     grid = {
-        key: [cells.setdefault(it.outcomes.get(key) or it.gaps[key], len(cells)) for it in runs]
+        key: [cells.setdefault(it.trials.get(key) or it.gaps[key], len(cells)) for it in runs]
         for key in keys
     }
     drops, restores = (_between(runs, lives, kind) for kind in ("drop", "restore"))
@@ -48,10 +48,7 @@ def run_history(store: Store, suite: str, lives: list[Life], flags: list[str]) -
         ],
         common=len(common),
         comparison=_last_two(keys, runs, names) if len(runs) > 1 else None,
-        cells=[
-            Cell(kind=it, why=None) if isinstance(it, str) else Cell(kind=it[0], why=it[1])
-            for it in cells
-        ],
+        cells=list(map(_cell, cells)),
         grid=grid,
         compare_command=shell_line(["scenario-ledger", "runs", "compare", "OLD", "NEW", *flags]),
     )
@@ -75,6 +72,13 @@ def comparisons(history: RunHistory) -> dict[tuple[int, int], Comparison]:
         for old, new in pairs[1 : min(_MOST_PAIRS, _MOST_COMPARED // max(len(keys), 1))]:
             found[old, new] = compare_lined_up(keys, runs[old], runs[new])
     return found
+
+
+def _cell(result: Tally | Gap) -> Cell:
+    if isinstance(result, Gap):
+        return Cell(kind=result.kind, why=result.why)
+    trials = result.passed + result.failed + result.errors
+    return Cell(kind=result.outcome, why=None, passed=result.passed, trials=trials)
 
 
 def _between(runs: list[LinedUpRun], lives: list[Life], kind: str) -> Counter[int]:

@@ -76,10 +76,10 @@ class SuitePage:
         concerns = (self._regressed, self._now, self._eventful)
         return next((at for at, keys in enumerate(concerns) if life.key in keys), len(concerns))
 
-    def cells(self) -> list[dict[str, str]]:
+    def cells(self) -> list[dict[str, object]]:
         """What the script draws for each number in a scenario's runs."""
         cells = self.suite.run_history.cells if self.suite.run_history else []
-        return [{"kind": it.kind, "why": printable(it.why or "").replace("`", "")} for it in cells]
+        return [{**vars(it), "why": printable(it.why or "").replace("`", "")} for it in cells]
 
 
 def short_names(names: list[str]) -> dict[str, str]:

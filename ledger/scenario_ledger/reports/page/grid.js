@@ -14,6 +14,8 @@ const element = (tag, properties, ...children) => {
   return made;
 };
 
+const ofTrials = ({ passed, trials }) => (trials > 1 ? ` (${passed} of ${trials} trials passed)` : "");
+
 // Neighbours that `join` accepts become one stretch: {value, first, last}.
 const stretches = (values, join) => {
   const found = [];
@@ -76,10 +78,10 @@ class Grid {
   draw(results) {
     const shown = results.slice(this.first, this.first + this.shown.length);
     return stretches(shown, (index) => this.cells[index].why).map(({ value, first, last }) => {
-      const { kind, why } = this.cells[value];
+      const { kind, why, passed, trials } = this.cells[value];
       const span = last - first + 1;
       const runs = this.span(this.first + first, this.first + last, "name");
-      const says = `${runs}: ${why || OUTCOMES[kind].toLowerCase()}`;
+      const says = `${runs}: ${why || OUTCOMES[kind].toLowerCase()}${ofTrials(this.cells[value])}`;
       const mark = this.controls.querySelector(`[data-mark=${MARKS[kind] ?? "gap"}] svg`);
       const cell = element(
         "span",
@@ -90,6 +92,7 @@ class Grid {
         // The version would take the room of the tool's name. The opened row has both.
         cell.append(element("span", {}, why.replace(/ in version \d+:/, ":")));
       }
+      if (trials > 1 && this.cellWidth >= ROOM_FOR_LABEL) cell.append(element("span", {}, `${passed}/${trials}`));
       cell.style.gridColumn = `span ${span}`;
       return cell;
     });
@@ -105,7 +108,7 @@ class Grid {
     return Array.from(spans, ([index, runs]) => {
       const { kind, why } = this.cells[index];
       const where = `in ${by === "number" ? "runs " : ""}${runs.join(", ")}`;
-      return why ? ["No result", `${where}: ${why}`] : [OUTCOMES[kind], where];
+      return why ? ["No result", `${where}: ${why}`] : [OUTCOMES[kind], where + ofTrials(this.cells[index])];
     });
   }
 

@@ -10,6 +10,7 @@ class RunPicker {
   constructor(article, runs, change) {
     this.runs = runs;
     this.pairs = article.querySelectorAll("[data-pair]");
+    this.command = article.querySelector("[data-command]");
     this.band = article.querySelector(".chosen");
     [this.from, this.to] = article.querySelectorAll(".pick select");
     const option = (it) => new Option(`${it.number}. ${it.name} (version ${it.version})`, it.number);
@@ -25,7 +26,7 @@ class RunPicker {
       const [old, later] = chosen();
       change({ old: Math.min(old, later - 1), new: later });
     });
-    article.querySelector(".pick").hidden = false;
+    article.querySelector(".pick").hidden = this.command.parentElement.hidden = false;
   }
 
   show(view) {
@@ -36,8 +37,7 @@ class RunPicker {
     const pairs = Array.from(this.pairs);
     const shown = pairs.find((it) => it.dataset.pair === `${old.number} ${later.number}`) ?? pairs.at(-1);
     for (const pair of pairs) pair.hidden = pair !== shown;
-    const command = shown.querySelector("[data-command]");
-    command?.replaceChildren(command.dataset.command.replace("OLD NEW", `${old.run} ${later.run}`));
+    this.command.textContent = this.command.dataset.command.replace("OLD NEW", `${old.run} ${later.run}`);
 
     const slot = 100 / this.runs.length;
     this.band.setAttribute("x", `${(old.number - 0.5) * slot}%`);
