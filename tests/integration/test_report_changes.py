@@ -12,6 +12,7 @@ from report_support import import_run, told
 from scenario_ledger.model import Entry, Kind
 from scenario_ledger.plan import CapabilityChange, Changes, VersionMetadata
 from scenario_ledger.reports.changes import TITLES
+from scenario_ledger.reports.suite_page import short_names
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
@@ -267,3 +268,65 @@ class TestBase:
 
 def test_every_kind_of_entry_has_a_title():
     assert set(get_args(Kind)) <= TITLES.keys()
+
+
+class TestNeeds:
+    @pytest.fixture(autouse=True)
+    def suite(self):
+        self.cases = [
+            {"id": "either", "any": ["quote", "offer"], "never": ["refund"]},
+            {"id": "starred", "any": ["crm_*"], "calls": ["find"]},
+        ]
+        self.tools = ["find", "quote", "offer", "refund", "crm_read", "track"]
+        self.rebuild(self.tools)
+
+    def rebuild(self, tools):
+        suite = sl.MemorySuite("mapped", self.cases, calls="calls", any_of="any", forbids="never")
+        sl.rebuild(suite, tools=tools)
+
+    def test_coverage_counts_all_suites_and_alternatives_but_not_what_is_forbidden(self):
+        assert sl.report().suites[0].unexercised == ["refund", "track"]
+        sl.rebuild(sl.MemorySuite("other", [scenario("a", "track")]), tools=self.tools)
+        assert [suite.unexercised for suite in sl.report().suites] == [["refund"], ["refund"]]
+        assert sl.report(suite="mapped").suites[0].unexercised == ["refund"]
+
+    @both_formats
+    def test_a_scenario_waits_for_any_one_of_its_alternatives(self, format):
+        self.rebuild(["find", "refund", "crm_read"])
+        assert "waiting for any one of offer, quote" in told(format)
+        assert "the tools offer" not in told(format)
+
+    @both_formats
+    def test_an_edit_of_alternatives_or_of_what_is_forbidden_is_named(self, format):
+        self.cases[0] = {"id": "either", "any": ["quote", "track"], "never": ["find"]}
+        self.rebuild(self.tools)
+        assert (
+            "now needs one of (quote, track); no longer needs one of (offer, quote); "
+            "now forbids find; no longer forbids refund"
+        ) in told(format, since=1)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {
+            "retail": "retail",
+            "evals/one/long/unshared/name.yaml": "evals/one/long/unshared/name.yaml",
+        },
+        {
+            "team_evals_billing_cases.yaml": "…_billing_…",
+            "team_evals_returns_cases.yaml": "…_returns_…",
+        },
+        {
+            "eu/web/evals/cases.yaml": "eu/web/…",
+            "eu/app/evals/cases.yaml": "eu/app/…",
+            "us/web/evals/cases.yaml": "us/web/…",
+        },
+        {
+            "a-long-suite-name/cases.yaml": "a-long-suite-name/cases.yaml",
+            "a_long_suite_name/cases.yaml": "a_long_suite_name/cases.yaml",
+        },
+    ],
+)
+def test_a_long_name_keeps_what_tells_it_from_the_others(names):
+    assert short_names(list(names)) == names
