@@ -549,13 +549,19 @@ CREATE VIEW uncovered_tools AS
         WHERE c.name = u.capability
            OR u.is_pattern AND c.name GLOB replace(replace(u.capability, '[', '[[]'), '?', '[?]'));
 
+CREATE VIEW latest_misfits AS
+    -- Keys whose calls did not fit when last judged. A retired one keeps its row, as it may return.
+    SELECT m.suite, m.key, m.why, m.version
+    FROM misfit_changes AS m
+    WHERE m.why IS NOT NULL AND NOT EXISTS (
+        SELECT 1 FROM misfit_changes WHERE key = m.key AND suite = m.suite AND seq > m.seq);
+
 CREATE VIEW misfits AS
     -- Live scenarios whose calls no longer fit their tools' arguments, and since which version.
     SELECT m.suite, m.key, m.why, m.version
-    FROM misfit_changes AS m
+    FROM latest_misfits AS m
     CROSS JOIN scenarios AS s ON s.key = m.key AND s.suite = m.suite
-    WHERE m.why IS NOT NULL AND s.state = 'live' AND NOT EXISTS (
-        SELECT 1 FROM misfit_changes WHERE key = m.key AND suite = m.suite AND seq > m.seq);
+    WHERE s.state = 'live';
 
 -------------------------------------------------------------------------------------------------
 -- Guards. UPDATE and DELETE triggers alone would miss INSERT OR REPLACE, back-dated rows and rows

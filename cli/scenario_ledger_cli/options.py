@@ -68,7 +68,8 @@ rebuild_inputs = together(
         metavar="FILE",
         type=PATH,
         multiple=True,
-        help="The agent's tool list; - reads standard input. Repeat it to join several.",
+        help="The agent's tools: a list, its source or pkg.module:agent. - reads standard input. "
+        "Repeat it to join several.",
     ),
     click.option(
         "--provided-tool",
@@ -99,6 +100,11 @@ rebuild_inputs = together(
         type=click.FloatRange(0, min_open=True),
         metavar="SECONDS",
         help="The time limit of one proof. Default: 120.",
+    ),
+    click.option(
+        "--on-drop",
+        type=click.Choice(["take-out", "keep"]),
+        help="Take a dropped case out of its file (the default), or keep it there.",
     ),
     click.option("--no-restore", is_flag=True, help="Leave restores pending."),
     click.option("--drop-unknown", is_flag=True, help="Treat names no version had as missing."),

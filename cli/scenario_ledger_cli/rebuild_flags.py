@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,9 +11,6 @@ import click
 import scenario_ledger as sl
 
 SUITE_FLAGS = ("name", "format", "cases", "key", "calls", "any_of", "forbids")
-
-_SPELLINGS = {"name": "suite", "format": "suite-format", "provided_tools": "provided-tool"}
-_NOT_REPEATED = ("dry_run", "strict", "progress")
 
 
 def rebuild_options(flags: dict[str, Any]) -> sl.RebuildOptions:
@@ -27,7 +23,7 @@ def rebuild_options(flags: dict[str, Any]) -> sl.RebuildOptions:
         options["sub_goals"] = list(map(Path, files)) if files[1:] else files[0]
     if "prove" in options or "prove_batch" in options:  # either replaces the settings' prover
         options = {"prove": None, "prove_batch": None} | options
-    return cast("sl.RebuildOptions", options | {"flags": list(_words(given))})
+    return cast("sl.RebuildOptions", options | {"flags": sl.as_flags(given | options)})
 
 
 def chosen_suites(path: str | None, flags: dict[str, Any]) -> list[sl.ConfiguredSuite]:
@@ -49,14 +45,6 @@ def chosen_suites(path: str | None, flags: dict[str, Any]) -> list[sl.Configured
         options = one.options | rebuild_options(flags | {"name": name})
         chosen.append(sl.ConfiguredSuite(dataclasses.replace(one.suite, **of_suite), options))
     return chosen
-
-
-def _words(given: dict[str, Any]) -> Iterator[str]:
-    for name, values in given.items():
-        flag = "--" + _SPELLINGS.get(name, name.replace("_", "-"))
-        for value in values if isinstance(values, tuple) else [values]:
-            if name not in _NOT_REPEATED:
-                yield from [flag] if value is True else [flag, str(value)]
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:

@@ -92,7 +92,7 @@ def print_check(result: sl.CheckResult) -> None:
     # A rename ends with a rebuild, which alone would drop what the rename saves.
     renaming = bool(result.likely_renames and result.dropped)
     rebuilds = {finding.command for finding in result.findings if finding.due and renaming}
-    if commands := [f.command for f in result.findings if f.command not in rebuilds]:
+    if commands := [f.command for f in result.findings if f.command not in ("", *rebuilds)]:
         first = "Mend what is not meant. Then" if to_mend else "To settle this,"
         say(f"{first} run the command below and commit the suite and the ledger.", fg="red")
     for command in dict.fromkeys(commands):

@@ -100,7 +100,7 @@ class RebuildResult(Result):
 
 class Finding(Result):
     message: str
-    command: str
+    command: str  # empty where no command settles it
     due: bool = False  # a rebuild is due for it, and is all that it takes
 
 

@@ -14,7 +14,7 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.reading import BOM, read_text
 from scenario_ledger.model import Json
-from scenario_ledger.rebuilding.options import RebuildOptions
+from scenario_ledger.rebuilding.options import OnDrop, RebuildOptions
 from scenario_ledger.rebuilding.proving.prover import Command
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.snapshot import read_ledger
@@ -57,6 +57,7 @@ class _Shared(BaseModel):
     prove_timeout: float | None = Field(default=None, gt=0)
     max_drops: int | None = Field(default=None, ge=0)
     max_removals: int | None = Field(default=None, ge=0)
+    on_drop: OnDrop | None = None
     strict: bool = False
 
 
@@ -203,6 +204,7 @@ def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:
         prove_timeout=table.prove_timeout,
         max_drops=table.max_drops,
         max_removals=table.max_removals,
+        on_drop=table.on_drop,
         strict=table.strict,
     )
     return ConfiguredSuite(suite, options)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from scenario_ledger.model import Json
 from scenario_ledger.results import LikelyRename
 from scenario_ledger.rules.old_names import RenameHint, starred_name
-from scenario_ledger.rules.situation import present_name
+from scenario_ledger.rules.state import present_name
 from scenario_ledger.store.past import presence, recorded_renames
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.tools.definitions import tool_description, tool_schema

@@ -33,12 +33,14 @@ def discard(
     path = find_ledger(ledger, suite)
     with Store.for_writing(path) as store, store.writing(), blaming_damage(store):
         head = choose_suite(store, suite)
-        before = SuiteReader(store, head.suite).recorded()
-        records = before.records
+        reader = SuiteReader(store, head.suite)
+        before = reader.recorded()
+        records, dropped = before.records, set(reader.dropped_keys())
         for key in wanted:
             if key not in records:
                 raise unknown_key(key, head.suite, records)
-            if (state := records[key].state) != "dropped":
+            if key not in dropped:
+                state = records[key].state
                 way_on = " To remove it, delete it and rebuild." if state == "live" else ""
                 raise Refused(
                     "scenario_not_dropped", f"{code(key)} is {state}, not dropped.{way_on}"

@@ -1,26 +1,47 @@
 """Warnings about the old tool names that a rename leaves behind."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
+from scenario_ledger.files.reading import read_text
 from scenario_ledger.model import Content
-from scenario_ledger.rules.situation import Situation
-from scenario_ledger.wording import count, listed
+from scenario_ledger.rules.request import RenameInCalls
+from scenario_ledger.rules.state import Cases, State
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.wording import count, listed, printable
 
 
-def about_leftovers(before: Situation, after: Situation, names: Mapping[str, str]) -> Iterator[str]:
-    yield from _in_deleted_scenarios(before, names)
-    yield from _in_prose_or_code(before, after, names)
+def about_leftovers(
+    state: State, cases: Cases, request: RenameInCalls, names: Mapping[str, str]
+) -> Iterator[str]:
+    yield from _in_deleted_scenarios(state, cases, names)
+    yield from _in_prose_or_code(state, cases, request, names)
 
 
-def _in_deleted_scenarios(situation: Situation, names: Mapping[str, str]) -> Iterator[str]:
+def places_to_edit(place: Place, names: Sequence[str]) -> Iterator[str]:
+    """For a suite that is only read: each line that has one of the old names."""
+    word = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])")
+    lines = [
+        f"{path}:{number}"
+        for path in place.files()
+        for number, line in enumerate(read_text(path).split("\n"), 1)
+        if word.search(line)
+    ]
+    if lines:
+        yield (
+            f"{place.label} is only read: {place.why_read_only}. Change {listed(names)} by "
+            f"hand at {printable(', '.join(lines))}."
+        )
+
+
+def _in_deleted_scenarios(state: State, cases: Cases, names: Mapping[str, str]) -> Iterator[str]:
     """Warn of scenarios deleted since the last rebuild, which can be amended once dropped."""
     deleted = [
         key
-        for key, record in situation.records.items()
-        if record.state == "live" and key not in situation.scenarios
-        if names.keys() & situation.missing_of(record.needs).tools
+        for key, record in state.records.items()
+        if record.state == "live" and key not in cases.scenarios
+        if names.keys() & state.tools.missing_of(record.needs).tools
     ]
     if deleted:
         yield (
@@ -30,7 +51,7 @@ def _in_deleted_scenarios(situation: Situation, names: Mapping[str, str]) -> Ite
 
 
 def _in_prose_or_code(
-    before: Situation, after: Situation, names: Mapping[str, str]
+    state: State, cases: Cases, request: RenameInCalls, names: Mapping[str, str]
 ) -> Iterator[str]:
     """A check that looks for the old name now fails, or passes whatever the agent does."""
     pattern = cache(_whole_names)
@@ -46,8 +67,8 @@ def _in_prose_or_code(
         )
 
     found: dict[str, list[str]] = {}
-    for key, scenario in {**after.scenarios, **after.amended}.items():
-        needed = (before.scenarios.get(key) or before.records[key]).needs.tools
+    for key, scenario in {**request.edit(cases.scenarios), **request.taken_out}.items():
+        needed = (cases.scenarios.get(key) or state.records[key]).needs.used_tools
         # To search every scenario for each of many names would take longer than the rename.
         suspects = names.keys() & needed if len(names) > 1 else names
         if left := [old for old in suspects if mentions(scenario.content, old)]:

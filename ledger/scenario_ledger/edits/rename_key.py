@@ -1,17 +1,16 @@
 """Giving a scenario a new key that continues its old one."""
 
-from dataclasses import replace
 from typing import Unpack
 
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.keys import fold_key
 from scenario_ledger.model import NotAScenario
 from scenario_ledger.rebuilding.options import RebuildOptions
-from scenario_ledger.rebuilding.read import Survey
+from scenario_ledger.rebuilding.read import Inputs
 from scenario_ledger.rebuilding.rebuild import rebuild_with
 from scenario_ledger.results import RebuildResult
+from scenario_ledger.rules.request import LinkKey, Rebuild, RenameKey
 from scenario_ledger.rules.retired_keys import is_retired_as
-from scenario_ledger.rules.situation import Situation
 from scenario_ledger.suites.dialects.base import key_text
 from scenario_ledger.suites.suite import AnySuite
 from scenario_ledger.wording import code, unknown_key
@@ -31,71 +30,68 @@ def rename_key(
     if old == new:
         raise CannotRun("usage", "Give the old key and a different new one.")
 
-    def request(survey: Survey) -> Survey:
-        situation = survey.situation
-        if old not in situation.records and (link or old not in situation.scenarios):
-            raise unknown_key(old, survey.name, situation.records)
-        if not _holds(situation, old) and survey.past.successors.get(old) == new:
+    def request(inputs: Inputs) -> Rebuild:
+        state, cases = inputs.state, inputs.cases
+        if old not in state.records and (link or old not in cases.scenarios):
+            raise unknown_key(old, inputs.reader.suite, state.records)
+        if not _holds(inputs, old) and state.history.successors.get(old) == new:
             # It is no error, so that a command that was killed can be run again.
-            return survey.warned(f"{code(old)} is renamed to {code(new)} already.")
-        survey = replace(survey, action="rename")
-        return _linking(survey, old, new) if link else _renaming(survey, old, new)
+            inputs.warnings.append(f"{code(old)} is renamed to {code(new)} already.")
+            return Rebuild(inputs.policy)
+        return _linking(inputs, old, new) if link else _renaming(inputs, old, new)
 
     return rebuild_with(suite, options, request)
 
 
-def _renaming(survey: Survey, old: str, new: str) -> Survey:
-    situation = survey.situation
-    if _holds(situation, new) and new not in situation.retirements:
-        link = situation.invocation.quoted("rename-key", old, new, flags=["--link"])
+def _renaming(inputs: Inputs, old: str, new: str) -> RenameKey:
+    state, cases = inputs.state, inputs.cases
+    if new in cases.scenarios and new not in state.dropped:
+        link = cases.invocation.quoted("rename-key", old, new, flags=["--link"])
         raise Refused(
             "scenario_key_taken",
-            f"The suite already has {code(new)}. Choose another key. If it is {code(old)} "
-            f"rewritten, link the two with {link}.",
+            f"The suite already has {code(new)}.",
+            f"Choose another key. If it is {code(old)} rewritten, link the two with {link}.",
         )
-    _refuse_retired(situation, old, new)
-    if not _holds(situation, old):
-        now = situation.successor(old)
-        way_on = f"It is now {code(now)}: rename that." if now else "Restore it first."
+    _refuse_retired(inputs, old, new)
+    if not _holds(inputs, old):
+        now = state.successor(old)
+        advice = f"It is now {code(now)}: rename that." if now else "Restore it first."
         raise Refused(
-            "scenario_not_live", f"{code(old)} is neither in the suite nor dropped. {way_on}"
+            "scenario_not_live", f"{code(old)} is neither in the suite nor dropped.", advice
         )
-    return survey.supposing(new_keys={old: new})
+    return RenameKey(inputs.policy, old, new)
 
 
-def _linking(survey: Survey, old: str, new: str) -> Survey:
-    situation = survey.situation
-    if not _holds(situation, new):
+def _linking(inputs: Inputs, old: str, new: str) -> LinkKey:
+    if not _holds(inputs, new):
         raise Refused(
             "scenario_not_live", f"--link needs {code(new)} to be in the suite, or dropped from it."
         )
-    found = situation.scenarios.get(old)
-    if found and not survey.past.has_revision(old, found.fingerprint):
+    found = inputs.cases.scenarios.get(old)
+    if found and not inputs.state.history.has_revision(old, found.fingerprint):
         raise Refused(
             "scenario_not_recorded",
-            f"{code(old)} has edits that no rebuild has recorded, and linking would lose them. "
+            f"{code(old)} has edits that no rebuild has recorded, and linking would lose them.",
             f"Make them under {code(new)}, and delete {code(old)} first.",
         )
-    others = {key: scenario for key, scenario in situation.scenarios.items() if key != old}
-    withdrawn = {old: found} if found else {}
-    return survey.supposing(scenarios=others, withdrawn=withdrawn, same_as={old: new})
+    return LinkKey(inputs.policy, old, new)
 
 
-def _refuse_retired(situation: Situation, old: str, new: str) -> None:
-    """The new key may differ from the old by a separator, but from no other that is retired."""
-    folded = fold_key(new)
-    for key, record in situation.records.items():
-        is_retired = key in situation.retirements or key not in situation.scenarios
-        if is_retired and (key == new or fold_key(key) == folded != fold_key(old)):
-            now = situation.successor(key)
-            gone = "deleted" if record.state == "live" else record.state
-            state = f"an earlier key of {code(now)}" if now else gone
-            raise Refused(
-                "scenario_key_retired",
-                f"{is_retired_as(new, key)} is {state}. Choose another key.",
-            )
+def _refuse_retired(inputs: Inputs, old: str, new: str) -> None:
+    """The new key may be, or be like, one of the scenario's own, but no other that is retired."""
+    state, folded = inputs.state, fold_key(new)
+    live = (key for key, record in state.records.items() if record.state == "live")
+    gone = {key: "deleted" for key in live if key not in inputs.cases.scenarios}
+    gone |= {key: retired.state for key, retired in state.retired.items()}
+    for key, how in gone.items():
+        if key == new or fold_key(key) == folded != fold_key(old):
+            now = state.successor(key)
+            if now == old and how == "removed":
+                continue
+            what = f"an earlier key of {code(now)}" if now else how
+            cause = f"{is_retired_as(new, key)} is {what}."
+            raise Refused("scenario_key_retired", cause, "Choose another key.")
 
 
-def _holds(situation: Situation, key: str) -> bool:
-    record = situation.records.get(key)
-    return key in situation.scenarios or (record is not None and record.state == "dropped")
+def _holds(inputs: Inputs, key: str) -> bool:
+    return key in inputs.cases.scenarios or key in inputs.state.dropped

@@ -1,7 +1,7 @@
 """Which capabilities a rebuild goes by, and how they differ from the recorded ones."""
 
 import os
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
@@ -22,18 +22,20 @@ from scenario_ledger.tools.sources import read_tools
 from scenario_ledger.wording import count
 
 
-class Given(NamedTuple):
+class ToolInputs(NamedTuple):
     """The lists that the caller passed. Read once, since one may be a pipe."""
 
     tools: dict[str, Json] | None
     sub_goals: dict[str, Json] | None
+    provided: Collection[str] | None = None
 
 
-def read_given(options: RebuildOptions) -> Given:
+def read_given(options: RebuildOptions) -> ToolInputs:
     tools, sub_goals = options.get("tools"), options.get("sub_goals")
-    return Given(
+    return ToolInputs(
         None if tools is None else read_tools(tools),
         None if sub_goals is None else _read_sub_goals(sub_goals),
+        options.get("provided_tools"),
     )
 
 
@@ -49,10 +51,10 @@ def _read_sub_goals(given: CapabilityList) -> dict[str, Json]:
 
 
 def choose_capabilities(
-    given: Given, suite: Place, recorded: Capabilities | None
+    given: ToolInputs, suite: Place, recorded: Capabilities | None
 ) -> tuple[Capabilities, list[str]]:
     """Use the given lists, else the suite's own, else the recorded ones with a warning."""
-    tools, sub_goals = given
+    tools, sub_goals, provided = given
     if suite.harness:
         contract, catalogue = suite.harness.contract, suite.harness.catalogue
         if tools is None and contract.exists():
@@ -75,13 +77,14 @@ def choose_capabilities(
                 "--tools FILE.",
             )
         tools = recorded.tools
+        provided = recorded.provided if provided is None else provided
         gone = f" {suite.harness.contract} is not there." if suite.harness else ""
         warnings.append(_reused("--tools", count(len(tools), "tool")) + gone)
     if sub_goals is None:
         sub_goals = recorded.sub_goals if recorded else {}
         if sub_goals:
             warnings.append(_reused("--sub-goals", count(len(sub_goals), "sub-goal")))
-    return Capabilities(tools, sub_goals), warnings
+    return Capabilities(tools, sub_goals, frozenset(provided or ())), warnings
 
 
 def has_unread_schema(capabilities: Capabilities, tool: str) -> bool:
@@ -93,13 +96,13 @@ def has_unread_schema(capabilities: Capabilities, tool: str) -> bool:
 
 
 def awaited_by_imports(
-    imported: Iterable[Needs], capabilities: Capabilities, suite: Place, provided: Set[str]
+    imported: Iterable[Needs], capabilities: Capabilities, suite: Place
 ) -> Needs:
     """Return the absent needs of imported drops, except any that a scenario in the suite uses."""
     absent = capabilities.absent(merge_needs(imported))
     in_use = merge_needs(scenario.needs for scenario in suite.scenarios.values())
     return needs_of(
-        set(absent.tools) - provided - set(in_use.tools),
+        set(absent.tools) - suite.provided_tools - set(in_use.used_tools),
         set(absent.sub_goals) - set(in_use.sub_goals),
     )
 

@@ -1,20 +1,24 @@
 """The CI gate: would a rebuild have anything to drop, restore or refuse?"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Unpack
 
-from scenario_ledger.model import Json
+from scenario_ledger.model import Json, Scenario
 from scenario_ledger.rebuilding.capabilities import read_given
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
-from scenario_ledger.rebuilding.proving.prove import has_prover
-from scenario_ledger.rebuilding.read import Survey, read
-from scenario_ledger.rebuilding.rebuild import decide_and_prove
+from scenario_ledger.rebuilding.proving.prove import has_prover, prove
+from scenario_ledger.rebuilding.read import Inputs, open_inputs
 from scenario_ledger.rebuilding.summary import summarise, where_are_the_calls
 from scenario_ledger.repository.unmerged import is_unmerged, merge_command
 from scenario_ledger.results import CheckResult, Finding, RebuildResult
 from scenario_ledger.rules import warnings
+from scenario_ledger.rules.decide import decide
 from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.request import Rebuild
+from scenario_ledger.rules.restore import Verdicts
+from scenario_ledger.rules.state import State
 from scenario_ledger.suites.suite import AnySuite, as_suite
 from scenario_ledger.wording import code, count, listed, shell_line
 
@@ -32,45 +36,52 @@ def check(
     the ledger has lost a version since then. `rebuild_command` is what findings tell people to run.
     """
     reject_unknown(options)
-    with read(as_suite(suite), read_given(options), {**options, "dry_run": True}) as survey:
-        survey = survey.supposing(disproved={} if has_prover(options) else _failed_proofs(survey))
-        decision = decide_and_prove(survey)
-        result = summarise(survey, decision, dry_run=True)
-    command = rebuild_command or survey.situation.invocation.command("rebuild")
-    findings = _lost_versions(survey, base) if base else []
+    with open_inputs(as_suite(suite), read_given(options), {**options, "dry_run": True}) as inputs:
+        state, cases = inputs.state, inputs.cases
+        prover = (
+            partial(prove, options=options)
+            if has_prover(options)
+            else partial(_last_failures, state)
+        )
+        decision = decide(state, cases, Rebuild(inputs.policy), prover)
+        result = summarise(inputs, decision, dry_run=True)
+    command = rebuild_command or cases.invocation.command("rebuild")
+    findings = _lost_versions(inputs, base) if base else []
     findings += (Finding(message=text, command=command, due=True) for text in _due(result))
-    told = [*result.warnings, *_failed_before(survey, result)]
+    told = [*result.warnings, *_failed_before(inputs, result)]
     if options.get("strict"):
         # These warnings become findings, which leave out the advice to use --drop-unknown.
-        repeated = {*warnings.unknown_names(survey.situation, decision)}
+        repeated = {*warnings.unknown_names(state, cases, decision)}
         repeated.update(warnings.misfit_warnings(decision.misfits))
         told = [warning for warning in told if warning not in repeated]
-        broken = _broken(survey, decision, result)
-        findings += (Finding(message=text, command=command) for text in broken)
+        findings += _broken(inputs, decision, result, command)
     else:
         told += _removals(decision)
-        if survey.recorded is None:
-            told.append(f"{_unrecorded(survey)} Run {code(command)} and commit the ledger.")
-    if findings and is_unmerged(survey.ledger):  # until then, their commands would all refuse
-        message = f"git lists {survey.ledger} as unmerged."
-        findings = [Finding(message=message, command=merge_command(survey.ledger))]
+        if not state.history.has_tool_list:
+            told.append(f"{_unrecorded(inputs)} Run {code(command)} and commit the ledger.")
+    if findings and is_unmerged(
+        inputs.reader.store.path
+    ):  # until then, their commands would all refuse
+        message = f"git lists {inputs.reader.store.path} as unmerged."
+        findings = [Finding(message=message, command=merge_command(inputs.reader.store.path))]
     fields: dict[str, Json] = dict(result) | {"warnings": told}
     return CheckResult.model_construct(**fields, ok=not findings, findings=findings)
 
 
-def _lost_versions(survey: Survey, base: str) -> list[Finding]:
+def _lost_versions(inputs: Inputs, base: str) -> list[Finding]:
     from scenario_ledger.audit.lost_versions import lost_versions  # most checks read no commit
 
-    return lost_versions(survey.ledger, base)
+    return lost_versions(inputs.reader.store.path, base)
 
 
-def _failed_proofs(survey: Survey) -> dict[str, str]:
-    """With no prover to run, reuse its last failure while the tools are unchanged."""
-    pending = (survey.situation.records[key] for key in survey.situation.pending)
+def _last_failures(state: State, scenarios: Sequence[Scenario]) -> Verdicts:
+    """With no prover to run, its last failure stands until the tools or the scenario change."""
     return {
         record.key: record.reason or ""
-        for record in pending
-        if record.gate == "prover" and survey.past.had_these_capabilities(record.version)
+        for scenario in scenarios
+        if (record := state.records[scenario.key]).gate == "prover"
+        if record.fingerprint == scenario.fingerprint
+        and state.history.had_these_tools(record.version)
     }
 
 
@@ -86,24 +97,34 @@ def _due(result: RebuildResult) -> Iterator[str]:
             yield f"{count(len(keys), 'scenario')} {outcome}: {listed(keys)}."
 
 
-def _broken(survey: Survey, decision: Decision, result: RebuildResult) -> Iterator[str]:
-    yield from _removals(decision)
-    yield from warnings.misfit_warnings(decision.misfits)
-    yield from warnings.unknown_names(survey.situation, decision, offer_drop=False)
-    if survey.recorded is None:
-        yield _unrecorded(survey)
-    elif new := [t for t in survey.situation.capabilities.tools if t not in survey.recorded.tools]:
-        yield f"No rebuild has recorded {listed(new)}, and until then a removal would go unseen."
-    if result.without_needs == result.live and not _drops_explain_it(survey, decision, result):
-        yield (
-            f"No scenario in {survey.place.label} declares a need, so no change of tools would be "
-            f"noticed.{where_are_the_calls(survey)}"
+def _broken(
+    inputs: Inputs, decision: Decision, result: RebuildResult, rebuild: str
+) -> Iterator[Finding]:
+    """What fails a strict check. A finding has the `rebuild` command only if that settles it."""
+    state, cases = inputs.state, inputs.cases
+    to_record = [*_removals(decision)]
+    if not state.history.has_tool_list:
+        to_record.append(_unrecorded(inputs))
+    elif new := [
+        t for t in state.tools.present.tools if t not in state.recorded.capabilities.tools
+    ]:
+        to_record.append(
+            f"No rebuild has recorded {listed(new)}, and until then a removal would go unseen."
         )
+    to_mend = [*warnings.misfit_warnings(decision.misfits)]
+    to_mend += warnings.unknown_names(state, cases, decision, offer_drop=False)
+    if result.without_needs == result.live and not _drops_explain_it(inputs, decision, result):
+        to_mend.append(
+            f"No scenario in {cases.label} declares a need, so no change of tools would be "
+            f"noticed.{where_are_the_calls(inputs)}"
+        )
+    yield from (Finding(message=text, command=rebuild) for text in to_record)
+    yield from (Finding(message=text, command="") for text in to_mend)
 
 
-def _drops_explain_it(survey: Survey, decision: Decision, result: RebuildResult) -> bool:
+def _drops_explain_it(inputs: Inputs, decision: Decision, result: RebuildResult) -> bool:
     """Whether no live scenario has a need only because those that have one are dropped."""
-    records = survey.situation.records
+    records = inputs.state.records
     had_needs = any(records[key].needs for key in decision.live if key in records)
     return bool(result.still_dropped) and not had_needs
 
@@ -123,13 +144,13 @@ def _removals(decision: Decision) -> Iterator[str]:
         )
 
 
-def _failed_before(survey: Survey, result: RebuildResult) -> Iterator[str]:
-    ledger = survey.options.get("ledger")
-    where = ["--suite", survey.name, *(["--ledger", os.fspath(ledger)] if ledger else [])]
+def _failed_before(inputs: Inputs, result: RebuildResult) -> Iterator[str]:
+    ledger = inputs.options.get("ledger")
+    where = ["--suite", inputs.reader.suite, *(["--ledger", os.fspath(ledger)] if ledger else [])]
     for failed in result.restore_failed:
         if failed.already_failed:
             show = shell_line(["scenario-ledger", "show", *where, "--", failed.key])
-            restore = survey.situation.invocation.quoted(
+            restore = inputs.cases.invocation.quoted(
                 "restore", failed.key, flags=["--from", "mended.json"]
             )
             yield (
@@ -139,6 +160,8 @@ def _failed_before(survey: Survey, result: RebuildResult) -> Iterator[str]:
             )
 
 
-def _unrecorded(survey: Survey) -> str:
-    name = code(survey.name)
-    return f"{survey.ledger} has no record of {name}, so no tool can be found missing yet."
+def _unrecorded(inputs: Inputs) -> str:
+    name = code(inputs.reader.suite)
+    return (
+        f"{inputs.reader.store.path} has no record of {name}, so no tool can be found missing yet."
+    )

@@ -2,37 +2,19 @@
 
 from typing import NamedTuple
 
+from scenario_ledger.errors import Refused
 from scenario_ledger.model import Link
-from scenario_ledger.plan import Changes, Plan, VersionMetadata
-from scenario_ledger.rebuilding.read import Overtaken, Survey
+from scenario_ledger.plan import Changes, Sightings
+from scenario_ledger.rebuilding.read import ConcurrentRebuild, Inputs
+from scenario_ledger.rebuilding.sightings import written_differently
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.misfits import why_of
 from scenario_ledger.rules.plan import make_plan
-from scenario_ledger.store.append import (
-    append,
-    append_receipt,
-    append_write_plan,
-)
+from scenario_ledger.store.append import append, append_receipt, append_sightings, append_write_plan
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.suites import suite_heads
-
-
-def is_new(survey: Survey, decision: Decision) -> bool:
-    """Whether there is anything to append."""
-    head, stated = survey.head, survey.situation.agent_version
-    agents = [past.agent_version for past in survey.past.versions.values() if past.agent_version]
-    return bool(
-        decision.entries
-        or survey.changes
-        or decision.renamed
-        or survey.situation.renames
-        or _misfit_changes(survey, decision)
-        or head is None
-        or survey.recorded is None
-        or (head.path, head.layout) != (survey.path, survey.place.layout)
-        or (stated and [stated] != agents[-1:])
-    )
+from scenario_ledger.suites.places.base import SuiteEditor
+from scenario_ledger.wording import code
 
 
 class Committed(NamedTuple):
@@ -40,86 +22,96 @@ class Committed(NamedTuple):
     warnings: list[str]
 
 
-def commit(survey: Survey, decision: Decision) -> Committed:
-    appending = is_new(survey, decision)
-    if not (appending or survey.unwritten or decision.taken_out or survey.place.leftovers()):
+def commit(inputs: Inputs, decision: Decision) -> Committed:
+    editor, sightings = editor_for(inputs, decision), sightings_of(inputs, decision)
+    has_writing = inputs.unwritten or (editor and (decision.retired_in_suite or editor.leftovers()))
+    if not (decision.is_new or sightings or has_writing):
         return Committed(False, [])
-    planned = _plan(survey, decision)
-    suite = [decision.live[key] for key in planned.order if key in decision.live]
+    name, ledger = inputs.reader.suite, inputs.reader.store.path
+    with Store.for_writing(ledger, create=True) as store:
+        reader = SuiteReader(store, name)
 
-    with Store.for_writing(survey.ledger, create=True) as store:
-        reader = SuiteReader(store, survey.name)
+        def write_suite(version: int | None) -> None:
+            if editor:
+                editor.write(decision.suite)
+            if version:
+                append_receipt(store, name, version)
+
         with store.writing():
             heads = suite_heads(store)
-            if (heads.get(survey.name), reader.unwritten()) != (survey.head, survey.unwritten):
-                raise Overtaken(survey.ledger, survey.name)
+            if (heads.get(name), reader.unwritten()) != (inputs.head, inputs.unwritten):
+                raise ConcurrentRebuild(ledger, name)
             warnings = [
                 f"{path} is left from an earlier write, and could not be removed. Delete it."
-                for path in survey.place.tidy()
+                for path in (editor.tidy() if editor else ())
             ]
-            if not appending:
-                survey.place.write(suite)
-                if survey.unwritten:
-                    append_receipt(store, survey.name, survey.unwritten.version)
-            else:
-                survey.place.require_unchanged()
-                version = _append(store, survey, decision, planned)
-        if not appending:
-            return Committed(False, [*warnings, *store.warnings])
-        # From here on a kill loses nothing: the next rebuild finds a plan with no receipt.
-        with store.writing():
-            plan = reader.unwritten()
-            if plan and plan.version == version:  # else another process has finished it for us
-                survey.place.write(suite)
-                append_receipt(store, survey.name, version)
+            if decision.is_new:
+                inputs.place.require_unchanged()
+            record(store, decision, sightings)
+            if decision.is_new:
+                append_write_plan(store, name, decision.plan.version, _replaced(inputs, decision))
+            if not (decision.is_new and editor):
+                write_suite(plan.version if (plan := reader.unwritten()) else None)
+        if decision.is_new and editor:
+            # From here on a kill loses nothing: the next rebuild finds a plan with no receipt.
+            with store.writing():
+                plan = reader.unwritten()
+                if plan and plan.version == decision.plan.version:  # else another has finished it
+                    write_suite(plan.version)
     return Committed(not heads, [*warnings, *store.warnings])
 
 
-def _plan(survey: Survey, decision: Decision) -> Plan:
-    situation, taken_out = survey.situation, set(decision.taken_out)
-    links = [Link(new, survey.name, old) for old, new in decision.renamed.items()]
-    links += (Link(key, suite, key) for key, suite in decision.came_from.items())
-    misfits = _misfit_changes(survey, decision)
-    changes = Changes(decision.entries, survey.changes, links, situation.renames, misfits)
-    metadata = VersionMetadata(
-        survey.action,
-        survey.options.get("author"),
-        survey.path,
-        survey.place.layout,
-        situation.agent_version,
-    )
-    in_order = (key for key in survey.place.scenarios if key not in taken_out)
-    return make_plan(survey.before, metadata, changes, in_order)
-
-
-def _misfit_changes(survey: Survey, decision: Decision) -> dict[str, str | None]:
-    recorded = survey.past.misfits
-    whys: dict[str, str | None] = {key: None for key in recorded if key in decision.live}
-    whys |= {key: why_of(misfits) for key, misfits in decision.misfits.items()}
-    return {key: why for key, why in whys.items() if recorded.get(key) != why}
-
-
-def _append(store: Store, survey: Survey, decision: Decision, plan: Plan) -> int:
-    situation, new_numbers = survey.situation, plan.new_numbers
-    append(store, plan)
-    found = survey.place.scenarios
-    replaces: dict[str, str | None] = {key: None for key in decision.live if key not in found}
-    replaces |= {
-        key: scenario.fingerprint
-        for key, scenario in found.items()
-        if decision.live.get(key) != scenario and (key in situation.records or key in new_numbers)
-    }
-    append_write_plan(store, survey.name, plan.version, replaces)
-    _link_moves(store, survey, decision)
-    return plan.version
-
-
-def _link_moves(store: Store, survey: Survey, decision: Decision) -> None:
-    """A link belongs to the suite that gained the case, so each of those gets a version too."""
+def record(store: Store, decision: Decision, sightings: Sightings) -> None:
+    """The ledger's part of a decision. Call it inside `Store.writing`."""
+    plan = decision.plan
+    append_sightings(store, plan.suite, plan.version - 1, sightings)
+    if decision.is_new:
+        append(store, plan)
+    # A link belongs to the suite that gained the case, so each of those gets a version too.
     for suite in dict.fromkeys(decision.went_to.values()):
         before = SuiteReader(store, suite).recorded()
-        links = [Link(key, survey.name, key) for key, to in decision.went_to.items() if to == suite]
-        metadata = VersionMetadata(
-            "rename", survey.options.get("author"), before.path, before.layout
+        links = [Link(key, plan.suite, key) for key, to in decision.went_to.items() if to == suite]
+        metadata = plan.metadata._replace(
+            action="rename", path=before.path, layout=before.layout, agent_version=None
         )
         append(store, make_plan(before, metadata, Changes(links=links)))
+
+
+def sightings_of(inputs: Inputs, decision: Decision) -> Sightings:
+    entered = {entry.subject.key for entry in decision.entries}
+    return written_differently(
+        inputs.reader,
+        inputs.state.records,
+        (one for one in decision.suite if one.key not in entered),
+    )
+
+
+def editor_for(inputs: Inputs, decision: Decision) -> SuiteEditor | None:
+    """None if the suite is to be left alone. Raises `Refused` if it must change, and cannot."""
+    place = inputs.place
+    if not inputs.cases.keeps_dropped:
+        return place.editor
+    if place.editor:
+        is_asked_to = decision.plan.metadata.action != "rebuild" or inputs.replayed
+        return place.editor if is_asked_to else None
+    held = {scenario.content.text for scenario in place.scenarios.values()}
+    due = {scenario.content.text for scenario in decision.suite}
+    for scenario in (*decision.suite, *place.scenarios.values()):
+        if scenario.content.text not in held or scenario.content.text not in due:
+            raise Refused(
+                "suite_read_only",
+                f"{code(scenario.key)} would have to be edited in {place.label}, which is only "
+                f"read: {place.why_read_only}.",
+                "Make the change by hand, and rebuild. `show` prints what the ledger holds.",
+                untouched=True,
+            )
+    return None
+
+
+def _replaced(inputs: Inputs, decision: Decision) -> dict[str, str | None]:
+    """Each key that the write changes, with the fingerprint that it has in the suite until then."""
+    found, due = inputs.place.scenarios, {scenario.key: scenario for scenario in decision.suite}
+    known = inputs.state.records.keys() | decision.plan.new_numbers.keys()
+    return {key: None for key in due if key not in found} | {
+        key: one.fingerprint for key, one in found.items() if due.get(key) != one and key in known
+    }

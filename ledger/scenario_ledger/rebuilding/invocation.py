@@ -1,7 +1,9 @@
-"""The flags that a printed command must repeat to act as this call does."""
+"""Options spelled as flags, which a printed command repeats so that it acts as this call does."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
 
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.suites.places.memory import MemorySuite
@@ -9,40 +11,43 @@ from scenario_ledger.suites.suite import Suite
 from scenario_ledger.tools.sources import ToolSource, sources_in
 from scenario_ledger.wording import Invocation
 
+_SPELLINGS = {"name": "suite", "format": "suite-format", "provided_tools": "provided-tool"}
+_NOT_REPEATED = ("path", "dry_run", "strict", "flags")
+
 
 def invocation_of(suite: Suite | MemorySuite, options: RebuildOptions) -> Invocation:
     if isinstance(suite, MemorySuite):
         return Invocation(None)
     flags = options.get("flags")
-    return Invocation(os.fspath(suite.path), [*_flags(suite, options)] if flags is None else flags)
+    return Invocation(
+        os.fspath(suite.path), as_flags({**options, **asdict(suite)}) if flags is None else flags
+    )
 
 
-def _flags(suite: Suite, options: RebuildOptions) -> Iterator[str]:
-    """A value that no flag can spell, such as a function or a list of tools, is left out."""
-    of_suite = {
-        "suite": suite.name,
-        "suite_format": suite.format,
-        "cases": suite.cases,
-        "key": suite.key,
-        "calls": suite.calls,
-        "any_of": suite.any_of,
-        "forbids": suite.forbids,
-    }
-    for name, value in {**options, **of_suite}.items():
-        flag = "--" + name.replace("_", "-")
-        if name in ("dry_run", "strict") or value is False:
-            continue
-        if value is True:
-            yield flag
-        elif isinstance(value, str | os.PathLike | int | float):
-            yield from (flag, str(value))
-        elif name == "provided_tools":
-            yield from _repeated("--provided-tool", options.get("provided_tools") or ())
-        elif name == "tools" and isinstance(value, list | tuple | ToolSource):
-            sources = sources_in(value) or []
-            if not any(source.is_live or source.prefix for source in sources):
-                yield from _repeated(flag, (source.path for source in sources))
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """Options of a rebuild, and fields of a `Suite`, as words of a command line.
+
+    A value that no flag can spell, such as a function or a list of definitions, is left out.
+    """
+    words = []
+    for name, given in options.items():
+        flag = "--" + _SPELLINGS.get(name, name.replace("_", "-"))
+        for value in () if name in _NOT_REPEATED else _values(name, given):
+            words += [flag] if value is True else [flag, str(value)]
+    return words
 
 
-def _repeated(flag: str, values: Iterable[object]) -> Iterator[str]:
-    return (word for value in values for word in (flag, str(value)))
+def _values(name: str, value: Any) -> Iterator[object]:
+    if isinstance(value, str | os.PathLike | int | float):
+        yield from [value] * (value is not False)
+    elif name == "provided_tools":
+        yield from value or ()
+    elif name in ("tools", "sub_goals") and isinstance(value, list | tuple | ToolSource):
+        texts = {one: one.path or getattr(one, one.kind) for one in sources_in(value) or ()}
+        if all(_is_spelled(source, text) for source, text in texts.items()):
+            yield from texts.values()
+
+
+def _is_spelled(source: ToolSource, text: object) -> bool:
+    is_text = isinstance(text, str | os.PathLike)
+    return is_text and not source.prefix and ToolSource.parse(str(text)).kind == source.kind

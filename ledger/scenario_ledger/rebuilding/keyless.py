@@ -5,9 +5,9 @@ from functools import partial
 
 from scenario_ledger.keys import derive_key
 from scenario_ledger.model import Content, Json, NotAScenario, canonical_json
-from scenario_ledger.rules.situation import KeylessForm
+from scenario_ledger.rules.state import KeylessForm
 from scenario_ledger.suites.places.base import Place
-from scenario_ledger.suites.places.recalled import document_of, meaning_of
+from scenario_ledger.suites.places.stored import document_of, meaning_of
 
 
 def keyless_forms(place: Place) -> Sequence[KeylessForm]:

@@ -4,17 +4,17 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.files.input_errors import bad_input
 from scenario_ledger.files.reading import read_saved_text
 from scenario_ledger.model import Content, Json, NotAScenario
-from scenario_ledger.rebuilding.read import Survey
+from scenario_ledger.rebuilding.read import Inputs
+from scenario_ledger.rules.request import Rebuild, Restore
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.case_reader import unreadable
-from scenario_ledger.suites.places.recalled import UNREADABLE
+from scenario_ledger.suites.places.stored import UNREADABLE
 from scenario_ledger.suites.scenario_folder import mended_folder, read_folder
 from scenario_ledger.wording import code, listed, unknown_key
 
@@ -45,46 +45,44 @@ class MendedSource:
         return suite.offered(self._text, self._file, keys)
 
 
-def ask_back(survey: Survey, keys: Sequence[str], mends: MendedSource) -> Survey:
-    situation, warnings = survey.situation, list(survey.warnings)
+def ask_back(inputs: Inputs, keys: Sequence[str], mends: MendedSource) -> Rebuild:
+    state = inputs.state
     wanted: dict[str, Content | None] = {}
-    documents = mends.documents(survey.place, keys) if mends.given else {}
+    documents = mends.documents(inputs.place, keys) if mends.given else {}
     for key in keys:
-        if key not in situation.records:
-            raise unknown_key(key, survey.name, situation.records)
+        if key not in state.records:
+            raise unknown_key(key, inputs.reader.suite, state.records)
         if mends.given and key not in documents:
             raise bad_input(
                 mends.label,
                 f"no scenario there has the key {code(key)}, only {listed(list(documents))}. "
                 "The mended scenario must keep its key.",
             )
-        mended = _mended(survey, key, documents[key], mends) if mends.given else None
-        if situation.records[key].state == "live":
-            _require_restored(survey, key, mended)
-            warnings.append(f"{code(key)} is live already, so there is nothing to restore.")
+        mended = _mended(inputs, key, documents[key], mends) if mends.given else None
+        if state.records[key].state == "live":
+            _require_restored(inputs, key, mended)
+            inputs.warnings.append(f"{code(key)} is live already, so there is nothing to restore.")
         else:
             wanted[key] = mended
-    return replace(survey, warnings=warnings, action="restore" if wanted else "rebuild").supposing(
-        asked_back=frozenset(wanted), mended={key: given for key, given in wanted.items() if given}
-    )
+    return Restore(inputs.policy, wanted) if wanted else Rebuild(inputs.policy)
 
 
-def _mended(survey: Survey, key: str, document: Json, mends: MendedSource) -> Content:
+def _mended(inputs: Inputs, key: str, document: Json, mends: MendedSource) -> Content:
     base = None
     with suppress(NotAScenario):  # mended content may replace unreadable content
-        base = survey.past.content(survey.situation.records[key])
+        base = inputs.state.history.content(inputs.state.records[key])
     try:
-        if mends.folder and survey.situation.harness:
+        if mends.folder and inputs.cases.harness:
             return mended_folder(Path(mends.label).resolve(), str(document.get("name")), base)
-        return survey.place.revise(document, base)
+        return inputs.place.revise(document, base)
     except UNREADABLE as error:
         raise unreadable(mends.label, error) from error
 
 
-def _require_restored(survey: Survey, key: str, mended: Content | None) -> None:
+def _require_restored(inputs: Inputs, key: str, mended: Content | None) -> None:
     """Restoring twice is no error, so that a command that was killed can be run again."""
-    situation = survey.situation
-    found = situation.scenarios.get(key)
+    cases = inputs.cases
+    found = cases.scenarios.get(key)
     if found is None:
         raise Refused(
             "scenario_not_retired",
@@ -93,5 +91,5 @@ def _require_restored(survey: Survey, key: str, mended: Content | None) -> None:
         )
     if mended and not mended.is_same_scenario(found.content):
         raise Refused(
-            "scenario_not_retired", f"{code(key)} is live, so edit it in {situation.label} itself."
+            "scenario_not_retired", f"{code(key)} is live, so edit it in {cases.label} itself."
         )

@@ -1,6 +1,7 @@
 """A rebuild that stays open while a builder, person or model, edits the suite."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Self, Unpack
 
 from scenario_ledger.errors import CannotRun, Refused
@@ -8,15 +9,16 @@ from scenario_ledger.keys import fold_key
 from scenario_ledger.model import Content, Entry, Json, Scenario
 from scenario_ledger.rebuilding.capabilities import read_given
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
-from scenario_ledger.rebuilding.read import Survey, read
-from scenario_ledger.rebuilding.rebuild import conclude
+from scenario_ledger.rebuilding.read import open_inputs
+from scenario_ledger.rebuilding.rebuild import carry_out
 from scenario_ledger.rebuilding.summary import summarise
 from scenario_ledger.results import RebuildResult
-from scenario_ledger.rules.decide import REMOVAL_REASON, complete, decide
+from scenario_ledger.rules.decide import decide, deleted_reason
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.refusals import refuse_key, retired_by, retiring
+from scenario_ledger.rules.refusals import refuse_key, retired_after, retired_by
+from scenario_ledger.rules.request import Build
 from scenario_ledger.suites.places.case_reader import unreadable
-from scenario_ledger.suites.places.recalled import UNREADABLE
+from scenario_ledger.suites.places.stored import UNREADABLE
 from scenario_ledger.suites.suite import AnySuite, as_suite
 from scenario_ledger.wording import code, unknown_key
 
@@ -30,26 +32,26 @@ class OpenRebuild:
     def __init__(self, suite: AnySuite, **options: Unpack[RebuildOptions]) -> None:
         reject_unknown(options)
         self._reading = ExitStack()
-        self._survey = self._reading.enter_context(
-            read(as_suite(suite), read_given(options), options)
+        self._inputs = self._reading.enter_context(
+            open_inputs(as_suite(suite), read_given(options), options)
         )
-        self._situation = self._survey.situation
+        self._state = self._inputs.state
         # The builder's edits, to the suite as it was found and to what this rebuild restores.
-        self._scenarios = dict(self._situation.scenarios)
+        self._scenarios = dict(self._inputs.cases.scenarios)
         self._mended: dict[str, Content | None] = {}
         self._finished: RebuildResult | None = None
         self._open = True
         try:
             opening = self._decide()
-            self.note: str = summarise(self._survey, opening, dry_run=True).note
+            self.note: str = summarise(self._inputs, opening, dry_run=True).note
         except BaseException:
             self.abandon()
             raise
         # One whose arguments no longer fit is offered too, since the builder can mend it.
-        mendable = {f.key: f.stopped.scenario for f in opening.failures if f.stopped.scenario}
+        mendable = {f.key: f.failure.scenario for f in opening.failed if f.failure.scenario}
         self._working: dict[str, Scenario] = {**opening.live, **mendable}
         self._returning = [entry.subject.key for entry in opening.restored] + list(mendable)
-        self._retired = {r.folded_key: r for r in retiring(self._situation, opening)}
+        self._retired = retired_after(self._state, opening)
 
     def __enter__(self) -> Self:
         return self
@@ -68,7 +70,7 @@ class OpenRebuild:
 
     def get(self, key: str) -> dict[str, Json]:
         """A copy of one scenario, to change and pass to `edit`."""
-        document: dict[str, Json] = self._survey.place.document(self._find(key).content)
+        document: dict[str, Json] = self._inputs.place.document(self._find(key).content)
         return document
 
     def edit(self, key: str, scenario: dict[str, Json]) -> None:
@@ -89,9 +91,9 @@ class OpenRebuild:
             self._mended[key] = None
         else:
             del self._scenarios[key]
-            if record := self._situation.records.get(key):
-                removal = Entry("removed", record, reason=REMOVAL_REASON)
-                self._retired[fold_key(key)] = retired_by(removal, self._situation.version)
+            if record := self._state.records.get(key):
+                removal = Entry("removed", record, reason=deleted_reason(self._state, record.needs))
+                self._retired[fold_key(key)] = retired_by(removal, self._state.next_version)
 
     def submit(self, scenario: dict[str, Json]) -> str:
         """Add a new scenario and return its key. Raises `Refused` if that is retired or taken."""
@@ -104,7 +106,12 @@ class OpenRebuild:
                     f"{code(retired.key)} was dropped, and this rebuild has restored it. "
                     "Edit that scenario, or give a different one a new name.",
                 )
-            raise refuse_key(self._edited().situation, new.key, retired)
+            raise refuse_key(
+                self._state,
+                replace(self._inputs.cases, scenarios=self._scenarios),
+                new.key,
+                retired,
+            )
         if new.key in self._working or new.key in self._scenarios:
             raise Refused(
                 "scenario_key_taken",
@@ -118,13 +125,13 @@ class OpenRebuild:
         if self._finished:
             return self._finished
         self._require_open()
-        return summarise(self._edited(), self._decide(), dry_run=True)
+        return summarise(self._inputs, self._decide(), dry_run=True)
 
     def finish(self) -> RebuildResult:
         """Prove the restores, append the version and write the suite."""
         if not self._finished:
             self._require_open()
-            self._finished = conclude(self._edited())
+            self._finished = carry_out(self._inputs, self._request())
             self.abandon()
         return self._finished
 
@@ -133,37 +140,33 @@ class OpenRebuild:
         self._reading.close()
 
     def _decide(self) -> Decision:
-        situation = self._edited().situation
-        return complete(situation, decide(situation), {})
+        """With no proofs."""
+        return decide(self._state, self._inputs.cases, self._request(), lambda scenarios: {})
 
-    def _edited(self) -> Survey:
-        found = self._situation.scenarios
-        return self._survey.supposing(
-            scenarios=dict(self._scenarios),
-            mended=dict(self._mended),
-            withdrawn={key: found[key] for key in found.keys() - self._scenarios.keys()},
-        )
+    def _request(self) -> Build:
+        return Build(self._inputs.policy, dict(self._scenarios), dict(self._mended))
 
     def _find(self, key: str) -> Scenario:
         self._require_open()
         if key not in self._working:
-            if key in self._situation.records:
+            if key in self._state.records:
                 raise Refused("scenario_not_live", f"{code(key)} is not in the suite now.")
-            raise unknown_key(key, self._survey.name, self._working)
+            raise unknown_key(key, self._inputs.reader.suite, self._working)
         return self._working[key]
 
     def _read(self, document: Json, base: Content | None, key: str = "") -> Scenario:
         try:
-            return self._situation.fit(key, self._survey.place.revise(document, base))
+            place = self._inputs.place
+            return place.fit(place.revise(document, base), self._state.tools.present.sub_goals, key)
         except UNREADABLE as error:
             raise unreadable("The builder's scenario", error) from error
 
     def _put(self, scenario: Scenario) -> None:
-        slots = self._survey.place.slots
+        names_of = self._inputs.place.unique_names
         before = self._working.get(scenario.key)
-        claimed = slots(scenario) - (slots(before) if before else set())
+        claimed = names_of(scenario) - (names_of(before) if before else set())
         for other in self._working.values() if claimed else ():
-            if claimed & slots(other):
+            if claimed & names_of(other):
                 raise Refused(
                     "scenario_name_taken",
                     f"{code(other.key)} already has the name {code(scenario.name)}.",

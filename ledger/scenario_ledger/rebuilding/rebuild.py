@@ -1,7 +1,8 @@
-"""A whole rebuild in one call: read, decide, prove, commit."""
+"""A whole rebuild in one call: read, decide, commit."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Unpack
 
 from scenario_ledger.rebuilding.capabilities import read_given
@@ -9,12 +10,11 @@ from scenario_ledger.rebuilding.commit import commit
 from scenario_ledger.rebuilding.mended_source import MendedSource, Source, ask_back
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.proving.prove import prove
-from scenario_ledger.rebuilding.read import Overtaken, Survey, read
+from scenario_ledger.rebuilding.read import ConcurrentRebuild, Inputs, open_inputs
 from scenario_ledger.rebuilding.summary import summarise
 from scenario_ledger.results import RebuildResult
-from scenario_ledger.rules.decide import complete, decide
-from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.restore import to_prove
+from scenario_ledger.rules.decide import decide
+from scenario_ledger.rules.request import Rebuild
 from scenario_ledger.suites.suite import AnySuite, as_suite
 
 _ATTEMPTS = 4
@@ -22,7 +22,7 @@ _ATTEMPTS = 4
 
 def rebuild(suite: AnySuite, **options: Unpack[RebuildOptions]) -> RebuildResult:
     """Drop what lacks a need, restore what has its needs back, and record both."""
-    return rebuild_with(suite, options, lambda survey: survey)
+    return rebuild_with(suite, options, lambda inputs: Rebuild(inputs.policy))
 
 
 def restore(
@@ -39,39 +39,32 @@ def restore(
     """
     wanted = [keys] if isinstance(keys, str) else list(keys)
     mends = MendedSource(source)
-    return rebuild_with(suite, options, lambda survey: ask_back(survey, wanted, mends))
+    return rebuild_with(suite, options, lambda inputs: ask_back(inputs, wanted, mends))
 
 
 def rebuild_with(
-    suite: AnySuite, options: RebuildOptions, request: Callable[[Survey], Survey]
+    suite: AnySuite, options: RebuildOptions, make_request: Callable[[Inputs], Rebuild]
 ) -> RebuildResult:
-    """A rebuild of what `request` makes of the survey. It starts over if it is overtaken."""
+    """Read, and carry out the request. It starts over if another process gets there first."""
     reject_unknown(options)
-    given = read_given(options)
+    tools = read_given(options)
 
     def attempt() -> RebuildResult:
-        with read(as_suite(suite), given, options) as survey:
-            return conclude(request(survey))
+        with open_inputs(as_suite(suite), tools, options) as inputs:
+            return carry_out(inputs, make_request(inputs))
 
     for _ in range(_ATTEMPTS - 1):
-        with suppress(Overtaken):
+        with suppress(ConcurrentRebuild):
             return attempt()
     return attempt()
 
 
-def decide_and_prove(survey: Survey) -> Decision:
-    decision = decide(survey.situation)
-    return complete(survey.situation, decision, prove(to_prove(decision), survey.options))
-
-
-def conclude(survey: Survey) -> RebuildResult:
-    """The steps after reading."""
-    decision = decide_and_prove(survey)
-    dry_run = survey.options.get("dry_run", False)
-    result = summarise(survey, decision, dry_run=dry_run)
+def carry_out(inputs: Inputs, request: Rebuild) -> RebuildResult:
+    decision = decide(inputs.state, inputs.cases, request, partial(prove, options=inputs.options))
+    dry_run = inputs.options.get("dry_run", False)
+    result = summarise(inputs, decision, dry_run=dry_run)
     if dry_run:
         return result
-    began_ledger, warnings = commit(survey, decision)
-    return result.model_copy(
-        update={"ledger_created": began_ledger, "warnings": [*warnings, *result.warnings]}
-    )
+    began_ledger, warnings = commit(inputs, decision)
+    warnings = list(dict.fromkeys([*warnings, *result.warnings]))
+    return result.model_copy(update={"ledger_created": began_ledger, "warnings": warnings})

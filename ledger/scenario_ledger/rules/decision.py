@@ -1,43 +1,41 @@
 """What a rebuild has decided, before any of it is written."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from scenario_ledger.model import Entry, Kind, Needs, Proof, Record, Scenario, merge_needs
-from scenario_ledger.rules.gates import Stopped
+from scenario_ledger.model import STATE_AFTER, Entry, Kind, Needs, Record, Scenario, merge_needs
+from scenario_ledger.plan import Plan
+from scenario_ledger.rules.gates import GateFailure
 from scenario_ledger.rules.misfits import Misfit
+from scenario_ledger.rules.state import State
 
 
-class Attempt(NamedTuple):
-    """A retired scenario that may come back, and how far it has got through the gates."""
-
-    record: Record
-    outcome: Scenario | Stopped
-    proof: Proof | None  # what its restore can claim without a prover
-
-
-class Failure(NamedTuple):
+class FailedRestore(NamedTuple):
     key: str
-    stopped: Stopped
+    failure: GateFailure
     already_failed: bool  # against these capabilities
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Decision:
-    """`decide` leaves its `attempts` open, and `complete` turns them into restores and failures."""
+    """Each step of `decide` adds to it, and the last makes the `plan`."""
 
-    entries: Sequence[Entry]
-    live: Mapping[str, Scenario]
-    taken_out: Sequence[str]  # dropped earlier, yet found in the suite
-    attempts: Sequence[Attempt] = ()
-    restored: Sequence[Entry] = ()
-    failures: Sequence[Failure] = ()
-    renamed: Mapping[str, str] = field(default_factory=dict)  # old keys to new
-    came_from: Mapping[str, str] = field(default_factory=dict)  # keys to other suites
-    went_to: Mapping[str, str] = field(default_factory=dict)
-    misfits: Mapping[str, list[Misfit]] = field(default_factory=dict)  # among the live
+    entries: list[Entry] = field(default_factory=list)
+    live: dict[str, Scenario] = field(default_factory=dict)
+    # Retired, yet in the suite: they are taken out of it, unless it keeps its dropped cases.
+    retired_in_suite: dict[str, Scenario] = field(default_factory=dict)
+    restored: list[Entry] = field(default_factory=list)
+    failed: list[FailedRestore] = field(default_factory=list)
+    can_return: list[str] = field(default_factory=list)  # due, but deleted from a suite that keeps
+    renamed: dict[str, str] = field(default_factory=dict)  # old keys to new
+    came_from: dict[str, str] = field(default_factory=dict)  # keys to other suites
+    went_to: dict[str, str] = field(default_factory=dict)
+    misfits: dict[str, list[Misfit]] = field(default_factory=dict)  # among the live
+
+    plan: Plan = field(init=False)
+    is_new: bool = field(init=False)  # whether the plan is worth a version
+    suite: list[Scenario] = field(init=False)  # what the suite is to hold, in order
 
     @cached_property
     def needs(self) -> Needs:
@@ -55,11 +53,11 @@ class Decision:
         removed = self.keys("removed")
         return [key for key in removed if key not in self.renamed and key not in self.went_to]
 
-    def left_dropped(self, records: Mapping[str, Record]) -> dict[str, Scenario | Record]:
-        """Every scenario that is dropped once this decision is recorded."""
-        dropped: dict[str, Scenario | Record] = {
-            key: record for key, record in records.items() if record.state == "dropped"
-        }
-        dropped |= {entry.subject.key: entry.subject for entry in self.of_kind("drop", "amended")}
-        removed = set(self.keys("removed"))
-        return {k: one for k, one in dropped.items() if k not in self.live and k not in removed}
+    def dropped_after(self, state: State) -> dict[str, Scenario | Record]:
+        dropped: dict[str, Scenario | Record] = dict(state.dropped)
+        for entry in self.entries:
+            if STATE_AFTER[entry.kind] == "dropped":
+                dropped[entry.subject.key] = entry.subject
+            else:
+                dropped.pop(entry.subject.key, None)
+        return dropped

@@ -1,19 +1,43 @@
 """Keys that continue others: renamed by hand or by command, or moved between suites."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.model import Content, Entry, NotAScenario, Record, Scenario
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.situation import KeylessForm, Situation
+from scenario_ledger.rules.request import LinkKey, Rebuild, RenameKey
+from scenario_ledger.rules.state import Cases, KeylessForm, State
 from scenario_ledger.wording import code
 
 
 def renamed_reason(new: str) -> str:
     return f"renamed to {code(new)}"
+
+
+def link_keys(state: State, cases: Cases, request: Rebuild, decision: Decision) -> None:
+    """Find the scenarios that only changed their key or their suite."""
+    linked = {request.old: request.new} if isinstance(request, LinkKey) else {}
+    gone = [
+        r for key, r in state.records.items() if key not in cases.scenarios and key not in linked
+    ]
+    deleted = [record for record in gone if record.state == "live"]
+    if cases.keeps_dropped:
+        deleted += (record for record in gone if record.key in state.dropped)
+    new_keys = (key for key in decision.keys("added", "returned") if key not in linked.values())
+    arrived = [cases.scenarios[key] for key in new_keys]
+    by_hand = changed_by_hand(arrived, deleted, state.history.content, cases.keyless_forms)
+    decision.renamed = linked | by_hand
+    continuing = set(by_hand.values())
+    decision.came_from = state.history.came_from(s for s in arrived if s.key not in continuing)
+    # One that lacks a need is dropped, whatever copy another suite has.
+    decision.went_to = state.history.went_to(
+        record
+        for record in deleted
+        if record.state == "live" and record.key not in by_hand
+        if not state.tools.missing_of(record.needs)
+    )
 
 
 def changed_by_hand(
@@ -40,53 +64,45 @@ def changed_by_hand(
     return pairs
 
 
-def give_new_keys(situation: Situation, decision: Decision) -> Decision:
-    """Retire each key that is to be renamed, and let its scenario go on under the new one."""
-    if not situation.new_keys:
-        return decision
-    entries, live = list(decision.entries), dict(decision.live)
-    latest: dict[str, Scenario | Record] = {**situation.records, **_subjects(entries)}
-    for old, new in situation.new_keys.items():
-        subject = live.pop(old, None) or latest[old]
-        scenario = _under_key(situation, situation.content_of(subject), new)
-        if old in decision.live:
-            live[new], still_dropped = scenario, []
-        else:
-            still_dropped = [
-                e._replace(subject=scenario) for e in _entries_of_drop(situation, decision, old)
-            ]
-        removal = Entry("removed", subject, reason=renamed_reason(new))
-        entries += [removal, Entry("added", scenario), *still_dropped]
-    renamed = {**decision.renamed, **situation.new_keys}
-    return replace(decision, entries=entries, live=live, renamed=renamed)
+def give_new_key(state: State, cases: Cases, request: RenameKey, decision: Decision) -> None:
+    """Retire the old key, and let its scenario go on under the new one in the same state."""
+    old, new = request.old, request.new
+    own = [entry for entry in decision.entries if entry.subject.key == old]
+    in_suite = decision.retired_in_suite if cases.keeps_dropped else {}
+    recorded = own[-1].subject if own else state.records[old]
+    subject = decision.live.get(old) or in_suite.get(old) or recorded
+    scenario = _under_key(cases, state.content_of(subject), new)
+    decision.entries += [
+        Entry("removed", subject, reason=renamed_reason(new)),
+        Entry("returned" if new in state.records else "added", scenario),
+    ]
+    decision.renamed[old] = new
+    if decision.live.pop(old, None):
+        decision.live[new] = scenario
+        return
+    if in_suite.pop(old, None):
+        in_suite[new] = scenario
+    if drop := next((entry for entry in own if entry.kind == "drop"), None):
+        decision.entries.append(drop._replace(subject=scenario))
+        return
+    retired = state.retired[old]
+    decision.entries.append(Entry("drop", scenario, retired.missing, retired.reason))
+    decision.entries += (
+        Entry("restore_failed", scenario, failure.missing, failure.why, gate=failure.gate)
+        for key, failure, _ in decision.failed
+        if key == old
+    )
 
 
-def _under_key(situation: Situation, content: Content, key: str) -> Scenario:
+def _under_key(cases: Cases, content: Content, key: str) -> Scenario:
     try:
-        scenario = situation.refit(key, situation.place.rename_key(content, key))
+        scenario = cases.format.fit(cases.format.rename_key(content, key), {}, key)
         if scenario.key != key:
             raise NotAScenario(f"it would read as {code(scenario.key)}")
     except NotAScenario as error:
-        why = f"The scenario cannot take the key {code(key)}: {error}. Nothing was written."
-        raise Refused("cannot_rename", why) from error
+        why = f"The scenario cannot take the key {code(key)}: {error}."
+        raise Refused("cannot_rename", why, untouched=True) from error
     return scenario
-
-
-def _entries_of_drop(situation: Situation, decision: Decision, key: str) -> list[Entry]:
-    """Return a dropped key's drop and any failed restore, for its new key to repeat."""
-    drops = [entry for entry in decision.of_kind("drop") if entry.subject.key == key]
-    if drops:
-        return drops
-    record, retired = situation.records[key], situation.retirements[key]
-    return [Entry("drop", record, retired.missing, retired.reason)] + [
-        Entry("restore_failed", record, stopped.missing, stopped.why, gate=stopped.gate)
-        for failed, stopped, _ in decision.failures
-        if failed == key
-    ]
-
-
-def _subjects(entries: Iterable[Entry]) -> dict[str, Scenario | Record]:
-    return {entry.subject.key: entry.subject for entry in entries}
 
 
 def _grouped(contents: Mapping[str, Content], form: KeylessForm) -> dict[str, list[str]]:

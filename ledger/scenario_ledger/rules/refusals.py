@@ -4,87 +4,91 @@ from collections.abc import Sequence
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.keys import fold_key
-from scenario_ledger.model import Entry, Needs, Retirement, State, merge_needs
+from scenario_ledger.model import STATE_AFTER, Entry, Needs, Retirement, merge_needs
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.retired_keys import refusal, why_renamed, why_retired, why_retiring
-from scenario_ledger.rules.situation import Situation
+from scenario_ledger.rules.request import Policy, Rebuild
+from scenario_ledger.rules.retired_keys import why_renamed, why_retired, why_retiring
+from scenario_ledger.rules.state import Cases, State
 from scenario_ledger.wording import count, how_to_declare, listed, not_declared
 
 
-def refuse_reused_keys(situation: Situation, decision: Decision) -> None:
+def refuse_reused_keys(state: State, cases: Cases, request: Rebuild, decision: Decision) -> None:
     reused = {
         key: retired
-        for key, retired in situation.retirements.items()
-        if key in situation.scenarios
-        and key not in situation.asked_back
-        and not situation.past.has_revision(key, situation.scenarios[key].fingerprint)
+        for key, retired in state.retired.items()
+        if key in cases.scenarios
+        and not request.asks_back(key)
+        and not (cases.keeps_dropped and key in state.dropped)
+        and not state.history.has_revision(key, cases.scenarios[key].fingerprint)
     }
     # A key that continues another may differ from it by as little as a separator.
     continuing = {fold_key(old): new for old, new in decision.renamed.items()}
-    if added := decision.of_kind("added"):
-        by_folded = {retired.folded_key: retired for retired in retiring(situation, decision)}
-        for key in (entry.subject.key for entry in added) if by_folded else ():
+    if (added := decision.keys("added")) and (by_folded := retired_after(state, decision)):
+        for key in added:
             retired = by_folded.get(fold_key(key))
             if retired and continuing.get(retired.folded_key) != key:
                 reused[key] = retired
     if reused:
-        raise refuse_key(situation, *next(iter(reused.items())), also=list(reused)[1:])
+        raise refuse_key(state, cases, *next(iter(reused.items())), also=list(reused)[1:])
 
 
-def retiring(situation: Situation, decision: Decision) -> list[Retirement]:
-    """Keys that are retired, and those of earlier versions that this decision retires."""
+def retired_after(state: State, decision: Decision) -> dict[str, Retirement]:
+    """By folded key, what is retired, and the recorded keys that this decision retires."""
     leaving = [
-        retired_by(entry, situation.version)
+        retired_by(entry, state.next_version)
         for entry in decision.of_kind("drop", "removed")
-        if entry.subject.key in situation.records
+        if entry.subject.key in state.records
     ]
-    return [*leaving, *situation.retirements.values()]
+    return {retired.folded_key: retired for retired in (*leaving, *state.retired.values())}
 
 
 def retired_by(entry: Entry, version: int) -> Retirement:
-    """What a drop or a removal makes of its key."""
-    key = entry.subject.key
-    state: State = "dropped" if entry.missing else "removed"  # only a drop lists what is missing
+    key, missing = entry.subject.key, entry.missing or Needs()
     return Retirement(
-        key, fold_key(key), state, version, entry.reason or "", entry.missing or Needs()
+        key, fold_key(key), STATE_AFTER[entry.kind], version, entry.reason or "", missing
     )
 
 
 def refuse_key(
-    situation: Situation, key: str, retired: Retirement, also: Sequence[str] = ()
+    state: State, cases: Cases, key: str, retired: Retirement, also: Sequence[str] = ()
 ) -> Refused:
-    if retired.version == situation.version:
-        return refusal(why_retiring(key, retired), also)
-    if successor := situation.successor(retired.key):
-        return refusal(why_renamed(key, retired, successor), also)
-    # `restore` would go by the content in the suite, and has to take all such keys at once.
-    subject = situation.scenarios.get(key) or situation.records[retired.key]
-    together = [other for other in also if other in situation.retirements]
-    waiting = situation.missing_of(subject.needs)
-    label, harness = situation.label, situation.harness
-    why = why_retired(key, retired, situation.invocation, waiting, harness=harness, also=together)
-    if waiting and key in situation.scenarios:
-        why += f" To rebuild before then, move it out of {label} and keep it for `restore --from`."
-    return refusal(why, also)
+    if retired.version == state.next_version:
+        why = why_retiring(key, retired)
+    elif successor := state.successor(retired.key):
+        why = why_renamed(key, retired, successor)
+    else:
+        # `restore` would go by the content in the suite, and has to take all such keys at once.
+        subject = cases.scenarios.get(key) or state.records[retired.key]
+        together = [other for other in also if other in state.retired]
+        waiting = state.tools.missing_of(subject.needs)
+        why = why_retired(
+            key, retired, cases.invocation, waiting, harness=cases.harness, also=together
+        )
+        if waiting and key in cases.scenarios:
+            why += f" To rebuild before then, move it out of {cases.label} and keep it for "
+            why += "`restore --from`."
+    others = f" Also retired: {listed(also)}." if also else ""
+    return Refused("scenario_key_retired", why + others, untouched=True)
 
 
-def refuse_too_many(situation: Situation, decision: Decision) -> None:
-    drops, max_drops = decision.of_kind("drop"), situation.max_drops
-    if max_drops is not None and len(drops) > max_drops:
+def refuse_too_many(cases: Cases, policy: Policy, decision: Decision) -> None:
+    drops = decision.of_kind("drop")
+    if policy.max_drops is not None and len(drops) > policy.max_drops:
         missing = merge_needs(entry.missing or Needs() for entry in drops)
-        lack = not_declared(missing, harness=situation.harness)
         raise Refused(
             "too_many_drops",
             f"This rebuild would drop {count(len(drops), 'scenario')}, more than --max-drops "
-            f"{max_drops}, because {lack}. Nothing was written. "
-            f"{how_to_declare(missing, harness=situation.harness)} "
+            f"{policy.max_drops}, because {not_declared(missing, harness=cases.harness)}.",
+            f"{how_to_declare(missing, harness=cases.harness)} "
             "If the drops are meant, raise --max-drops.",
+            untouched=True,
         )
-    lost, max_removals = decision.lost(), situation.max_removals
-    if max_removals is not None and len(lost) > max_removals:
+    if policy.max_removals is not None and len(lost := decision.lost()) > policy.max_removals:
         raise Refused(
             "too_many_removals",
             f"This rebuild would remove {count(len(lost), 'scenario')}, more than --max-removals "
-            f"{max_removals}: {listed(lost)}. Nothing was written. Put back what was deleted from "
-            f"{situation.label}. If the removals are meant, raise --max-removals.",
+            f"{policy.max_removals}: {listed(lost)}.",
+            f"Put back what was deleted from {cases.label}. "
+            "If the removals are meant, raise --max-removals.",
+            untouched=True,
         )

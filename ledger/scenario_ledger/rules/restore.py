@@ -1,7 +1,6 @@
 """Which retired scenarios a rebuild tries to bring back, and what it records of each."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.model import (
@@ -11,156 +10,157 @@ from scenario_ledger.model import (
     Proof,
     Record,
     Scenario,
+    matching,
     merge_needs,
     needs_of,
 )
-from scenario_ledger.rules.decision import Attempt, Decision, Failure
-from scenario_ledger.rules.gates import Stopped, examine, name_taken
-from scenario_ledger.rules.situation import Situation
+from scenario_ledger.rules.decision import Decision, FailedRestore
+from scenario_ledger.rules.gates import GateFailure, Gates, name_taken
+from scenario_ledger.rules.request import Build, Rebuild, Restore
+from scenario_ledger.rules.state import Cases, State
 from scenario_ledger.wording import capped, code, how_to_declare, restore_reason
 
-# Why each proved key does not hold, or None if it does.
-Verdicts = Mapping[str, str | None]
+Verdicts = Mapping[str, str | None]  # why each proved key does not hold, or None if it does
+Prove = Callable[[Sequence[Scenario]], Verdicts]
 
 
-def attempt_restores(situation: Situation, decision: Decision) -> list[Attempt]:
-    """Take each candidate through every gate but the prover."""
-    candidates = _candidates(situation, decision)
-    live = decision.live.values() if candidates else ()
-    taken = {slot for scenario in live for slot in situation.place.slots(scenario)}
-    attempts = []
+def restore_what_can(
+    state: State, cases: Cases, request: Rebuild, decision: Decision, prove: Prove
+) -> None:
+    """Restore what passes the gates, in order. Of two that want one name, the first has it."""
+    amended = {entry.subject.key: entry.subject for entry in decision.of_kind("amended")}
+    candidates = _candidates(state, cases, request, decision, amended)
+    names_of = cases.format.unique_names
+    taken = {name for one in decision.live.values() for name in names_of(one)} if candidates else ()
+    gates = Gates(state, cases, request, set(taken))
+    outcomes: dict[str, Scenario | GateFailure] = {}
+    proofs: dict[str, Proof] = {}
     for key, content in candidates.items():
-        record = situation.records[key]
-        if content is None and key in situation.mended:
-            outcome: Scenario | Stopped = Stopped("builder", "the builder removed it again")
+        if isinstance(request, Build) and key in request.mended and content is None:
+            outcomes[key] = GateFailure("builder", "the builder removed it again")
+        elif isinstance(outcome := gates.examine(state.records[key], content), Scenario):
+            outcomes[key], proofs[key] = outcome, _proof_without_prover(state, cases, outcome)
         else:
-            outcome = examine(situation, record, content, taken)
-        if isinstance(outcome, Stopped):
-            _refuse_if_asked_for(situation, key, outcome)  # before any time goes on proofs
-        proof = _checked(situation, outcome) if isinstance(outcome, Scenario) else None
-        attempts.append(Attempt(record, outcome, proof))
-    return attempts
+            outcomes[key] = outcome
+            _refuse_if_asked_for(cases, request, key, outcome)  # before any time goes on proofs
 
-
-def to_prove(decision: Decision) -> list[Scenario]:
-    return [outcome for _, outcome, _ in decision.attempts if isinstance(outcome, Scenario)]
-
-
-def settle(situation: Situation, decision: Decision, verdicts: Verdicts) -> Decision:
-    """Restore what passed, in order. Of two that want one name, the first to pass has it."""
-    entries, live, restored, failures = list(decision.entries), dict(decision.live), [], []
+    verdicts = prove([one for one in outcomes.values() if isinstance(one, Scenario)])
     claimed: set[str] = set()
-    for record, outcome, proof in decision.attempts:
+    for key, outcome in outcomes.items():
         wanting = outcome if isinstance(outcome, Scenario) else outcome.scenario
-        if wanting and not claimed.isdisjoint(situation.place.slots(wanting)):
+        if wanting and not claimed.isdisjoint(names_of(wanting)):
             outcome = name_taken(wanting)
-        elif (why := verdicts.get(record.key)) is not None:
-            outcome = Stopped("prover", why)
+        elif (why := verdicts.get(key)) is not None:
+            outcome = GateFailure("prover", why)
         if isinstance(outcome, Scenario):
-            proof = "proved" if record.key in verdicts else proof
-            restored.append(_taken_back(situation, record, outcome, proof))
-            entries.append(restored[-1])
-            live[record.key] = outcome
-            claimed |= situation.place.slots(outcome)
+            entry = _taken_back(
+                state, request, outcome, "proved" if key in verdicts else proofs[key]
+            )
+            decision.restored.append(entry)
+            decision.entries.append(entry)
+            decision.live[key] = outcome
+            decision.retired_in_suite.pop(key, None)
+            claimed |= names_of(outcome)
         else:
-            _refuse_if_asked_for(situation, record.key, outcome)
-            failures.append(_failure(situation, record, outcome))
-            entries += _failure_entries(situation, record, failures[-1])
-    taken_out = [key for key in decision.taken_out if key not in live]
-    return replace(
-        decision,
-        entries=entries,
-        live=live,
-        taken_out=taken_out,
-        attempts=(),
-        restored=restored,
-        failures=failures,
-    )
+            _refuse_if_asked_for(cases, request, key, outcome)
+            _note_failure(state, request, decision, amended.get(key, state.records[key]), outcome)
 
 
-def _candidates(situation: Situation, decision: Decision) -> dict[str, Content | None]:
+def _candidates(
+    state: State,
+    cases: Cases,
+    request: Rebuild,
+    decision: Decision,
+    amended: Mapping[str, Scenario | Record],
+) -> dict[str, Content | None]:
     """The keys to try, with the content to try them with. None is the last stored."""
-    candidates: dict[str, Content | None] = {
-        key: None for key in situation.records if key in situation.asked_back
-    }
-    if not situation.no_restore:
-        candidates |= dict.fromkeys(situation.pending)
-    for key in decision.taken_out:
-        scenario = situation.scenarios[key]
-        if key in situation.asked_back or not (
-            situation.no_restore or situation.missing_of(scenario.needs)
-        ):
-            candidates[key] = scenario.content
-    for key, scenario in situation.amended.items():
-        candidates[key] = scenario.content
-        if situation.no_restore or situation.missing_of(scenario.needs):
-            del candidates[key]
-    candidates |= situation.mended
-    return {key: content for key, content in candidates.items() if key not in decision.renamed}
+    at_hand = {key: one for key, one in decision.retired_in_suite.items() if key in state.dropped}
+    due = dict.fromkeys(state.pending, True)
+    for key, now in {**at_hand, **amended}.items():
+        if now.needs != state.records[key].needs:  # the view knows only the recorded ones
+            due[key] = not state.tools.missing_of(now.needs)
+    keys = [] if request.policy.no_restore else [key for key, is_due in due.items() if is_due]
+    mended: Mapping[str, Content | None] = request.mended if isinstance(request, Build) else {}
+    if isinstance(request, Restore):
+        keys = [*filter(request.asks_back, state.records), *keys]
+        mended = {key: content for key, content in request.wanted.items() if content}
+
+    candidates: dict[str, Content | None] = {}
+    for key in keys:
+        if key in decision.renamed:
+            continue
+        if cases.keeps_dropped and key not in cases.scenarios and not request.asks_back(key):
+            decision.can_return.append(key)
+        else:
+            newest = amended.get(key) or cases.scenarios.get(key)
+            candidates[key] = newest.content if isinstance(newest, Scenario) else None
+    return {**candidates, **mended}
 
 
-def _taken_back(
-    situation: Situation, record: Record, scenario: Scenario, proof: Proof | None
-) -> Entry:
-    entry = Entry("returned", scenario, proof=proof)
+def _taken_back(state: State, request: Rebuild, scenario: Scenario, proof: Proof) -> Entry:
+    record, agent_version = state.records[scenario.key], request.policy.agent_version
     if record.state != "dropped":
-        return entry
-    missed = _last_waited_for(situation, record, scenario)
-    reason = restore_reason(missed, situation.capabilities.absent(missed), situation.agent_version)
-    return entry._replace(
-        kind="restore",
-        missing=Needs(),
-        reason=f"restored by hand: {reason}" if record.key in situation.asked_back else reason,
-        agent_version=situation.agent_version,
-    )
+        return Entry("returned", scenario, proof=proof)
+    awaited = _last_waited_for(state, record, scenario)
+    reason = restore_reason(awaited, state.tools.present.absent(awaited), agent_version)
+    if request.asks_back(record.key):
+        reason = f"restored by hand: {reason}"
+    return Entry("restore", scenario, Needs(), reason, agent_version, proof)
 
 
-def _checked(situation: Situation, scenario: Scenario) -> Proof:
-    unread = any(map(situation.has_unread_schema, scenario.needs.tools)) or any(
-        call.unread for call in situation.place.calls(scenario.content)
+def _proof_without_prover(state: State, cases: Cases, scenario: Scenario) -> Proof:
+    unread = any(map(state.tools.has_unread_schema, scenario.needs.tools)) or any(
+        call.unread for call in cases.format.calls(scenario.content)
     )
     return "unchecked" if unread else "checked"
 
 
-def _last_waited_for(situation: Situation, record: Record, scenario: Scenario) -> Needs:
-    """Return the needs that came back last, and the absent ones that an edit took away."""
-    retired = situation.retirements[record.key]
-    shed = Needs()
+def _last_waited_for(state: State, record: Record, scenario: Scenario) -> Needs:
+    """The needs that came back last, and the absent ones that an edit took away."""
+    present, back_since = state.tools.present, state.history.back_since
+    drop = state.retired.get(record.key)
+    dropped_for, dropped_in = (drop.missing, drop.version) if drop else (Needs(), 0)
+    given_up = Needs()
     if record.needs != scenario.needs:
-        awaited = record.needs & merge_needs([situation.missing, retired.missing])
-        shed = situation.capabilities.absent(awaited)
-    back_since, present = situation.past.back_since, situation.capabilities
-    tools = {t: back_since("tool", t) for t in record.needs.tools if t in present.tools}
+        given_up = present.absent(record.needs) & merge_needs([state.tools.missing, dropped_for])
+    there = [tool for name in record.needs.used_tools for tool in matching(name, present.tools)]
+    tools = {tool: back_since("tool", tool) for tool in there}
     goals = {g: back_since("sub_goal", g) for g in record.needs.sub_goals if g in present.sub_goals}
-    last = situation.version if shed else max((*tools.values(), *goals.values()), default=0)
-    if last <= retired.version:
-        return retired.missing
+    last = state.next_version if given_up else max((*tools.values(), *goals.values()), default=0)
+    if last <= dropped_in:
+        # A new tool may have met a pattern, and then those that it was dropped for are still gone.
+        return Needs() if record.needs.any_of else dropped_for
     return needs_of(
-        [*shed.tools, *(tool for tool, since in tools.items() if since == last)],
-        [*shed.sub_goals, *(goal for goal, since in goals.items() if since == last)],
+        [*given_up.tools, *(tool for tool, since in tools.items() if since == last)],
+        [*given_up.sub_goals, *(goal for goal, since in goals.items() if since == last)],
     )
 
 
-def _refuse_if_asked_for(situation: Situation, key: str, stopped: Stopped) -> None:
-    if key in situation.asked_back:
-        hint = how_to_declare(stopped.missing, harness=situation.harness)
-        hint = hint or "Mend it and pass it with --from."
+def _refuse_if_asked_for(cases: Cases, request: Rebuild, key: str, failure: GateFailure) -> None:
+    if request.asks_back(key):
+        advice = how_to_declare(failure.missing, harness=cases.harness)
         raise Refused(
             "restore_failed",
-            f"{code(key)} cannot be restored: {capped(stopped.why)}. Nothing was written. {hint}",
+            f"{code(key)} cannot be restored: {capped(failure.why)}.",
+            advice or "Mend it and pass it with --from.",
+            untouched=True,
         )
 
 
-def _failure(situation: Situation, record: Record, stopped: Stopped) -> Failure:
-    known = record.gate is not None and situation.past.had_these_capabilities(record.version)
-    known = known and record.key not in situation.amended
-    return Failure(record.key, stopped._replace(why=capped(stopped.why)), known)
-
-
-def _failure_entries(situation: Situation, record: Record, failure: Failure) -> list[Entry]:
-    """A failure is recorded once, until the tools or its why change."""
-    gate, why, _, missing = failure.stopped
-    if failure.already_failed and record.reason == why:
-        return []
-    subject = situation.amended.get(record.key, record)
-    return [Entry("restore_failed", subject, missing, why, situation.agent_version, gate=gate)]
+def _note_failure(
+    state: State,
+    request: Rebuild,
+    decision: Decision,
+    subject: Scenario | Record,
+    failure: GateFailure,
+) -> None:
+    """A failure is recorded once, until the tools, the scenario or the why change."""
+    record, why = state.records[subject.key], capped(failure.why)
+    known = (
+        subject is record and bool(record.gate) and state.history.had_these_tools(record.version)
+    )
+    decision.failed.append(FailedRestore(record.key, failure._replace(why=why), known))
+    if not known or record.reason != why:
+        agent_version = request.policy.agent_version
+        entry = Entry("restore_failed", subject, failure.missing, why, agent_version)
+        decision.entries.append(entry._replace(gate=failure.gate))

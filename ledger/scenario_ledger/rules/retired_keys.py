@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from scenario_ledger.errors import Refused
 from scenario_ledger.model import Needs, Retirement
 from scenario_ledger.wording import (
     Invocation,
     code,
     how_to_declare,
-    listed,
     not_declared,
     printable,
 )
@@ -60,8 +58,3 @@ def why_retiring(key: str, retired: Retirement) -> str:
         f"({printable(retired.reason)}). A different scenario needs a new name. "
         f"If it is the same scenario, edit it under the key {code(retired.key)}."
     )
-
-
-def refusal(first_why: str, also: Sequence[str]) -> Refused:
-    others = f" Also retired: {listed(also)}." if also else ""
-    return Refused("scenario_key_retired", f"{first_why}{others} Nothing was written.")

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import count
 
@@ -58,11 +59,18 @@ def append(store: Store, plan: Plan) -> None:
     chain.insert_version(store, version._replace(hash=chain.version_hash(version, rows)), rows)
 
 
-def stage(store: Store, suite: str, version: int, changes: Iterable[CapabilityChange]) -> None:
-    """Show the views the next version's capabilities. The caller rolls them back."""
+@contextmanager
+def staged(
+    store: Store, suite: str, version: int, changes: Iterable[CapabilityChange]
+) -> Iterator[None]:
+    """Show the views the next version's capabilities, until the block ends."""
+    store.fetch("SAVEPOINT staged")
     draft = Draft(store, suite, version)
     draft.add_capabilities(changes)
     chain.insert_rows(store, draft.rows())
+    yield
+    store.fetch("ROLLBACK TO staged")
+    store.fetch("RELEASE staged")
 
 
 def append_write_plan(

@@ -166,6 +166,11 @@ def sealed_text(version: VersionRow, rows: Rows) -> str:
     return canonical_json([*sealed, *since_2] if version.format > 1 or any(since_2) else sealed)
 
 
+def newest_format(store: Store) -> int:
+    """The latest format that any version was written in, or 0."""
+    return int(store.fetch("SELECT max(format) FROM versions")[0][0] or 0)
+
+
 def insert_rows(store: Store, rows: Rows) -> None:
     for table, row_type in SEALED_TABLES.items():
         store.insert(table, row_type._fields, rows.of(table))

@@ -19,6 +19,7 @@ from scenario_ledger.store.failures import (
     Damaged,
     how_to_repair,
     not_a_ledger,
+    size_warnings,
     sqlite_too_old,
     too_new,
     translated,
@@ -196,6 +197,8 @@ class Store:
                     self.connection.rollback()  # with nothing to write, the old format stays
                 else:
                     self.warnings.append(upgraded(self.path))
+        if keep and not self.is_scratch:
+            self.warnings += (w for w in size_warnings(self.path) if w not in self.warnings)
 
     @contextmanager
     def _transaction(self, *, keep: bool) -> Iterator[None]:

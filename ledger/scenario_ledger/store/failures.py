@@ -9,6 +9,7 @@ from scenario_ledger.store import schema
 from scenario_ledger.wording import capped, command
 
 BUSY_SECONDS = 10
+LARGE_BYTES = 50 * 10**6
 OLDEST_SQLITE = (3, 31)  # the first with generated columns
 GO_BACK = "Restore it from git or a backup."
 
@@ -64,6 +65,15 @@ def upgraded(path: Path) -> str:
         f"{path} is now in format {schema.FORMAT}, which earlier releases cannot open. "
         "Your teammates and CI must upgrade scenario-ledger."
     )
+
+
+def size_warnings(path: Path) -> list[str]:
+    if not path.is_file() or path.stat().st_size <= LARGE_BYTES:
+        return []
+    return [
+        f"{path} is over {LARGE_BYTES // 10**6} MB, and hosts such as GitHub refuse a file of "
+        "100 MB. Keep it in Git LFS, or give a large suite or its runs a ledger of their own."
+    ]
 
 
 def sqlite_too_old() -> CannotRun:

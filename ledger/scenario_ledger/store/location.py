@@ -9,6 +9,7 @@ from typing import Protocol
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.repository import git, work_tree_of
+from scenario_ledger.store.failures import size_warnings
 from scenario_ledger.wording import flag
 
 FILE_NAME = ".scenario-ledger.db"
@@ -62,6 +63,7 @@ def location_warnings(
     ledger: Path, given: StrPath | None, suite: StrPath | None, *, dropping: bool
 ) -> Iterator[str]:
     """Why committing the suite might leave the ledger behind. `given` is the `--ledger` option."""
+    yield from size_warnings(ledger)
     root, real = git_root(suite or ledger), Path(os.path.realpath(ledger))
     if root is None:
         return

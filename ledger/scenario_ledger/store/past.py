@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from scenario_ledger.model import CapabilityKind, Gate, Json, Kind, Link, Proof, Rename, State
+from scenario_ledger.model import CapabilityKind, Gate, Kind, Link, Proof, Rename, State
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
 
@@ -50,7 +50,7 @@ class Departure(NamedTuple):
     unedited: list[str | None] | None  # its digests before an edit in that version
 
 
-class Namesake(NamedTuple):
+class KeyInOtherSuite(NamedTuple):
     """The same key in another suite."""
 
     suite: str
@@ -72,8 +72,7 @@ def past_entries(store: Store, suites: Collection[str]) -> list[PastEntry]:
 
 def presence(reader: SuiteReader) -> dict[tuple[CapabilityKind, str], Presence]:
     found: dict[tuple[CapabilityKind, str], Presence] = {}
-    for kind, name, present, version in _rows(
-        reader,
+    for kind, name, present, version in reader.fetch(
         "SELECT kind, name, definition IS NOT NULL, version FROM capability_changes "
         "WHERE suite = :suite ORDER BY seq",
     ):
@@ -85,8 +84,7 @@ def presence(reader: SuiteReader) -> dict[tuple[CapabilityKind, str], Presence]:
 
 
 def departure(reader: SuiteReader, key: str) -> Departure:
-    newest_first = _rows(
-        reader,
+    newest_first = reader.fetch(
         "SELECT version, state = 'live', fingerprint, content, files, placement FROM entries "
         "WHERE key = :key AND suite = :suite ORDER BY seq DESC",
         key=key,
@@ -98,12 +96,6 @@ def departure(reader: SuiteReader, key: str) -> Departure:
     return Departure(version, fingerprint, digests, before is None, unedited)
 
 
-def recorded_misfits(reader: SuiteReader) -> dict[str, str]:
-    """Unlike the `misfits` view, this keeps those of retired keys, which may come back."""
-    query = "SELECT key, why FROM misfit_changes WHERE suite = :suite ORDER BY seq"
-    return {key: why for key, why in dict(_rows(reader, query)).items() if why}
-
-
 def has_judged_misfits(reader: SuiteReader) -> bool:
     """Whether a rebuild of this format and this branch wrote the suite's latest version."""
     query = """
@@ -111,13 +103,13 @@ def has_judged_misfits(reader: SuiteReader) -> bool:
         WHERE suite = :suite AND version = (SELECT max(version) FROM versions WHERE suite = :suite)
           AND format > 1 AND action IN ('rebuild', 'restore', 'rename')
           AND NOT EXISTS (SELECT 1 FROM origins WHERE suite = v.suite AND version = v.version)"""
-    return bool(_rows(reader, query))
+    return bool(reader.fetch(query))
 
 
 def recorded_renames(reader: SuiteReader) -> list[Rename]:
     """Oldest first."""
     query = "SELECT kind, tool, old, new FROM renames WHERE suite = :suite ORDER BY version"
-    return list(map(Rename._make, _rows(reader, query)))
+    return list(map(Rename._make, reader.fetch(query)))
 
 
 def links_within(reader: SuiteReader) -> list[Link]:
@@ -126,12 +118,12 @@ def links_within(reader: SuiteReader) -> list[Link]:
         "SELECT key, old_suite, old_key FROM key_links "
         "WHERE suite = :suite AND old_suite = :suite ORDER BY version"
     )
-    return list(map(Link._make, _rows(reader, query)))
+    return list(map(Link._make, reader.fetch(query)))
 
 
-def removed_elsewhere(reader: SuiteReader, keys: Collection[str]) -> list[Namesake]:
+def removed_elsewhere(reader: SuiteReader, keys: Collection[str]) -> list[KeyInOtherSuite]:
     """These keys, where another suite has removed one and nothing continues it yet."""
-    return _namesakes(
+    return _in_other_suites(
         reader,
         keys,
         """s.state = 'removed' AND NOT EXISTS (
@@ -140,9 +132,9 @@ def removed_elsewhere(reader: SuiteReader, keys: Collection[str]) -> list[Namesa
     )
 
 
-def arrived_elsewhere(reader: SuiteReader, keys: Collection[str]) -> list[Namesake]:
+def arrived_elsewhere(reader: SuiteReader, keys: Collection[str]) -> list[KeyInOtherSuite]:
     """These keys, where another suite has gained one since this suite's latest version."""
-    return _namesakes(
+    return _in_other_suites(
         reader,
         keys,
         """s.state <> 'removed' AND EXISTS (
@@ -154,8 +146,10 @@ def arrived_elsewhere(reader: SuiteReader, keys: Collection[str]) -> list[Namesa
     )
 
 
-def _namesakes(reader: SuiteReader, keys: Collection[str], condition: str) -> list[Namesake]:
-    if not keys or not _rows(reader, "SELECT 1 FROM versions WHERE suite <> :suite LIMIT 1"):
+def _in_other_suites(
+    reader: SuiteReader, keys: Collection[str], condition: str
+) -> list[KeyInOtherSuite]:
+    if not keys or not reader.fetch("SELECT 1 FROM versions WHERE suite <> :suite LIMIT 1"):
         return []
     query = f"""
         SELECT s.suite, s.key, s.state, e.content, e.files, e.placement
@@ -164,11 +158,5 @@ def _namesakes(reader: SuiteReader, keys: Collection[str], condition: str) -> li
         JOIN entries AS e ON e.seq = s.seq
         JOIN versions AS since ON since.suite = s.suite AND since.version = s.version
         WHERE {condition} ORDER BY s.seq"""
-    rows = _rows(reader, query, keys=json.dumps(list(keys)))
-    return [Namesake(suite, key, state, digests) for suite, key, state, *digests in rows]
-
-
-def _rows(reader: SuiteReader, query: str, **parameters: str) -> list[Json]:
-    store = reader.store
-    with store.translating_errors():
-        return store.connection.execute(query, {"suite": reader.suite, **parameters}).fetchall()
+    rows = reader.fetch(query, keys=json.dumps(list(keys)))
+    return [KeyInOtherSuite(suite, key, state, digests) for suite, key, state, *digests in rows]

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import peewee
+
 from scenario_ledger.model import (
     Capabilities,
     CapabilityKind,
@@ -129,6 +131,13 @@ class SuiteReader:
         query = "SELECT key FROM dropped_keys WHERE suite = :suite ORDER BY number"
         return [key for (key,) in self.fetch(query)]
 
+    def dropped_rows(self) -> list[dict[str, Any]]:
+        """Every column of `dropped_keys`, by name."""
+        view = peewee.Table("dropped_keys")
+        query = view.select(peewee.SQL("*")).where(view.c.suite == self.suite)
+        with self.store.translating_errors():
+            return list(query.execute(self.store.database))
+
     def pending_restores(self) -> list[str]:
         query = "SELECT key FROM pending_restores WHERE suite = :suite ORDER BY number"
         return [key for (key,) in self.fetch(query)]
@@ -204,12 +213,20 @@ class SuiteReader:
         """Why each live scenario that no longer fits its tools does not."""
         return dict(self.fetch("SELECT key, why FROM misfits WHERE suite = :suite"))
 
-    def was_rebuilt(self) -> bool:
+    def latest_misfits(self) -> dict[str, str]:
+        return dict(self.fetch("SELECT key, why FROM latest_misfits WHERE suite = :suite"))
+
+    def has_current_needs(self) -> bool:
+        """Whether a release that knows of alternatives and forbidden tools has read the suite."""
+        return self.was_rebuilt(since_format=3)
+
+    def was_rebuilt(self, since_format: int = 1) -> bool:
         """Until then no tool list is recorded, not even an empty one."""
         return bool(
             self.fetch(
-                "SELECT 1 FROM versions WHERE suite = :suite "
-                "AND action IN ('rebuild', 'restore', 'rename', 'adopt') LIMIT 1"
+                "SELECT 1 FROM versions WHERE suite = :suite AND format >= :format "
+                "AND action IN ('rebuild', 'restore', 'rename', 'adopt') LIMIT 1",
+                format=since_format,
             )
         )
 

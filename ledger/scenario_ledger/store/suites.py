@@ -8,9 +8,9 @@ from typing import NamedTuple
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Layout, layout_from_json
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.store.location import WhichSuite as WhichSuite
 from scenario_ledger.store.location import find_ledger, path_from_ledger
+from scenario_ledger.store.timeline import present_key
 from scenario_ledger.wording import Invocation, code, did_you_mean, listed
 
 
@@ -99,7 +99,7 @@ def suite_of_key(store: Store, key: str, wanted: WhichSuite | None) -> SuiteHead
         known = (other for (other,) in store.fetch("SELECT key FROM scenario_keys"))
         message = f"No suite has ever had the key {code(key)}.{did_you_mean(key, known)}"
         raise CannotRun("scenario_not_found", message)
-    moved_on = {n: Lineage.of_key(store, n, key).present(n, key).suite for n in names}
+    moved_on = {n: present_key(store, n, key).suite for n in names}
     names = [name for name in names if moved_on[name] == name or moved_on[name] not in names]
     if len(names) > 1:
         raise CannotRun(

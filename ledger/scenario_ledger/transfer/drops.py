@@ -20,14 +20,13 @@ from scenario_ledger.model import (
 )
 from scenario_ledger.plan import Changes, VersionMetadata
 from scenario_ledger.rebuilding.identity import identify
-from scenario_ledger.rebuilding.read import recalled_by
+from scenario_ledger.rebuilding.read import stored_suite
 from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath, find_ledger, location_warnings
-from scenario_ledger.store.models import DroppedKeys
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, head_hash, suite_heads
@@ -59,7 +58,7 @@ def import_dropped(
     with Store.for_writing(path, create=True) as store, store.writing():
         result = _import(store, records, suite, author)
     at_risk = location_warnings(path, ledger, None, dropping=True) if result.imported else ()
-    warnings = [*store.warnings, *result.warnings, *at_risk]
+    warnings = list(dict.fromkeys([*store.warnings, *result.warnings, *at_risk]))
     return result.model_copy(update={"ledger_created": created, "warnings": warnings})
 
 
@@ -73,7 +72,7 @@ def export_dropped(
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
         entries, waiting = reader.entries_at(head.version), reader.waiting_for()
-        for row in store.dicts(DroppedKeys.select().where(DroppedKeys.suite == head.suite)):
+        for row in reader.dropped_rows():
             key = row["key"]
             with reader.trusting_content(key):
                 content = reader.content_of(entries[key].digests)
@@ -118,8 +117,8 @@ def _import(
     suite = _find_suite(store, named)
     name, path, head = identify(store, suite)
     reader = SuiteReader(store, name)
-    recalled = recalled_by(reader, head)
-    known, place = recalled.records, open_place(suite, recalled)
+    before = reader.recorded()
+    known, place = before.records, open_place(suite, stored_suite(reader, before))
     states = dict.fromkeys(place.scenarios, "live") | {k: r.state for k, r in known.items()}
     # Retiring a variant of a key in use would have every rebuild refuse that scenario.
     in_use = {fold_key(key): key for key in states}
@@ -136,7 +135,6 @@ def _import(
         )
     new = {key: record for key, record in records.items() if not skipped[key]}
     if new:
-        before = reader.recorded()
         entries = [e for key, record in new.items() for e in _entries(key, record, place)]
         where = (before.path, before.layout) if head else (path, place.layout)
         append(

@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from peewee import fn
 from pydantic import TypeAdapter
 
 from scenario_ledger.audit.outputs import refuse_as_output
@@ -24,7 +23,6 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import sound_chain
 from scenario_ledger.store.failures import Damaged, too_new
 from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.store.models import Versions
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import ResultRow, RunRow, read_result_rows, read_runs, runs_damage
 from scenario_ledger.store.schema import FORMAT
@@ -121,7 +119,7 @@ def _import_export(source: Path, path: Path) -> ImportResult:
 
 def _lines(store: Store) -> Iterator[str]:
     # The oldest format that can hold it, so that a ledger nobody has written to exports as it did.
-    ((newest,),) = store.rows(Versions.select(fn.max(Versions.format)))
+    newest = chain.newest_format(store)
     oldest = _FIRST_FORMAT_WITH_RUNS if read_runs(store) else 1
     yield _line({"scenario_ledger": max(oldest, newest or store.original_format)})
     if damage := runs_damage(store):

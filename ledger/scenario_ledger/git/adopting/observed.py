@@ -14,7 +14,7 @@ from scenario_ledger.model import (
     merge_needs,
     needs_of,
 )
-from scenario_ledger.rules.decide import REMOVAL_REASON
+from scenario_ledger.rules.decide import removal_reason
 from scenario_ledger.rules.links import renamed_reason
 from scenario_ledger.wording import drop_reason, listed
 
@@ -78,7 +78,9 @@ def _deleted(record: Record, staying: Mapping[str, Scenario], evidence: Evidence
         set(suspects.sub_goals) - set(spared.sub_goals),
     )
     if not inferred:
-        return Entry("removed", record, reason=REMOVAL_REASON)
+        return Entry(
+            "removed", record, reason=removal_reason(record.needs, evidence.then and absent)
+        )
     names = listed([*inferred.tools, *inferred.sub_goals])
     reason = f"inferred: it was deleted, and it needs {names}, which the agent lacks today"
     return Entry("drop", record, inferred, reason)

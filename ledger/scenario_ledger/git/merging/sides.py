@@ -11,7 +11,7 @@ from scenario_ledger.files.tree import Tree
 from scenario_ledger.git.merging.order import arrange_keys
 from scenario_ledger.git.trees import is_there
 from scenario_ledger.model import Content, Layout, Record, Scenario, State
-from scenario_ledger.rebuilding.read import recalled_by
+from scenario_ledger.rebuilding.read import stored_suite
 from scenario_ledger.rules.ordering import from_runs
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.origins import Chain
@@ -112,7 +112,7 @@ class Side:
         self.tree = tree
         self.reader = SuiteReader(ledger.store, where.name)
         self.head = ledger.heads.get(where.name)
-        recalled = recalled_by(self.reader, self.head)
+        recalled = stored_suite(self.reader, self.reader.recorded())
         self.records = recalled.records
         self.place: Place | None = None
         if tree and where.suite:

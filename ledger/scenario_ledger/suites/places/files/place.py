@@ -110,7 +110,8 @@ class FilesPlace(Place):
     def _identified(self) -> Iterator[Scenario]:
         recorded, dialect = self._stored.layout, self.dialect
         is_same_way = recorded and recorded._replace(lines=dialect.layout.lines) == dialect.layout
-        recall = recall_from(self._stored.records.values() if is_same_way else (), dialect)
+        is_known = is_same_way and self._stored.has_current_needs
+        recall = recall_from(self._stored.records.values() if is_known else (), dialect)
         for file, cases in read_files(self._finder, dialect, recall, self._files):
             for number, (content, value, _) in enumerate(cases):
                 self._holders.append(file)

@@ -13,20 +13,23 @@ from scenario_ledger.model import (
     Scenario,
 )
 from scenario_ledger.rules.arguments import Signature
-from scenario_ledger.rules.situation import Life
+from scenario_ledger.rules.state import LastLive
 from scenario_ledger.store import past
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.suites.places.recalled import UNREADABLE, meaning_of
+from scenario_ledger.suites.places.stored import UNREADABLE, meaning_of
 from scenario_ledger.tools.definitions import tool_schema
 
 
-class LedgerPast:
+class LedgerHistory:
     def __init__(self, reader: SuiteReader, capabilities_digest: str) -> None:
-        self.reader = reader
+        self._reader = reader
         self._capabilities_digest = capabilities_digest
         self._signatures = cache(self._read_signatures)
-        self.versions = reader.versions()
-        self.misfits = past.recorded_misfits(reader)
+        self._versions = reader.versions()
+        agents = [one.agent_version for one in self._versions.values() if one.agent_version]
+        self.last_agent_version = agents[-1] if agents else None
+        self.has_tool_list = reader.was_rebuilt()
+        self.has_current_needs = reader.has_current_needs()
         self.has_judged_misfits = past.has_judged_misfits(reader)
         self.renames: Sequence[Rename] = past.recorded_renames(reader)
         links = past.links_within(reader)
@@ -34,50 +37,52 @@ class LedgerPast:
         self._predecessors = {link.key: link.old_key for link in links}
 
     def content(self, record: Record) -> Content:
-        return self.reader.content(record)
+        return self._reader.content(record)
 
     def has_revision(self, key: str, fingerprint: str) -> bool:
-        return self.reader.has_revision(key, fingerprint)
+        return self._reader.has_revision(key, fingerprint)
 
-    def had_these_capabilities(self, version: int) -> bool:
-        return self.versions[version].capabilities_digest == self._capabilities_digest
+    def had_these_tools(self, version: int) -> bool:
+        return self._versions[version].capabilities_digest == self._capabilities_digest
 
     def is_imported(self, version: int) -> bool:
-        return version in self.versions and self.versions[version].action == "import"
+        return version in self._versions and self._versions[version].action == "import"
 
     def back_since(self, kind: CapabilityKind, name: str) -> int:
         known = self._presence.get((kind, name))
         if known is None or not known.was_missing:
             return 0
-        return known.since if known.present else len(self.versions) + 1
+        return known.since if known.present else len(self._versions) + 1
 
     def signatures(self, tool: str) -> list[tuple[int, Signature]]:
         return self._signatures(tool)
 
-    def last_life(self, key: str) -> Life | None:
-        left = past.departure(self.reader, key)
+    def last_live(self, key: str) -> LastLive | None:
+        left = past.departure(self._reader, key)
         # A scenario that got its key while it was dropped lived under the one before.
         seen = {key}
         while left.is_new and (key := self._predecessors.get(key, key)) not in seen:
             seen.add(key)
-            left = past.departure(self.reader, key)
+            left = past.departure(self._reader, key)
         if self.is_imported(left.version):
             return None
-        content_of = self.reader.content_of
+        content_of = self._reader.content_of
         unedited = partial(content_of, left.unedited) if left.unedited else None
-        return Life(left.version - 1, left.fingerprint, partial(content_of, left.digests), unedited)
+        return LastLive(
+            left.version - 1, left.fingerprint, partial(content_of, left.digests), unedited
+        )
 
     def came_from(self, arrived: Iterable[Scenario]) -> dict[str, str]:
         contents = {scenario.key: scenario.content for scenario in arrived}
         return {
             there.key: there.suite
-            for there, content in self._readable(past.removed_elsewhere(self.reader, contents))
+            for there, content in self._readable(past.removed_elsewhere(self._reader, contents))
             if _mean_the_same(content, contents[there.key])
         }
 
     def went_to(self, deleted: Iterable[Record]) -> dict[str, str]:
         records, found = {record.key: record for record in deleted}, {}
-        for there, content in self._readable(past.arrived_elsewhere(self.reader, records)):
+        for there, content in self._readable(past.arrived_elsewhere(self._reader, records)):
             with suppress(NotAScenario):
                 if _mean_the_same(content, self.content(records[there.key])):
                     found[there.key] = there.suite
@@ -85,16 +90,18 @@ class LedgerPast:
 
     @cached_property
     def _presence(self) -> dict[tuple[CapabilityKind, str], past.Presence]:
-        return past.presence(self.reader)
+        return past.presence(self._reader)
 
     def _read_signatures(self, tool: str) -> list[tuple[int, Signature]]:
-        known = self.reader.definitions("tool", tool) if self.versions else []
+        known = self._reader.definitions("tool", tool) if self._versions else []
         return [(one.version, Signature(tool_schema(one.definition))) for one in known]
 
-    def _readable(self, found: list[past.Namesake]) -> Iterator[tuple[past.Namesake, Content]]:
+    def _readable(
+        self, found: list[past.KeyInOtherSuite]
+    ) -> Iterator[tuple[past.KeyInOtherSuite, Content]]:
         for there in found:
             with suppress(NotAScenario):
-                yield there, self.reader.content_of(there.digests)
+                yield there, self._reader.content_of(there.digests)
 
 
 def _mean_the_same(one: Content, other: Content) -> bool:
