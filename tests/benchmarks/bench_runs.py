@@ -104,4 +104,32 @@ def run_lineup():
     figure("against only fetching every result", ours / bare)
 
 
-BENCHMARKS = [run_import, run_lineup]
+def run_compare():
+    """20,000 noisy scenarios of four trials, each needing two of 100 tools, of which one breaks."""
+    chance = random.Random(0)
+    tools = [f"tool-{number}" for number in range(100)]
+    cases = [{"id": f"key-{n}", "calls": chance.sample(tools, 2)} for n in range(20_000)]
+    Path("cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
+    sl.rebuild(sl.Suite("cases.jsonl", calls="calls"), tools=tools)
+    rates = [chance.random() for _ in cases]
+    for name, broken in (("old.csv", None), ("new.csv", tools[0])):
+        rows = (
+            f"{case['id']},{trial},{chance.random() < rate and broken not in case['calls']}\n"
+            for case, rate in zip(cases, rates, strict=True)
+            for trial in range(4)
+        )
+        Path(name).write_text("key,trial,outcome\n" + "".join(rows))
+    sl.import_runs("old.csv")
+    shutil.copyfile(LEDGER, "one-run.db")
+
+    def importing():
+        shutil.copyfile("one-run.db", LEDGER)
+        return cpu_seconds(lambda: sl.import_runs("new.csv"))
+
+    imported, compared = in_turns(5, importing, lambda: cpu_seconds(sl.compare_runs))
+    assert [it.tool for it in sl.compare_runs().broken_tools] == tools[:1]
+    print(f"  comparing 20,000 scenarios of four trials: {compared:.2f} s of CPU")
+    figure("against importing one such run from CSV", compared / imported, 2)
+
+
+BENCHMARKS = [run_import, run_lineup, run_compare]

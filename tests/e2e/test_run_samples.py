@@ -1,6 +1,9 @@
 """Results that other people's programs wrote. Without those files, these are skipped."""
 
+import json
 import shutil
+from itertools import combinations, permutations
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +76,27 @@ def test_retail_without_its_dropped_tasks_has_no_regression_and_each_gap_explain
     assert found["common"]["old_passed"] == found["common"]["new_passed"] == found["new"]["passed"]
     why = "dropped in version 2: the agent no longer has `cancel_pending_order`"
     assert {gap["key"]: gap["why"] for gap in found["only_old"]} == dict.fromkeys(absent, why)
+
+
+def test_one_agent_is_never_worse_than_itself():
+    """Each of four real trials against each other, and each two against the other two."""
+    shutil.copyfile(SAMPLES / "results/airline_needs.jsonl", "suite.jsonl")
+    needs = map(json.loads, Path("suite.jsonl").read_text().splitlines())
+    tools = sorted({tool for task in needs for tool in task["tools"]})
+    sl.rebuild(sl.Suite("suite.jsonl", calls="tools"), tools=tools)
+    header, *rows = (SAMPLES / "results/airline_gpt-4o_4trials.csv").read_text().splitlines()
+    for trial in "0123":
+        its = [row for row in rows if row.split(",")[1] == trial]
+        Path(f"{trial}.csv").write_text("\n".join([header, *its]))
+    halves = [({*two}, {*"0123"} - {*two}) for two in combinations("0123", 2)]
+    found = [
+        sl.compare_runs(*(f"[{''.join(side)}].csv" for side in pair), gate=True)
+        for pair in [*permutations("0123", 2), *halves]
+    ]
+    assert [(it.verdict, it.ok, it.change.scenarios) for it in found] == [
+        ("no_evidence", True, 50)
+    ] * 18
+    assert all(it.regressed for it in found)
 
 
 def test_the_hermes_run_matches_its_suite_by_description():

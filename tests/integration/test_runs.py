@@ -1,5 +1,6 @@
 """Importing, listing and comparing runs, through drops, renames and moves."""
 
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,9 +11,9 @@ import scenario_ledger as sl
 from run_files import add_run, stored, suite_of, write_outcomes
 from scenario_ledger.runs.lineup import line_up
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.store.runs import copy_runs, read_runs, runs_damage, runs_of_key
 from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.timeline import former_keys, present_key
 from support import LEDGER, cli, cli_json, fails, query, scenario, tamper, without, write_json
 
 SUITE = "suite.json"
@@ -273,9 +274,8 @@ def test_results_follow_a_renamed_key_and_a_rename_is_no_edit():
     assert runs_of("c") == [("one", "a", "pass"), ("two", "c", "fail"), ("late", "a", "error")]
     with read_ledger(LEDGER) as store:
         assert line_up(store, SUITE, read_runs(store)).keys == ["c", "other"]
-        for lineage in (Lineage.of_ledger(store), Lineage.of_key(store, SUITE, "b")):
-            assert lineage.formerly(SUITE, "c") == [(SUITE, "a"), (SUITE, "b")]
-            assert lineage.present(SUITE, "a") == (SUITE, "c")
+        assert [former.old_key for former in former_keys(store, SUITE, "c")] == ["a", "b"]
+        assert present_key(store, SUITE, "a") == (SUITE, "c")
 
 
 def test_a_key_renamed_and_renamed_back_has_one_line_of_runs():
@@ -360,7 +360,8 @@ def test_the_runs_of_a_key_scan_no_table():
             row[-1] for one in statements for row in plain.execute(f"EXPLAIN QUERY PLAN {one}")
         ]
     assert any("(run_seq=? AND key=?)" in step for step in plans)
-    assert [step for step in plans if step.startswith("SCAN") and "VIRTUAL" not in step] == []
+    scans = [step for step in plans if step.startswith("SCAN")]
+    assert [step for step in scans if not re.search("VIRTUAL|CONSTANT|back|subquery", step)] == []
 
 
 def test_copying_adds_only_the_runs_that_are_lacking(project):

@@ -145,7 +145,7 @@ def _change(tables: Collection[Table]) -> RateChange:
 def _broken_tools(tables: dict[str, Table], new: LinedUpRun) -> Iterator[BrokenTool]:
     users: dict[str, list[str]] = defaultdict(list)
     for key in tables:
-        for tool in needs_from_json(new.needs[key]).tools if key in new.needs else ():
+        for tool in needs_from_json(new.needs[key]).used_tools if key in new.needs else ():
             users[tool].append(key)
     for tool, keys, p in statistics.fallen_groups(users, tables, _TOOL_LEVEL):
         before, after = statistics.mean_rates([tables[key] for key in keys])

@@ -11,11 +11,11 @@ from scenario_ledger.runs.listing import Run, described
 from scenario_ledger.runs.loading import LoadedRun, load_runs, parse_files
 from scenario_ledger.runs.order import order_of_start
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import RunRow, Trial, append_run, read_runs, read_trials
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, suite_heads, version_number
+from scenario_ledger.store.timeline import former_keys, present_key
 from scenario_ledger.wording import code, listed
 
 
@@ -123,13 +123,14 @@ def known_as(store: Store, new: LoadedRun) -> RunRow | None:
     runs = read_runs(store, new.run.suite)
     if same := next((run for run in runs if run.run == new.run.run), None):
         return same
-    lineage = Lineage.of_ledger(store)
+    left = {former.old_key for former in former_keys(store, new.run.suite)}
+    present = {key: present_key(store, new.run.suite, key).key for key in left}
 
     def under_present_keys(trials: list[Trial]) -> Counter[object]:
-        return Counter((lineage.present(new.run.suite, key), *rest) for key, *rest in trials)
+        return Counter((present.get(key, key), *rest) for key, *rest in trials)
 
     heading = (new.run.source, new.run.identity, new.run.started_at)
-    for run in runs if lineage.links else ():
+    for run in runs if left else ():
         if (run.source, run.identity, run.started_at) != heading:
             continue
         if under_present_keys(read_trials(store, run)) == under_present_keys(new.trials):

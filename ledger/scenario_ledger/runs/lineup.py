@@ -1,14 +1,13 @@
 """Runs side by side: each scenario under its present key, and the ledger's reason for each gap."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from scenario_ledger.files.reading import parse_json
-from scenario_ledger.model import Json, State
+from scenario_ledger.model import Json
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.lineage import Lineage
-from scenario_ledger.store.past import ARRIVALS, PastEntry, past_entries
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import (
     Outcome,
@@ -18,6 +17,7 @@ from scenario_ledger.store.runs import (
     read_tallies,
     version_moments,
 )
+from scenario_ledger.store.timeline import Step, former_keys, timelines
 from scenario_ledger.wording import code
 
 
@@ -65,15 +65,12 @@ class Lineup(NamedTuple):
     runs: list[LinedUpRun]
 
 
-class _Record(NamedTuple):
-    """A key's latest entry as of some version. `gap` is the reason to give if a run lacks it."""
+class _Standing(NamedTuple):
+    """How a scenario stood after one step. `gap` is the reason to give if a run lacks it."""
 
-    present: str
-    state: State
+    step: Step
     gap: Gap
     content: str
-    needs: str
-    drop: PastEntry | None
     restore: Restore | None
 
 
@@ -87,167 +84,141 @@ def line_up(
 
     Its other scenarios are called `suite:key`. `unsaved` has the results of runs read from files.
     """
-    replay = _Replay(store, suite, {suite, *(run.suite for run in runs)}, unsaved or {})
-    lined_up: dict[RunRow, LinedUpRun] = {}
-    for run, records in replay.up_to_each(runs):
-        tallies = replay.tallies(run)
-        outcomes = {key: tally.outcome for key, tally in tallies.items()}
-        retired = {key for key, record in records.items() if record.state != "live"}
-        gaps = {
-            key: records[key].gap if key in retired else SKIPPED
-            for key, outcome in outcomes.items()
-            if outcome == "skip"
-        }
-        for key in replay.arrivals.keys() - outcomes.keys():
-            gaps[key] = records[key].gap if key in records else replay.arrivals[key]
-        ran = {key: outcome for key, outcome in outcomes.items() if key not in gaps}
-        contents = {key: record.content for key, record in records.items()}
-        lined_up[run] = LinedUpRun(
-            run,
-            replay.moment(run),
-            {key: tallies[key] for key in ran},
-            ran,
-            gaps,
-            contents,
-            retired,
-            {key: record.needs for key, record in records.items()},
-            {key: it.restore for key, it in records.items() if it.restore and key not in retired},
-        )
-    return Lineup(list(replay.arrivals), [lined_up[run] for run in runs])
+    results = _Results(store, suite, unsaved or {})
+    in_order = sorted(runs, key=results.moment)
+    lives = timelines(store, suite)
+    arrivals = [next(it for it in life if it.then_suite == suite) for life in lives.values()]
+    absent = {it.key: _not_added(it.version) for it in sorted(arrivals, key=attrgetter("seq"))}
+    for run in runs:
+        strangers = sorted(results.of(run).keys() - absent.keys())
+        absent |= dict.fromkeys(strangers, Gap("not_added", f"it was in {code(run.suite)}"))
+
+    reader, since = SuiteReader(store, suite), results.moment(in_order[0])
+    upcoming = [it for life in lives.values() for it in _standings(life, reader, results, since)]
+    upcoming.sort(key=lambda it: it.step.version_seq)
+    upcoming.reverse()
+    now: dict[str, _Standing] = {}
+    lined_up = {}
+    for run in in_order:
+        moment = results.moment(run)
+        while upcoming and upcoming[-1].step.version_seq <= moment:
+            standing = upcoming.pop()
+            now[standing.step.key] = standing
+        here = {key: it for key, it in now.items() if it.step.then_suite == run.suite}
+        lined_up[run] = _lined_up(run, moment, results.of(run), here, absent)
+    return Lineup(list(absent), [lined_up[run] for run in runs])
 
 
-class _Replay:
-    """The entries of some suites, read once however many runs there are."""
+def _lined_up(
+    run: RunRow,
+    moment: int,
+    tallies: dict[str, Tally],
+    standings: dict[str, _Standing],
+    absent: dict[str, Gap],
+) -> LinedUpRun:
+    trials = {key: tally for key, tally in tallies.items() if any(tally)}
+    retired = {key for key, it in standings.items() if it.step.state != "live"}
+    gaps = {
+        key: standings[key].gap if key in standings else absent[key]
+        for key in absent.keys() - trials.keys()
+    }
+    return LinedUpRun(
+        run=run,
+        moment=moment,
+        trials=trials,
+        outcomes={key: tally.outcome for key, tally in trials.items()},
+        gaps=gaps | dict.fromkeys(tallies.keys() - trials.keys() - retired, SKIPPED),
+        contents={key: it.content for key, it in standings.items()},
+        retired=retired,
+        needs={key: it.step.needs for key, it in standings.items()},
+        restores={key: it.restore for key, it in standings.items() if it.restore},
+    )
+
+
+class _Results:
+    """The results of runs under present keys, each read once."""
 
     def __init__(
-        self, store: Store, suite: str, suites: set[str], unsaved: Mapping[RunRow, dict[str, Tally]]
+        self, store: Store, suite: str, unsaved: Mapping[RunRow, dict[str, Tally]]
     ) -> None:
-        self._store = store
-        self._unsaved = unsaved
-        self._tallies: dict[RunRow, dict[str, Tally]] = {}
-        self._suite = suite
-        self._reader = SuiteReader(store, suite)
-        self._lineage = Lineage.of_ledger(store)
-        self._linked = {name: self._lineage.linked_keys(name) for name in suites}
+        self._store, self._suite, self._unsaved = store, suite, unsaved
         self._moments = version_moments(store)
-        known = [run for run in read_runs(store) if run.suite in suites]
-        self._newest_first = sorted([*known, *unsaved], key=self.moment)[::-1]
-        self._entries = [it for it in past_entries(store, suites) if it.kind != "restore_failed"]
-        self.arrivals: dict[str, Gap] = {}
-        for entry in self._entries:
-            if entry.kind in ARRIVALS:
-                self.arrivals.setdefault(self._present_key(entry), self._arrival(entry))
+        self._read: dict[RunRow, dict[str, Tally]] = {}
+        formers = former_keys(store, suite)
+        left = {it.old_key for it in formers if it.old_suite == suite and it.until is None}
+        self._formers = [it for it in formers if it.key not in left]
 
-    def up_to_each(self, runs: Sequence[RunRow]) -> Iterator[tuple[RunRow, dict[str, _Record]]]:
-        """Each run, oldest version first, with how its suite's scenarios stood then."""
-        now: dict[str, dict[str, _Record]] = {name: {} for name in self._linked}
-        unrenamed = self._fingerprints_before_renames()
-        carried = self._carried_drops()
-        earliest = min(map(self.moment, runs))
-        upcoming = self._entries[::-1]
-        for run in sorted(runs, key=self.moment):
-            while upcoming and upcoming[-1].moment <= self.moment(run):
-                entry = upcoming.pop()
-                # Taken out and put back, so that the keys stay in the order of their last entries.
-                last = now[entry.suite].pop(entry.key, None)
-                if last and entry.kind == "amended":
-                    gap = last.gap
-                else:
-                    gap = _gap(carried.get(entry, entry))
-                content = unrenamed.get(entry.fingerprint, entry.fingerprint)
-                present = self._present_key(entry)
-                drop, restore = (last.drop, last.restore) if last else (None, None)
-                if entry.kind == "drop":
-                    drop = carried.get(entry, entry)
-                elif entry.kind == "restore" and drop and entry.moment > earliest:
-                    was = unrenamed.get(drop.fingerprint, drop.fingerprint)
-                    before = self._last_result(present, drop.moment)
-                    restore = Restore(entry.moment, drop.version, entry.version, was, before)
-                now[entry.suite][entry.key] = _Record(
-                    present, entry.state, gap, content, entry.needs, drop, restore
-                )
-            records = now[run.suite].values()
-            by_key = {one.present: one for one in records if one.state == "removed"}
-            yield run, by_key | {one.present: one for one in records if one.state != "removed"}
+    def moment(self, run: RunRow) -> int:
+        return self._moments[run.suite, run.version]
 
-    def tallies(self, run: RunRow) -> dict[str, Tally]:
-        """The run's results under present keys."""
-        if run in self._tallies:
-            return self._tallies[run]
+    def of(self, run: RunRow) -> dict[str, Tally]:
+        if run in self._read:
+            return self._read[run]
         then = self._unsaved.get(run) or read_tallies(self._store, run)
-        moved = then.keys() & self._linked[run.suite] if run.suite == self._suite else set(then)
-        now = {key: tally for key, tally in then.items() if key not in moved}
-        for key in moved:
-            present = self._key_here(run.suite, key, self.moment(run))
-            now[present] = then[key].plus(now.get(present, Tally()))
-        return self._tallies.setdefault(run, now)
+        present = {} if run.suite == self._suite else {key: f"{run.suite}:{key}" for key in then}
+        for former in self._formers:
+            if former.old_suite == run.suite and former.covers(self.moment(run)):
+                present[former.old_key] = former.key
+        now = {key: tally for key, tally in then.items() if key not in present}
+        for key in then.keys() & present.keys():
+            now[present[key]] = then[key].plus(now.get(present[key], Tally()))
+        return self._read.setdefault(run, now)
 
-    def _last_result(self, key: str, before: int) -> tuple[RunRow, Tally] | None:
+    def last_before(self, step: Step) -> tuple[RunRow, Tally] | None:
         for run in self._newest_first:
-            if self.moment(run) < before and any(tally := self.tallies(run).get(key, Tally())):
-                return run, tally
+            if self.moment(run) < step.version_seq and any(self.of(run).get(step.key, ())):
+                return run, self.of(run)[step.key]
         return None
 
     @cached_property
-    def _lives(self) -> dict[tuple[str, str], list[PastEntry]]:
-        """The entries of each key that a link leads to or from."""
-        lives: dict[tuple[str, str], list[PastEntry]] = {
-            end: [] for link in self._lineage.links for end in (link.old, link.new)
-        }
-        for entry in self._entries if lives else ():
-            lives.get((entry.suite, entry.key), []).append(entry)
-        return lives
+    def _newest_first(self) -> list[RunRow]:
+        suites = {self._suite, *(former.old_suite for former in self._formers)}
+        runs = [run for run in read_runs(self._store) if run.suite in suites]
+        return sorted([*runs, *self._unsaved], key=self.moment)[::-1]
 
-    def _carried_drops(self) -> dict[PastEntry, PastEntry]:
-        """Renaming a dropped key drops the new one too. This maps that drop to the real one."""
-        carried: dict[PastEntry, PastEntry] = {}
-        for link in self._lineage.links:
-            old = [
-                e for e in self._lives[link.old] if e.moment < link.moment and e.kind != "amended"
-            ]
-            for entry in self._lives[link.new]:
-                if entry.moment == link.moment and old and entry.kind == old[-1].kind == "drop":
-                    carried[entry] = carried.get(old[-1], old[-1])
-        return carried
 
-    def _fingerprints_before_renames(self) -> dict[str, str]:
-        """A new key changes a scenario's fingerprint, but is no edit of it."""
-        before: dict[str, str] = {}
-        for link in self._lineage.links:
-            # A link may be recorded some versions after the new key arrived.
-            old = [entry for entry in self._lives[link.old] if entry.moment <= link.moment]
-            arrivals = (entry for entry in self._lives[link.new] if entry.kind in ARRIVALS)
-            new = [entry for entry in arrivals if entry.moment <= link.moment]
-            if old and new and self._differ_only_by_key(old[-1], new[-1]):
-                before[new[-1].fingerprint] = before.get(old[-1].fingerprint, old[-1].fingerprint)
-        return before
+def _standings(
+    life: list[Step], reader: SuiteReader, results: _Results, since: int
+) -> Iterator[_Standing]:
+    """Restores up to `since` are left out: no comparison asks, and each costs a search of runs."""
+    last = drop = None
+    unrenamed: dict[str, str] = {}  # a new key changes the fingerprint, but is no edit
+    for step in life:
+        is_new_key = last and (step.then_suite, step.then_key) != (
+            last.step.then_suite,
+            last.step.then_key,
+        )
+        # A link made by hand may join two keys whose lives overlapped.
+        if step.bookkeeping or (is_new_key and step.kind == "removed"):
+            continue
+        if last and is_new_key and _differ_only_by_key(reader, last.step, step):
+            unrenamed[step.fingerprint] = last.content
+        if last and step.state == last.step.state:
+            gap, restore = last.gap, last.restore
+        else:
+            gap, restore = _gap(step), None
+        if step.kind == "restore" and drop and step.version_seq > since:
+            before = results.last_before(drop.step)
+            restore = Restore(
+                step.version_seq, drop.step.version, step.version, drop.content, before
+            )
+        last = _Standing(step, gap, unrenamed.get(step.fingerprint, step.fingerprint), restore)
+        if step.kind == "drop":
+            drop = last
+        yield last
 
-    def _differ_only_by_key(self, old: PastEntry, new: PastEntry) -> bool:
-        """A key may also be linked to a scenario that was rewritten."""
-        names = {old.key, old.name, new.key, new.name}
-        with self._reader.trusting_content(new.key):
-            texts = [self._reader.text(one.content) for one in (old, new)]
-            before, after = (_without(names, parse_json(text)) for text in texts)
-        return bool(before == after)
 
-    def moment(self, run: RunRow) -> int:
-        return int(self._moments[run.suite, run.version])
+def _differ_only_by_key(reader: SuiteReader, old: Step, new: Step) -> bool:
+    """A key may also be linked to a scenario that was rewritten."""
+    names = {old.then_key, old.name, new.then_key, new.name}
+    with reader.trusting_content(new.key):
+        before, after = (_without(names, parse_json(reader.text(it.content))) for it in (old, new))
+    return bool(before == after)
 
-    def _present_key(self, entry: PastEntry) -> str:
-        if entry.suite == self._suite and entry.key not in self._linked[entry.suite]:
-            return entry.key
-        return self._key_here(entry.suite, entry.key, entry.moment)
 
-    def _key_here(self, suite: str, key: str, moment: int) -> str:
-        """The last key that the scenario had in the suite that is being lined up."""
-        path = self._lineage.onward(suite, key, moment)
-        here = [step.key for step in path if step.suite == self._suite]
-        return here[-1] if here else ":".join(path[-1])
-
-    def _arrival(self, entry: PastEntry) -> Gap:
-        if entry.suite != self._suite:
-            return Gap("not_added", f"it was in {code(entry.suite)}")
-        return Gap("not_added", f"not added until version {entry.version}")
+@cache
+def _not_added(version: int) -> Gap:
+    return Gap("not_added", f"not added until version {version}")
 
 
 def _without(names: set[str], value: Json) -> Json:
@@ -258,8 +229,9 @@ def _without(names: set[str], value: Json) -> Json:
     return {field: kept for field, kept in fields.items() if kept != {} and str(kept) not in names}
 
 
-def _gap(entry: PastEntry) -> Gap:
-    if entry.state == "live":
+def _gap(step: Step) -> Gap:
+    if step.state == "live":
         return NOT_RUN
-    why = f"{entry.state} in version {entry.version}"
-    return Gap(entry.state, f"{why}: {entry.reason}" if entry.reason else why)
+    why = f"{step.state} in version {step.version}"
+    reason = "it moved to another suite" if step.kind == "moved" else step.reason
+    return Gap(step.state, f"{why}: {reason}" if reason else why)

@@ -10,9 +10,9 @@ from scenario_ledger.files.reading import parse_json
 from scenario_ledger.keys import fold_key
 from scenario_ledger.model import Json, NotAScenario
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.lineage import Lineage
-from scenario_ledger.store.models import Entries
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.runs import first_content, names_by_version, states_by_version
+from scenario_ledger.store.timeline import former_keys, present_key
 
 
 class SuiteKeys:
@@ -22,13 +22,11 @@ class SuiteKeys:
         self.suite = suite
         self.version = version
         self._store = store
-        self._lineage = Lineage.of_ledger(store)
-        self._steps = self._entries(Entries.version, Entries.key, Entries.state == "live")
+        self._steps = states_by_version(store, suite)
         then = {key: live for at, key, live in self._steps if at <= version}
         self.live = {key for key, live in then.items() if live}
-        self._keys = {
-            link.old.key: link.new.key for link in self._lineage.links if link.new.suite == suite
-        } | {key: key for _, key, _ in self._steps}
+        self._keys = {former.old_key: former.key for former in former_keys(store, suite)[::-1]}
+        self._keys |= {key: key for _, key, _ in self._steps}
         # The key, or for one that a scenario had in another suite, the one that it took here.
         self.by_key: Callable[[str], str | None] = self._keys.get
 
@@ -49,7 +47,9 @@ class SuiteKeys:
     def only(self, keys: set[str]) -> str | None:
         """The key, if all of these are one scenario's or just one is live."""
         keys = keys & self.live or keys
-        scenarios = {self._lineage.present(self.suite, key) for key in keys}
+        if len(keys) < 2:
+            return min(keys, default=None)
+        scenarios = {present_key(self._store, self.suite, key) for key in keys}
         return min(keys) if len(scenarios) == 1 else None
 
     def cases(self) -> Iterator[tuple[str, Json]]:
@@ -62,12 +62,9 @@ class SuiteKeys:
 
     def first_case(self, key: str) -> Json:
         """One key's content as it arrived, found by index. None if it has none that is sound."""
-        query = Entries.select(Entries.content).order_by(Entries.seq).limit(1)
-        rows = self._store.rows(query.where((Entries.key == key) & (Entries.suite == self.suite)))
-        for (digest,) in rows:
+        if digest := first_content(self._store, self.suite, key):
             with suppress(NotAScenario):
-                reader = SuiteReader(self._store, self.suite)
-                return parse_json(reader.text(digest))
+                return parse_json(SuiteReader(self._store, self.suite).text(digest))
         return None
 
     def better_version(self, ran: set[str]) -> int | None:
@@ -87,8 +84,8 @@ class SuiteKeys:
         return int(best) if fits[best][0] < strays or fits[best] == (0, 0) else None
 
     @cached_property
-    def _named(self) -> list[Json]:
-        return self._entries(Entries.version, Entries.key, Entries.name)
+    def _named(self) -> list[tuple[int, str, str]]:
+        return names_by_version(self._store, self.suite)
 
     @cached_property
     def sole_names(self) -> dict[str, str | None]:
@@ -113,10 +110,6 @@ class SuiteKeys:
         return _unless_shared(
             [(fold_key(text), key) for text, key in self._keys.items()], self.only
         )
-
-    def _entries(self, *columns: Json) -> list[Json]:
-        query = Entries.select(*columns).where(Entries.suite == self.suite)
-        return self._store.rows(query.order_by(Entries.seq))
 
 
 def _normal(text: str) -> str:

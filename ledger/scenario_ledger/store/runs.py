@@ -10,7 +10,6 @@ from typing import Any, Literal, NamedTuple
 from scenario_ledger.model import canonical_json, sha256
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.failures import Damaged
-from scenario_ledger.store.lineage import Lineage
 from scenario_ledger.wording import code
 
 Outcome = Literal["pass", "fail", "error", "skip"]
@@ -155,19 +154,19 @@ def count_outcomes(store: Store, run: RunRow) -> Counter[Outcome]:
 
 def runs_of_key(store: Store, suite: str, key: str) -> list[KeyRun]:
     """A scenario's runs in the order they were imported, under this key and its former ones."""
-    lineage = Lineage.of_key(store, suite, key)
     # Results are indexed by run, then key, so this probes that index once for each run.
     every_run = json.dumps(list(range(1, _last_seq(store, "imported_runs") + 1)))
     query = f"""SELECT {", ".join(f"r.{name}" for name in RunRow._fields)}, v.seq, t.key, t.outcome
-        FROM json_each(?) AS n
-        CROSS JOIN imported_results AS t ON t.run_seq = n.value AND t.key = ?
-        CROSS JOIN imported_runs AS r ON r.seq = t.run_seq AND r.suite = ?
-        CROSS JOIN versions AS v ON v.suite = r.suite AND v.version = r.version"""
+        FROM key_spans AS s
+        CROSS JOIN json_each(?) AS n
+        CROSS JOIN imported_results AS t ON t.run_seq = n.value AND t.key = s.then_key
+        CROSS JOIN imported_runs AS r ON r.seq = t.run_seq AND r.suite = s.then_suite
+        CROSS JOIN versions AS v ON v.suite = r.suite AND v.version = r.version
+        WHERE s.suite = ? AND s.key = ?
+          AND v.seq >= s.since AND v.seq < coalesce(s.until, v.seq + 1)"""
     rows = sorted(
         (RunRow._make(fields), moment, then, outcome)
-        for name in [(suite, key), *lineage.formerly(suite, key)]
-        for *fields, moment, then, outcome in store.fetch(query, every_run, name[1], name[0])
-        if (suite, key) in lineage.onward(*name, moment)
+        for *fields, moment, then, outcome in store.fetch(query, every_run, suite, key)
     )
     found = []
     for (run, moment), group in groupby(rows, key=lambda row: row[:2]):
@@ -175,6 +174,23 @@ def runs_of_key(store: Store, suite: str, key: str) -> list[KeyRun]:
         tally = tally_of(outcomes)
         found.append(KeyRun(run, keys[0], tally.outcome, sum(tally), tally.passed, moment))
     return found
+
+
+def states_by_version(store: Store, suite: str) -> list[tuple[int, str, bool]]:
+    """The version and key of each entry, oldest first, and whether it left the key live."""
+    query = "SELECT version, key, state = 'live' FROM entries WHERE suite = ? ORDER BY seq"
+    return store.fetch(query, suite)
+
+
+def names_by_version(store: Store, suite: str) -> list[tuple[int, str, str]]:
+    """The version, key and name of each entry, oldest first."""
+    return store.fetch("SELECT version, key, name FROM entries WHERE suite = ? ORDER BY seq", suite)
+
+
+def first_content(store: Store, suite: str, key: str) -> str | None:
+    """The digest of a key's content as it arrived."""
+    query = "SELECT content FROM entries WHERE key = ? AND suite = ? ORDER BY seq LIMIT 1"
+    return next((digest for (digest,) in store.fetch(query, key, suite)), None)
 
 
 def sound_runs(store: Store) -> Iterator[tuple[RunRow, list[Trial]]]:
