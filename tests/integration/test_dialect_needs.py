@@ -1,6 +1,9 @@
 """Needs that are one of several, optional or forbidden, as each dialect spells them."""
 
+import shlex
+from contextlib import nullcontext
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +13,7 @@ import scenario_ledger as sl
 from scenario_ledger.model import Layout, layout_to_json
 from scenario_ledger.suites.dialects import DIALECTS, dialect_of
 from scenario_ledger.suites.dialects.needs import reading_of
-from support import fails, keys, tool, write_json
+from support import fails, keys, read_json, tool, write_json
 
 
 def spelled(reading):
@@ -262,3 +265,92 @@ def test_adk_supplies_the_tool_for_a_typed_answer():
     turn = {"intermediate_data": {"tool_uses": [{"name": "set_model_response"}]}}
     write_json("s.json", {"eval_cases": [{"eval_id": "k", "conversation": [turn]}]})
     assert sl.rebuild("s.json", tools=["a"], drop_unknown=True).dropped == []
+
+
+@pytest.mark.parametrize(
+    ("field", "found", "stays"),
+    [("tool", ["a", "b"], True), ("expected", ["a", "b"], False), ("tools", "a|b", False)],
+)
+def test_a_guess_is_said_once_with_a_flag_that_changes_it(field, found, stays):
+    write_json("s.json", [{"id": "k", field: found}, {"id": "plain", field: "a"}])
+    (warning,) = sl.rebuild(sl.Suite("s.json", calls=field), tools=["a", "b"]).warnings
+    assert warning.startswith("`k` could mean all of some tools, or any.")
+    assert sl.rebuild("s.json", tools=["a", "b"]).warnings == []
+    without_b = sl.rebuild("s.json", tools=["a"], dry_run=True)
+    assert (without_b.dropped == [], warning in without_b.warnings) == (stays, not stays)
+    flag, expression = shlex.split(warning.split("`")[-2])
+    other_way = sl.Suite("s.json", **{flag[2:].replace("-", "_"): expression})
+    changed = sl.rebuild(other_way, tools=["a"])
+    assert (changed.dropped == [], changed.warnings) == (not stays, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '["X|b", "c | X", "X or b", "^(X|b)$", "ab", "a*"]',
+        """["X(q='a', a=1)", "[b(a='a, a'), X()]"]""",
+        '[{"tool": "X", "max": 0}, {"tool": ["X", "b"], "say": "a"}, {"toolPattern": "(X|b)"}]',
+        '{"any_of": ["X", "b"], "allowed": ["X"], "forbid": "X, c"}',
+    ],
+)
+def test_a_rename_reaches_a_name_in_any_role_and_nothing_else(text):
+    suite = f'[{{"id": 1, "x": {text}, "some": ["X", "b"], "never": "X"}}]'
+    Path("s.json").write_text(suite.replace("X", "a"))
+    tools = ["a", "ab", "b", "c"]
+    sl.rebuild(sl.Suite("s.json", calls="x", any_of="some", forbids="never"), tools=tools)
+    sl.rename_tool("s.json", "a", "z", tools=["z", *tools[1:]])
+    assert Path("s.json").read_text() == suite.replace("X", "z")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "variable", "is_prose"),
+    [
+        ("Please {{ verb }} it", "verb", True),
+        ("Please {{ verbatim }}", "verb", False),
+        ("file://prompt.txt", "verb", True),
+        ("file://prompt.txt", "expected_tool", False),
+    ],
+)
+def test_a_variable_that_may_fill_a_prompt_is_not_renamed(prompt, variable, is_prose):
+    test = {"description": "t", "vars": {variable: "a"}, "assert": [used(f"{{{{{variable}}}}}")]}
+    write_json("s.json", {"prompts": [prompt], "tests": [test]})
+    sl.rebuild("s.json", tools=["a"])
+    with fails("cannot_rename", "prompt") if is_prose else nullcontext():
+        sl.rename_tool("s.json", "a", "z", tools=["z"])
+    assert read_json("s.json")["tests"][0]["vars"] == {variable: "a" if is_prose else "z"}
+
+
+def test_an_argument_is_renamed_wherever_a_case_lists_it():
+    def match(name):
+        value = {"name": "a", "args": {"k": 1}, "ignore": [name], "defaults": {name: 1}}
+        return [{"description": "t", "assert": [used(value, "trajectory:tool-args-match")]}]
+
+    def step(name):
+        return [
+            {"name": "t", "solution": [{"tool": "a", "arguments": {name: 1}, "fixed": {name: 2}}]}
+        ]
+
+    for suite in (match, step):
+        write_json(path := f"{suite.__name__}.json", suite("x"))
+        sl.rebuild(path, tools=["a"])
+        sl.rename_argument(path, "a", "x", "y", tools=["a"])
+        assert read_json(path) == suite("y")
+
+
+def test_a_drop_never_shifts_the_target_of_a_ref_in_a_file_of_tests():
+    tests = [{"description": name, "assert": [used(name)]} for name in "ab"]
+    write_json("s.json", [*tests, {"description": "like a", "assert": {"$ref": "#/0/assert"}}])
+    sl.rebuild("s.json", tools=["a", "b"])
+    with fails("anchor_in_use"):
+        sl.rebuild("s.json", tools=["b"])
+    assert keys(sl.rebuild("s.json", tools=["a"]).dropped) == ["b"]
+
+
+def test_a_new_id_that_no_split_of_tau2_lists_is_pointed_out():
+    actions = {"actions": [{"name": "a"}]}
+    write_json("tasks.json", [{"id": key, "evaluation_criteria": actions} for key in "12"])
+    write_json("split_tasks.json", {"base": ["1", "listed"]})
+    assert sl.rebuild("tasks.json", tools=["a"]).warnings == []
+    assert sl.rename_key("tasks.json", "2", "listed", tools=["a"]).warnings == []
+    (warning,) = sl.rename_key("tasks.json", "1", "new", tools=["a"]).warnings
+    assert "split_tasks.json chooses the cases that are run, and does not list `new`" in warning

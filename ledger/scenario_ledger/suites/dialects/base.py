@@ -106,6 +106,10 @@ class Dialect(ABC):
         """Whether code checks the case, so that it may need tools that it does not name."""
         return False
 
+    def may_guess(self, text: str) -> bool:
+        """Whether a case with this JSON text is worth parsing for `guess_in`."""
+        return False
+
     def guess_in(self, case: Json) -> str | None:
         """If the case could mean all of some tools or any, which was taken and how to change it."""
         return None
@@ -114,9 +118,9 @@ class Dialect(ABC):
         """Whether the text that names a tool also goes into a prompt."""
         return False
 
-    def key_files(self, stem: str) -> Sequence[str]:
-        """Files beside a file of cases that list their keys."""
-        return ()
+    def key_file(self, stem: str) -> str | None:
+        """The file beside a file of cases that may list the keys of those that are run."""
+        return None
 
 
 class InvalidKey(NotAScenario):

@@ -57,10 +57,15 @@ class DeepEval(Dialect):
     def key_at(self, case: Json) -> ValuePath:
         return ("name",)
 
+    def may_guess(self, text: str) -> bool:
+        return "|" in text
+
     def guess_in(self, case: Json) -> str | None:
         expected, at = field(case, (), *_EXPECTED)
         if isinstance(expected, str) and "|" in expected:
-            return f"names between bars are all needed. If one is enough, use `--any-of {at[0]}`"
+            return (
+                f"all the tools between bars are needed. If one is enough, use `--any-of {at[0]}`"
+            )
         return None
 
 

@@ -74,9 +74,10 @@ class Mapped(Dialect):
         self._any_of = _Expression("--any-of", layout.any_of)
         self._forbids = _Expression("--forbids", layout.forbids)
         self.lists = (_list_path(_compile("--cases", layout.cases).parsed) if layout.cases else (),)
-        self._calls_field = "".join(self._calls.plain_path[-1:])
-        self._holds_one_tool = bool(_ONE_TOOL.search(self._calls_field))
-        self._holds_several = bool(_SEVERAL_TOOLS.search(self._calls_field))
+        calls_field = "".join(self._calls.plain_path[-1:])
+        self._holds_one_tool = bool(_ONE_TOOL.search(calls_field))
+        self._holds_several = bool(_SEVERAL_TOOLS.search(calls_field))
+        self._is_vague = bool(_VAGUE.fullmatch(calls_field))
 
     def recognises(self, case: dict[str, Json]) -> bool:
         with suppress(JMESPathError):
@@ -111,16 +112,18 @@ class Mapped(Dialect):
     def key_at(self, case: Json) -> ValuePath | None:
         return path_of(self._key.search(traced(case)))
 
+    def may_guess(self, text: str) -> bool:
+        if self.layout.calls in (self.layout.any_of, self.layout.forbids):
+            return False
+        return self._holds_one_tool or self._is_vague or (self._holds_several and "|" in text)
+
     def guess_in(self, case: Json) -> str | None:
-        calls = self.layout.calls
-        if not (self._calls_field and calls) or calls in (self.layout.any_of, self.layout.forbids):
-            return None
-        found = self._calls.search(case)
+        calls, found = self.layout.calls or "", self._calls.search(case)
         if self._is_either(found):
             to_change = flag("--calls", f"[{calls}][]")
-            return f"any one of a list in {code(calls)} is enough. To need all, use {to_change}"
+            return f"one of the tools in {code(calls)} is enough. To need all, use {to_change}"
         has_bars = self._holds_several and isinstance(found, str) and "|" in found
-        if has_bars or (_VAGUE.fullmatch(self._calls_field) and len(plain_names(found) or ()) > 1):
+        if has_bars or (self._is_vague and isinstance(found, list)):
             to_change = flag("--any-of", calls)
             return f"all the tools in {code(calls)} are needed. If one is enough, use {to_change}"
         return None

@@ -76,8 +76,8 @@ class Tau2(Dialect):
         # Format 1 did not record the tools behind a gateway.
         return _GATEWAYS.isdisjoint(needs.tools)
 
-    def key_files(self, stem: str) -> Sequence[str]:
-        return [f"split_{stem}.json"]  # tau2 runs only the ids of the chosen split
+    def key_file(self, stem: str) -> str:
+        return f"split_{stem}.json"
 
     def argument_lists(self, call: Call) -> Sequence[ValuePath]:
         at = call.tool_at

@@ -184,6 +184,7 @@ class Place(CaseReader, ABC):
 
     def warnings(self, live: Mapping[str, Scenario]) -> Iterator[str]:
         """What reading the suite showed. `live` are the scenarios that stay live."""
+        yield from self._about_guesses(live)
         if self._in_doubt:
             new, old = next(iter(self._in_doubt.items()))
             others = list(self._in_doubt)[1:]
@@ -229,6 +230,22 @@ class Place(CaseReader, ABC):
             if at := self.dialect.key_at(document):
                 return sha256(canonical_json(changed_at(document, at, lambda _: None)))
         return None
+
+    def _about_guesses(self, live: Mapping[str, Scenario]) -> Iterator[str]:
+        """Say how a list was read when its case arrives or leaves, and not at every rebuild."""
+        keys_by_guess: dict[str | None, list[str]] = {}
+        for key, scenario in self.scenarios.items():
+            if not self.dialect.may_guess(scenario.content.text):
+                continue
+            record = self._stored.records.get(key)
+            is_new = not record or record.needs != scenario.needs
+            is_leaving = record and record.state == "live" and key not in live
+            if (is_new or is_leaving) and len(scenario.needs.used_tools) > 1:
+                guess = self.dialect.guess_in(document_of(scenario.content))
+                keys_by_guess.setdefault(guess, []).append(key)
+        for guess, keys in keys_by_guess.items():
+            if guess:
+                yield f"{listed(keys, 3)} could mean all of some tools, or any. As read, {guess}."
 
     def require_unchanged(self) -> None:
         if not self.is_unchanged():

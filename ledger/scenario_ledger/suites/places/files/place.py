@@ -1,5 +1,6 @@
 """A suite in a file, a folder of files or a glob, with the files that these refer to."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -17,7 +18,7 @@ from scenario_ledger.suites.places.files.reading import read_files, recall_from
 from scenario_ledger.suites.places.files.suite_file import SuiteFile, is_as_read
 from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of
 from scenario_ledger.suites.renaming import cannot_rename
-from scenario_ledger.suites.syntax.base import ListPath, is_same
+from scenario_ledger.suites.syntax.base import ListPath, is_same, json_text
 from scenario_ledger.suites.syntax.placement import notes_of, noting, with_notes_of
 from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.suites.syntax.whole import is_turns, is_whole
@@ -99,12 +100,34 @@ class FilesPlace(Place):
         yield from self._finder.warnings()
         for file in self._files.values():
             yield from (f"{file.path} {warning}" for warning in file.cases.warnings())
+            yield from self._about_unlisted(file, live)
         keys = list(self.scenarios) if self._hiding else []
         if hiding := [keys[n] for n in self._hiding if keys[n] in live]:
             yield (
                 f"Code asserts or other files check {count(len(hiding), 'scenario')} in "
                 f"{self.label}, and may hide needs. A tool that only they name will not drop "
                 f"them: {listed(hiding, 3)}."
+            )
+
+    def _about_unlisted(self, file: SuiteFile, live: Mapping[str, Scenario]) -> Iterator[str]:
+        """A key that is new or renamed is not run until the framework's list of keys has it."""
+        records, tree = self._stored.records, self._finder.tree
+        name = self.dialect.key_file(file.path.stem) if records and file.is_list else None
+        if not (name and tree.is_file(path := file.path.with_name(name))):
+            return
+        arrived = [
+            key
+            for key, scenario in live.items()
+            if key not in records or records[key].state != "live"
+            if self.home(scenario.content) == file.path
+        ]
+        text = tree.text(path) if arrived else ""
+        if unlisted := [
+            k for k in arrived if json.dumps(k) not in text and json_text(k) not in text
+        ]:
+            yield (
+                f"{path} chooses the cases that are run, and does not list {listed(unlisted)}. "
+                "Add each there, in place of any key that it had before."
             )
 
     def _identified(self) -> Iterator[Scenario]:
