@@ -55,6 +55,10 @@ class Tree:
     def read(self, path: Path) -> bytes:
         return read_bytes(path)
 
+    def content_id(self, path: Path) -> str | None:
+        """What is the same only for the same file or folder, if that is known without reading."""
+        return None
+
     def exists(self, path: Path) -> bool:
         return self.is_file(path) or self.is_folder(path)
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from os.path import commonpath
+from typing import TypeVar, cast
 
 from scenario_ledger.scanning.outline import RECEIVER, RETURNED, Kind, Node, word_set
 from scenario_ledger.scanning.project import File
@@ -20,14 +21,27 @@ _OWN = ("self", "this", "cls", "Self")
 _MOST_STEPS = 6
 _MOST_FILES = 3
 
+T = TypeVar("T")
 Located = tuple[Node, File]
 
 
 class Constants:
     def __init__(self, files: Sequence[File]) -> None:
-        self._files = files
+        self.files = files
+        self._asked: dict[str, Located | None] = {}
         self._found: dict[tuple[str, str], Located | None] = {}
         self._scopes: dict[Node, dict[str, Node]] = {}
+
+    def remembered(self, file: File, read: "Callable[[File, Constants], T]") -> T:
+        """What `read` gave before, if the file and what it took from other files are unchanged."""
+        if read in file.memory:
+            result, asked = file.memory[read]
+            if all(self._declared(name, file) == found for name, found in asked):
+                return cast(T, result)
+        self._asked = {}
+        result = read(file, self)
+        file.memory[read] = result, list(self._asked.items())
+        return result
 
     def text(self, node: Node, file: File, steps: int = _MOST_STEPS) -> str | None:
         """The string that an expression is, through constants, enums, templates and sums."""
@@ -84,6 +98,7 @@ class Constants:
             outlines = ((file.outline, file) for file in files[:_MOST_FILES])
             found = ((self._scope(top).get(name), file) for top, file in outlines if top)
             self._found[key] = next(((node, file) for node, file in found if node), None)
+        self._asked[name] = self._found[key]
         return self._found[key]
 
     def _scope(self, scope: Node) -> dict[str, Node]:
@@ -95,9 +110,12 @@ class Constants:
     def _index(self) -> dict[bytes, list[File]]:
         """Which files seem to declare each name. Far cheaper than parsing them all."""
         index = defaultdict(list)
-        for file in self._files:
+        for file in self.files:
             if file.language:
-                for name in set(map(b"".join, _DECLARED.findall(b"\n" + file.data))):
+                if _DECLARED not in file.memory:
+                    found = _DECLARED.findall(b"\n" + file.data)
+                    file.memory[_DECLARED] = set(map(b"".join, found))
+                for name in file.memory[_DECLARED]:
                     index[name].append(file)
         return index
 

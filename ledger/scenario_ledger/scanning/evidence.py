@@ -6,7 +6,7 @@ longer recognised, but only because its name is nowhere.
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from scenario_ledger.scanning.data import DATA_SYNTAXES
 from scenario_ledger.scanning.languages import LANGUAGES
@@ -28,6 +28,7 @@ _ONLY_NAMES = re.compile(r"[\w.:/-]+(?:\s*[,|;\n]\s*[\w.:/-]+)*")
 _TOKEN_BYTES = re.compile(rb"[\w-]*")
 
 
+@lru_cache(2**16)
 def is_source(path: str) -> bool:
     """Whether the path may hold the agent's own code or settings, in any language."""
     suffix = suffix_of(path)
@@ -95,12 +96,19 @@ class Evidence:
 
 def is_evidence(file: File) -> bool:
     """Not a binary file, nor data that looks like cases that were not recognised."""
-    if suffix_of(file.path) in DATA_SYNTAXES and _IS_CASES.search(file.lowered):
+    if not file.language and file.is_outlined and _IS_CASES.search(file.lowered):
         return b"description" in file.lowered and not _FOR_TOOLS.isdisjoint(words(file.path))
     return b"\0" not in file.data[:1000]
 
 
 def line_of(name: str, file: File) -> int | None:
+    if (line_of, name) not in file.memory:
+        file.memory[line_of, name] = _line_of(name, file)
+    line: int | None = file.memory[line_of, name]
+    return line
+
+
+def _line_of(name: str, file: File) -> int | None:
     folder, _, base = file.path.rpartition("/")
     stem = base.partition(".")[0]
     is_index = stem.lower() in ("index", "__init__", "mod", "skill", "tool", "main")

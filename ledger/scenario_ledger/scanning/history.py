@@ -58,9 +58,7 @@ class History:
                 continue
             new = File(change.path, self._data(change.new))
             for name in there:
-                if new.data.count(wanted[name]) >= data.count(wanted[name]) and new.data:
-                    continue
-                if line_of(name, old) is None:
+                if _is_unchanged(name, old, new) or line_of(name, old) is None:
                     continue
                 found.setdefault(name, Past(change.commit, change.date, None))
                 if (tool := _tools(old).get(name)) and name not in _tools(new):
@@ -120,6 +118,12 @@ class History:
         if shallow.strip() == b"true":
             return "this clone is shallow, so older tools are not known: `git fetch --unshallow`"
         return None
+
+
+def _is_unchanged(name: str, old: File, new: File) -> bool:
+    """Spares parsing most versions: when a definition goes, one of these counts changes."""
+    texts = (name.lower().encode(), b"tool")
+    return bool(new.data) and all(old.lowered.count(t) == new.lowered.count(t) for t in texts)
 
 
 def _blob(mode: str, id: str) -> str | None:

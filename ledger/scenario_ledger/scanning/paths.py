@@ -41,6 +41,7 @@ def suffix_of(path: str) -> str:
     return path[path.rfind(".") :].lower() if "." in path else ""
 
 
+@lru_cache(2**16)
 def role_of(path: str, *, is_code: bool) -> Role:
     folder, _, name = path.rpartition("/")
     role, said = _role_of_folder(folder), words(name.rpartition(".")[0])

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import DISK, Tree
@@ -48,6 +49,7 @@ class File:
         if self.role is Role.SOURCE and path.endswith(".rs"):
             data = _RUST_TESTS.sub(lambda tests: b"\n" * tests[0].count(b"\n"), data)
         self.data = data
+        self.memory: dict[object, Any] = {}  # what readers made of it, for the next commit
 
     @property
     def is_outlined(self) -> bool:
@@ -97,6 +99,17 @@ class File:
         return True
 
 
+class _Folder(NamedTuple):
+    content_id: str | None
+    files: dict[str, str | None]  # all that are under it, each with its content's id
+    unseen: dict[str, str]
+
+
+# Commit after commit of one project is read, and few of its files change between two.
+_last_folders: dict[tuple[Path, str], _Folder] = {}
+_last_files: dict[tuple[Path, str], tuple[str, File | None]] = {}
+
+
 class Project:
     """What git tracks or would track under `root`; outside git, or in another tree, all of it.
 
@@ -109,6 +122,7 @@ class Project:
         self.progress = progress or (lambda _: None)
         self.unseen: dict[str, str] = {}  # paths whose bytes could not be had at all, and why
         self._files: dict[str, File | None] = {}
+        self._content_ids: dict[str, str | None] = {}
         self.paths = sorted(set(self._list("") if root == self.root else [root.name]))
 
     @cached_property
@@ -145,7 +159,13 @@ class Project:
 
     def file(self, path: str) -> File | None:
         if path not in self._files:
-            self._files[path] = self._read(path)
+            content_id = self._content_ids.get(path)
+            last_id, file = _last_files.get((self.root, path), ("", None))
+            if last_id != content_id:
+                file = self._read(path)
+            if content_id and file:
+                _last_files[self.root, path] = content_id, file
+            self._files[path] = file
         return self._files[path]
 
     def not_read(self) -> dict[str, str]:
@@ -158,7 +178,7 @@ class Project:
         try:
             mode = self.tree.mode(where) or 0
             if stat.S_ISLNK(mode):
-                self._note_link(path)
+                self.unseen |= self._link_out(path)
             if not stat.S_ISREG(mode):
                 return None
             if self.tree is DISK and self.tree.size(where) > LARGEST_SEARCHED:
@@ -170,15 +190,23 @@ class Project:
             self.unseen[path] = f"it cannot be read: {getattr(cause, 'strerror', cause)}"
             return None
 
-    def _note_link(self, path: str) -> None:
+    def _link_out(self, path: str) -> dict[str, str]:
         """What a link within the project leads to is read under its own name."""
-        if not Path(os.path.realpath(self.root / path)).is_relative_to(self.root.resolve()):
-            self.unseen[path] = "it is a link that leads outside, and was not followed"
+        if self.tree is DISK and not Path(os.path.realpath(self.root / path)).is_relative_to(
+            self.root.resolve()
+        ):
+            return {path: "it is a link that leads outside, and was not followed"}
+        return {}
 
     def _list(self, folder: str) -> Iterable[str]:
         asked = ("ls-files", "-zt", "--stage", "--cached", "--others", "--exclude-standard")
         listing = git(self.root / folder, *asked) if self.tree is DISK else None
-        return self._listed(folder, os.fsdecode(listing)) if listing else self._walk(folder)
+        if listing:
+            return self._listed(folder, os.fsdecode(listing))
+        walked = self._walk(folder)
+        self.unseen |= walked.unseen
+        self._content_ids |= walked.files
+        return walked.files
 
     def _listed(self, folder: str, listing: str) -> Iterator[str]:
         for entry in listing.split("\0")[:-1]:
@@ -192,26 +220,36 @@ class Project:
             elif mode == _SUBMODULE or stat.S_ISDIR(mode):
                 yield from self._list(path.rstrip("/") + "/")
             elif stat.S_ISLNK(mode):
-                self._note_link(path)
+                self.unseen |= self._link_out(path)
             else:
                 yield path
 
-    def _walk(self, folder: str) -> Iterator[str]:
+    def _walk(self, folder: str) -> _Folder:
+        found = _Folder(self.tree.content_id(self.root / folder), {}, {})
+        last = _last_folders.get((self.root, folder))
+        if last and last.content_id == found.content_id:
+            return last
         try:
             names = self.tree.names(self.root / folder)
         except OSError as error:
-            self.unseen[folder.rstrip("/") or "."] = f"it cannot be read: {error.strerror}"
-            return
+            names = []
+            found.unseen[folder.rstrip("/") or "."] = f"it cannot be read: {error.strerror}"
         for name in names:
-            mode = self.tree.mode(self.root / folder / name) or 0
+            path = folder + name
+            mode = self.tree.mode(where := self.root / path) or 0
             if mode == _SUBMODULE:
-                self.unseen[folder + name] = "it is a submodule"
+                found.unseen[path] = "it is a submodule"
             elif stat.S_ISLNK(mode):
-                self._note_link(folder + name)
+                found.unseen.update(self._link_out(path))
             elif stat.S_ISREG(mode):
-                yield folder + name
+                found.files[path] = self.tree.content_id(where)
             elif stat.S_ISDIR(mode) and name not in _NEVER_ENTERED:
-                yield from self._walk(f"{folder}{name}/")
+                inner = self._walk(f"{path}/")
+                found.files.update(inner.files)
+                found.unseen.update(inner.unseen)
+        if found.content_id:
+            _last_folders[self.root, folder] = found
+        return found
 
 
 def _too_large(limit: int) -> str:

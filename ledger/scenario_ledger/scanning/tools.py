@@ -85,17 +85,17 @@ Shape = Callable[[Node, Site], Iterable[tuple[str | None, Node]]]
 
 
 def find_tools(files: Iterable[File], constants: Constants) -> dict[str, Tool]:
+    """The tools of a project that may have no agent: a paint program has tools too."""
+    tools = defined_tools(files, constants)
+    return tools if tools and any(map(_is_about_models, constants.files)) else {}
+
+
+def defined_tools(files: Iterable[File], constants: Constants) -> dict[str, Tool]:
     """The tools of the agent's source. With none there, those that its evals define."""
-    found, seen = list[Tool](), list[File]()
-    for file in files:
-        seen.append(file)
-        found += tools_in(file, constants) if file.role is Role.SOURCE else ()
+    found = [one for file in files if file.role is Role.SOURCE for one in tools_in(file, constants)]
     if not found:
-        found = [
-            one for file in seen if file.role is Role.EVAL for one in tools_in(file, constants)
-        ]
-    if not found or not any(map(_is_about_models, seen)):
-        return {}  # a paint program and a build system have tools too
+        evals = (file for file in constants.files if file.role is Role.EVAL)
+        found = [one for file in evals for one in tools_in(file, constants)]
     tools: dict[str, Tool] = {}
     # Code comes before a table, which is often made from it.
     for tool in sorted(found, key=lambda tool: suffix_of(tool.path) not in LANGUAGES):
@@ -104,6 +104,10 @@ def find_tools(files: Iterable[File], constants: Constants) -> dict[str, Tool]:
 
 
 def tools_in(file: File, constants: Constants) -> list[Tool]:
+    return constants.remembered(file, _tools_in)
+
+
+def _tools_in(file: File, constants: Constants) -> list[Tool]:
     if not _may_define_tools(file) or not file.outline:
         return []
     site, found = Site(file, constants), []

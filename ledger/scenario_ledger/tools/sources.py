@@ -14,11 +14,13 @@ from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Json
 from scenario_ledger.tools.definitions import with_name
 from scenario_ledger.tools.lists import CapabilityList, read_capabilities
+from scenario_ledger.tools.source_code import CODE_SUFFIXES, ToolsRead, read_source
 from scenario_ledger.wording import code, did_you_mean, listed
 
 # The kinds of source that only read, so they can read any commit. Each value is a path.
 _READERS: dict[str, Callable[[Path, Tree], dict[str, Json]]] = {
     "file": lambda path, tree: read_capabilities(path, "tool", tree),
+    "source": read_source,
 }
 # The others run a program or ask a server.
 _KINDS = (*_READERS, "mcp", "mcp_config", "command", "python")
@@ -38,6 +40,7 @@ class ToolSource:
 
     # The kinds.
     file: str | os.PathLike[str] | None = None  # a tool list
+    source: str | os.PathLike[str] | None = None  # a folder or a file of the agent's code
     mcp: str | Sequence[str] | None = None  # a server's command or URL
     mcp_config: str | os.PathLike[str] | None = None  # an MCP client's file of servers
     command: str | Sequence[str] | None = None  # a program that prints a tool list
@@ -63,6 +66,8 @@ class ToolSource:
         path = os.path.relpath(Path(folder, text)) if folder and text not in ("", "-") else text
         if _PYTHON_OBJECT.fullmatch(text) and not _is_meant_as_file(path):
             return ToolSource(python=text, cwd=folder or None)
+        if path.endswith(CODE_SUFFIXES) or os.path.isdir(path):
+            return ToolSource(source=path)
         return ToolSource(file=path)
 
     @property
@@ -194,10 +199,12 @@ def _ask(sources: list[ToolSource]) -> dict[ToolSource, list[_ToolGroup]]:
 
 
 def _join(groups: Iterable[_ToolGroup]) -> dict[str, Json]:
-    joined: dict[str, Json] = {}
+    joined = ToolsRead({})
     labels: dict[str, str] = {}
     for group in groups:
         tools = group.tools
+        if isinstance(tools, ToolsRead):
+            joined.code += [one._replace(prefix=group.prefix) for one in tools.code]
         if prefix := group.prefix:
             tools = {prefix + name: with_name(tool, prefix + name) for name, tool in tools.items()}
         if twice := [name for name in tools if name in joined]:
