@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -46,8 +47,7 @@ class SuitePage:
 
     def address(self, **view: object) -> str:
         """The fragment from which the script shows a view. Elements take theirs as an id."""
-        fields = {"suite": self.suite.suite, **view}
-        return urlencode({name: printable(str(value)) for name, value in fields.items()})
+        return _fragment(("suite", self.suite.suite), *view.items())
 
     def numbers(self, keys: list[str]) -> str:
         return " ".join(str(self._numbers[key]) for key in keys if key in self._numbers)
@@ -80,6 +80,11 @@ class SuitePage:
         """What the script draws for each number in a scenario's runs."""
         cells = self.suite.run_history.cells if self.suite.run_history else []
         return [{**vars(it), "why": printable(it.why or "").replace("`", "")} for it in cells]
+
+
+@lru_cache(maxsize=4096)  # many pairs of runs link to the same scenarios
+def _fragment(*fields: tuple[str, object]) -> str:
+    return urlencode({name: printable(str(value)) for name, value in fields})
 
 
 def short_names(names: list[str]) -> dict[str, str]:
