@@ -130,6 +130,13 @@ def test_an_object_that_cannot_be_read_drops_nothing(project, monkeypatch, modul
     assert (snapshot(project.path), snapshot(LEDGER)) == before
 
 
+def test_an_error_shows_paths_and_names_that_only_resemble_the_users(monkeypatch):
+    monkeypatch.setenv("USER", "root")
+    write("agent.py", "")
+    with fails("tools_unavailable", "run by `/.*no attribute 'root_agent'"):
+        names("agent:root_agent")
+
+
 def test_the_projects_interpreter_is_found_or_named(monkeypatch):
     def venv_with(tool, path=None):
         return make_venv(path or f"envs/{tool}", library=f"tools = ['{tool}']")

@@ -17,6 +17,8 @@ _URL_PASSWORD = re.compile(r"://[^/:]*:([^/]*)@")
 _ASSIGNMENT = re.compile(r"(?:--env=)?([A-Z_][A-Z0-9_]*)=(.*)", re.S)
 _URL_AFTER_SCHEME = re.compile(r"""://(?:[^/\s]*@)?([^/?#\s'"]+)[^\s'"]*""")
 _QUERY_VALUE = re.compile(r"[?&][^=&]*=([^&#]*)")
+# These say only who and where the user is, and masking them would garble every path.
+_PUBLIC = {"HOME", "PWD", "OLDPWD", "USER", "LOGNAME", "VIRTUAL_ENV", "SCENARIO_LEDGER_PYTHON", "_"}
 # Shorter values, such as `1` or `all`, turn up in ordinary text.
 _SHORTEST = 4
 _SHORTEST_INSIDE_A_WORD = 8
@@ -54,8 +56,9 @@ class Mask:
             nameless += _URL_PASSWORD.findall(text)
         given = {spelling: "***" for value in nameless for spelling in _spellings(value)}
         given |= _by_value(variables)
-        self._in_messages = _replacer(_by_value(os.environ) | given, _SHORTEST)
-        # A definition must read the same on every machine, so a value such as $HOME stays.
+        private = {name: value for name, value in os.environ.items() if name not in _PUBLIC}
+        self._in_messages = _replacer(_by_value(private) | given, _SHORTEST)
+        # A definition must read the same on every machine, so other variables stay.
         self._in_definitions = _replacer(_by_value(ours) | given, _SHORTEST_INSIDE_A_WORD)
 
     def message(self, text: str) -> str:

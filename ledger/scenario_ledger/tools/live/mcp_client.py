@@ -70,7 +70,7 @@ class _Conversation:
             error = await self._try(kind, "auto")
             self._failure = self._unavailable(error) if error else None
         if self._http_error in _WRONG_TRANSPORT and not self._has_connected:
-            await self._try("sse" if kind == "http" else "http", "auto")
+            await (self._try("sse", "legacy") if kind == "http" else self._try("http", "auto"))
 
     async def _try(self, kind: Kind, mode: Literal["legacy", "auto"]) -> BaseException | None:
         url, headers = self._provider.url, dict(self._provider.headers)
