@@ -94,7 +94,8 @@ def read_inputs(
     name, path, head = identity = identify(store, suite)
     reader = SuiteReader(store, name)
     recorded = reader.recorded()
-    place = open_place(suite, stored_suite(reader, recorded), tree)
+    stored = stored_suite(reader, recorded)._replace(keeps_dropped=keeps_dropped(options))
+    place = open_place(suite, stored, tree)
     invocation = invocation_of(suite, options)
     warnings: list[str] = []
     if isinstance(suite, Suite) and tree is DISK:

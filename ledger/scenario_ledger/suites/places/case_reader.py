@@ -86,16 +86,17 @@ class CaseReader:
         found = [case.key for case in cases]
         if self.dialect.keys != "required":
             # The wanted keys are matched as live ones would be, and one case is the one wanted.
-            records = self._stored.records
-            wanted = {k: records[k]._replace(state="live") for k in keys if k in records}
-            stored = self._stored._replace(records={**records, **wanted})
             is_sole = len(cases) == len(keys) == 1 and (not found[0] or looks_given(keys[0]))
-            found = list(keys) if is_sole else self._key_giver(cases, stored).keys
+            found = list(keys) if is_sole else self._key_giver(cases, keys).keys
         return dict(zip(found, documents, strict=True))
 
     def _dialect_for(self, content: Content) -> Dialect:
         """The dialect, knowing the text around this case."""
         return self.dialect
+
+    def _keeps_dropped(self) -> bool:
+        """Asked once every case has been read."""
+        return self._stored.keeps_dropped
 
     def _checked(self, content: Content) -> Json:
         if self._last_fitted and self._last_fitted[0] is content.text:
@@ -118,7 +119,11 @@ class CaseReader:
                 return old, old if name == key else name
         return key, name
 
-    def _key_giver(self, cases: Sequence[Scenario], stored: StoredSuite) -> KeyGiver:
+    def _key_giver(self, cases: Sequence[Scenario], as_live: Iterable[str]) -> KeyGiver:
+        """`as_live` are retired keys that an edited case may have too."""
+        records = self._stored.records
+        expected = {key: records[key]._replace(state="live") for key in as_live if key in records}
+        stored = self._stored._replace(records={**records, **expected})
         return KeyGiver(cases, stored, may_repeat=self.dialect.keys == "loose")
 
     def _with_key(self, case: Scenario, key: str) -> Scenario:
@@ -146,7 +151,8 @@ class CaseReader:
         """Take in what `identify` made of every case, and give keys where they are due."""
         if self.dialect.keys != "required":
             stating = list(cases)
-            giver = self._key_giver(stating, self._stored)
+            records = self._stored.records.values() if self._keeps_dropped() else ()
+            giver = self._key_giver(stating, (r.key for r in records if r.state == "dropped"))
             cases, self._in_doubt = map(self._with_key, stating, giver.keys), giver.in_doubt
         for scenario in cases:
             self._add(scenario, place_of)

@@ -20,6 +20,7 @@ class StoredSuite(NamedTuple):
     content: Callable[[Record], Content]
     revisions: Callable[[str], Iterable[tuple[str, Content]]]  # each with its fingerprint
     has_current_needs: bool = True  # if not, even an unchanged case must be read again
+    keeps_dropped: bool = False  # a dropped case may still be in the suite
 
     def placed(self, records: Iterable[Record]) -> Iterator[tuple[Record, Mapping[str, Json]]]:
         """Each of these with the notes in its placement, if they can be read."""

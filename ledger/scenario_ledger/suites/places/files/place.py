@@ -149,6 +149,9 @@ class FilesPlace(Place):
                     self._hiding.append(len(self._holders) - 1)
                 yield scenario
 
+    def _keeps_dropped(self) -> bool:
+        return super()._keeps_dropped() or any(f.cases.why_read_only for f in self._files.values())
+
     def _place_of(self, index: int) -> str:
         file = self._holders[index]
         where = file.where(index - self._holders.index(file))

@@ -1,0 +1,65 @@
+"""A scenario returns as it was last seen, even if no revision recorded that."""
+
+import shutil
+from pathlib import Path
+
+import scenario_ledger as sl
+from support import LEDGER, keys, scenario, write_harness, write_json
+
+STAYING = "- {id: b, calls: [find]}\n"
+
+
+def rebuild(path, *tools):
+    return sl.rebuild(sl.Suite(path, calls="calls"), tools=["find", *tools])
+
+
+def test_with_its_latest_comment():
+    path = Path("s.yaml")
+    for comment in ("first", "second", "first", "last"):
+        text = f"{STAYING}# {comment}\n- id: a\n  calls: [pay]  # {comment}\n"
+        path.write_text(text)
+        assert rebuild(path, "pay").version == 1
+    path.write_text(STAYING)
+    assert keys(rebuild(path).dropped) == ["a"]
+    rebuild(path, "pay")
+    assert path.read_text() == text
+    assert sl.verify().ok
+
+
+def test_in_its_latest_file_and_mode():
+    first = write_json("cases/one.json", {"id": "a", "calls": ["pay"]})
+    write_json("cases/two.json", {"id": "b", "calls": ["find"]})
+    rebuild("cases", "pay")
+    moved = first.rename("cases/moved.json")
+    moved.chmod(0o600)
+    assert not rebuild("cases", "pay").appended
+    moved.unlink()
+    rebuild("cases", "pay")
+    sl.restore("cases", "a")
+    assert (first.exists(), moved.stat().st_mode & 0o777) == (False, 0o600)
+
+
+def test_with_its_latest_checks():
+    root = write_harness("deals", [scenario("a", "discount"), scenario("b", "find")])
+    check = root / "scenarios" / "a" / "checks" / "own.py"
+    check.parent.mkdir()
+    for text in ("old", "new"):
+        check.write_text(text)
+        assert sl.rebuild(root).version == 1
+    shutil.rmtree(check.parents[1])
+    assert keys(sl.rebuild(root, tools=["find"]).dropped) == ["a"]
+    sl.rebuild(root)
+    assert check.read_text() == "new"
+
+
+def test_spacing_line_ends_and_a_umask_leave_the_ledger_alone():
+    path = Path("cases/a.yaml")
+    path.parent.mkdir()
+    path.write_text("# why\nid: a\ncalls: [pay]\n")
+    path.chmod(0o644)
+    rebuild("cases", "pay")
+    before = LEDGER.read_bytes()
+    path.write_bytes(b"# why\r\nid:   a\r\ncalls:\r\n  - pay\r\n")
+    path.chmod(0o664)
+    rebuild("cases", "pay")
+    assert LEDGER.read_bytes() == before
