@@ -16,7 +16,7 @@ from scenario_ledger.reports.comparison import (
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named
 from scenario_ledger.reports.markdown_text import command, name, sentence
 from scenario_ledger.reports.model import Advice, Findings, RunHistory, SuiteReport
-from scenario_ledger.reports.present import INTERRUPTED, UNCOVERED, Present, present
+from scenario_ledger.reports.present import INTERRUPTED, UNCOVERED, Present, lacking, present
 from scenario_ledger.wording import code, count
 
 MOST_BYTES = 50_000  # GitHub refuses a comment of more than 65,536 characters
@@ -101,7 +101,7 @@ def _suite(changes: Changes, caps: Caps) -> Iterator[str]:
 
 
 def _concerns(suite: SuiteReport, now: Present) -> Iterator[str]:
-    absent = named(merge_needs(it.waiting_for for it in suite.waiting))
+    absent = named(merge_needs(map(lacking, suite.waiting)))
     for section in now:
         if section.groups:
             cause = f" for {absent}" if section is now.waiting else ""

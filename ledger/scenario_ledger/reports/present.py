@@ -52,7 +52,9 @@ def by_standing(dropped: list[DroppedKey], pending: list[str]) -> list[list[Drop
 def _dropped(scenarios: Iterable[DroppedKey], standing: str = "") -> list[Group]:
     alike: dict[tuple[str, str, str | None], list[DroppedKey]] = defaultdict(list)
     for it in scenarios:
-        alike[standing or f"waiting for {_lacking(it)}", it.reason, it.restore_failed].append(it)
+        alike[standing or f"waiting for {named(lacking(it))}", it.reason, it.restore_failed].append(
+            it
+        )
     groups = []
     for (now, reason, why), members in alike.items():
         notes = (*([f"The last restore failed: {why}"] if why else []), f"Dropped: {reason}")
@@ -61,13 +63,11 @@ def _dropped(scenarios: Iterable[DroppedKey], standing: str = "") -> list[Group]
     return _largest_first(groups)
 
 
-def _lacking(dropped: DroppedKey) -> str:
+def lacking(dropped: DroppedKey) -> Needs:
     """`waiting_for` lists alternatives among the rest, though one of them is enough."""
     needs, lacks = dropped.needs, dropped.waiting_for
     groups = tuple(group for group in needs.any_of if set(group) <= set(lacks.tools))
-    return named(
-        Needs(tuple(it for it in lacks.tools if it in needs.tools), lacks.sub_goals, groups)
-    )
+    return Needs(tuple(it for it in lacks.tools if it in needs.tools), lacks.sub_goals, groups)
 
 
 def _misfits(misfits: Iterable[DatedMisfit]) -> list[Group]:
