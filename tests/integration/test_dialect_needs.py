@@ -354,3 +354,25 @@ def test_a_new_id_that_no_split_of_tau2_lists_is_pointed_out():
     assert sl.rename_key("tasks.json", "2", "listed", tools=["a"]).warnings == []
     (warning,) = sl.rename_key("tasks.json", "1", "new", tools=["a"]).warnings
     assert "split_tasks.json chooses the cases that are run, and does not list `new`" in warning
+
+
+def test_a_case_is_dropped_with_its_last_alternative_and_returns_with_any():
+    cases = [{"id": "k", "some": ["a", "b"], "never": ["c"], "x": {"tool": "d", "min": 0}}]
+    write_json("s.json", cases)
+    Path("scenario-ledger.toml").write_text(
+        '[[suites]]\npath = "s.json"\ncalls = "x"\nany-of = "some"\nforbids = "never"\n'
+    )
+    sl.rebuild(sl.read_settings()[0].suite, tools=[*"abcd"])
+    assert sl.rebuild("s.json", tools=["b"]).dropped == []
+    assert keys(sl.rebuild("s.json", tools=["c"]).dropped) == ["k"]
+    assert keys(sl.rebuild("s.json", tools=["a"]).restored) == ["k"]
+    assert read_json("s.json") == cases
+
+
+@pytest.mark.parametrize(("before", "returns"), [(["q"], True), ([], False)])
+def test_empty_arguments_that_never_fitted_hold_no_case_back(before, returns):
+    turn = {"intermediate_data": {"tool_uses": [{"name": "a", "args": {}}]}}
+    write_json("s.json", {"eval_cases": [{"eval_id": "k", "conversation": [turn]}]})
+    for tools in ([tool("a", *before)], []):
+        sl.rebuild("s.json", tools=tools)
+    assert bool(sl.rebuild("s.json", tools=[tool("a", "query")]).restored) == returns

@@ -40,10 +40,15 @@ class ReturnCheck:
         last = self._state.history.last_live(scenario.key) if now else None
         if last and last.fingerprint == scenario.fingerprint and not last.unedited:
             now = {tool: new for tool, new in now.items() if self._has_changed(tool, last.version)}
-        misfits = _find(self._calls(scenario.content), now) if now else []
+        calls = self._calls(scenario.content) if now else []
+        misfits = _find(calls, now)
         if misfits and last:
             with suppress(NotAScenario):
-                return _except_known(self._state, self._request, misfits, self._while_live(last))
+                known = self._while_live(last)
+                # A `{}` that never fitted says "any arguments", as under ADK's `ignore_args`.
+                unstated = {c[:2] for c in calls if c.arguments == {}} & {m[:2] for m in known}
+                misfits = [misfit for misfit in misfits if misfit[:2] not in unstated]
+                return _except_known(self._state, self._request, misfits, known)
         return misfits
 
     def _while_live(self, last: LastLive) -> list[Misfit]:

@@ -8,7 +8,7 @@ from copy import copy
 from typing import Literal, Self
 
 from scenario_ledger import limits
-from scenario_ledger.model import Call, Json, Layout, Needs, NotAScenario, ValuePath
+from scenario_ledger.model import Call, Json, Layout, NotAScenario, ValuePath
 from scenario_ledger.suites.dialects.needs import (
     Mention,
     Reading,
@@ -77,10 +77,6 @@ class Dialect(ABC):
     def for_referred(self) -> Self:
         """This dialect, for a file that a reference names."""
         return self
-
-    def is_settled(self, needs: Needs) -> bool:
-        """Whether an unchanged case that was recorded with these needs is sure to have no more."""
-        return True
 
     def pinned_cases(self, text: Iterable[str]) -> int:
         """How many of a file's first cases must keep their places, as its text counts on them."""

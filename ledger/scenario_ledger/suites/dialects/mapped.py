@@ -32,6 +32,7 @@ from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.wording import code, flag
 
 _SCHEMA_FIELDS = {"inputSchema", "input_schema", "parameters", "function"}
+_NOTHING: tuple[Json, ...] = (None, [], "")
 # What the name of the field with the calls says of a list, or of `a|b`, in it.
 _ONE_TOOL = re.compile(r"tool[\s_-]?(?:name)?$", re.IGNORECASE)
 _SEVERAL_TOOLS = re.compile("(?:s|list|sequence|chain|order|trajectory)$|s[ _]", re.IGNORECASE)
@@ -99,7 +100,7 @@ class Mapped(Dialect):
     def read(self, case: Json) -> Reading:
         as_key = key_text if self.keys == "required" else optional_key
         key = as_key(self._key.search(case), self._key_field)
-        if self._any_of.search(case) or self._forbids.search(case):
+        if self._any_of.search(case) not in _NOTHING or self._forbids.search(case) not in _NOTHING:
             return reading_of(key, key, self._mentions(traced(case)))
         found = self._calls.search(case)
         if not self._is_either(found) and (names := plain_names(found)) is not None:

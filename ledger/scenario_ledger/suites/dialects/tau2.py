@@ -6,7 +6,7 @@ from typing import Required
 from pydantic import ConfigDict, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
-from scenario_ledger.model import Call, Json, Layout, Needs, ValuePath
+from scenario_ledger.model import Call, Json, Layout, ValuePath
 from scenario_ledger.names import Name
 from scenario_ledger.suites.dialects.base import (
     Dialect,
@@ -71,10 +71,6 @@ class Tau2(Dialect):
 
     def key_at(self, case: Json) -> ValuePath:
         return ("id",)
-
-    def is_settled(self, needs: Needs) -> bool:
-        # Format 1 did not record the tools behind a gateway.
-        return _GATEWAYS.isdisjoint(needs.tools)
 
     def key_file(self, stem: str) -> str:
         return f"split_{stem}.json"

@@ -14,9 +14,7 @@ from scenario_ledger.suites.syntax.base import Found, Recall
 
 def recall_from(records: Iterable[Record], dialect: Dialect) -> Recall:
     """The same bytes read the same way, so only what changed is parsed and checked."""
-    live = [
-        record for record in records if record.state == "live" and dialect.is_settled(record.needs)
-    ]
+    live = [record for record in records if record.state == "live"]
     if dialect.keys != "required":  # only a key that the case states is sure to be its own
         holders = Counter(record.digest for record in live)
         live = [
