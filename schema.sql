@@ -506,11 +506,12 @@ CREATE VIEW dropped_keys AS
 
 CREATE VIEW pending_restores AS
     -- Dropped keys with no need missing: what the next rebuild tries to restore.
-    SELECT s.suite, s.key, s.name, s.number,
-           CASE s.kind WHEN 'restore_failed' THEN s.reason END AS restore_failed
-    FROM scenarios AS s
-    WHERE s.state = 'dropped' AND NOT EXISTS (
-        SELECT 1 FROM scenario_needs WHERE key = s.key AND suite = s.suite AND is_missing);
+    SELECT d.suite, d.key, d.name, d.number, d.restore_failed
+    FROM dropped_keys AS d
+    WHERE NOT EXISTS (
+        SELECT 1 FROM scenario_needs
+        WHERE key = d.key AND suite = d.suite AND is_missing
+          AND d.version > 0);  -- always true; it keeps SQLite from asking this of live keys too
 
 CREATE VIEW retired_names AS
     -- Keys that no new scenario may take, with the drop or removal that retired each.
