@@ -163,11 +163,13 @@ def tool_name(value: Json) -> str:
     return str(value)
 
 
-def items(holder: Json, at: ValuePath, *spellings: str) -> Iterator[tuple[Json, ValuePath]]:
+def items(holder: Json, at: ValuePath, *spellings: str) -> Sequence[tuple[Json, ValuePath]]:
     """Each item of the list in a field, with its path."""
-    found, at = field(holder, at, *spellings)
-    for index, item in enumerate(found if isinstance(found, list) else ()):
-        yield item, (*at, index)
+    for name in spellings if isinstance(holder, dict) else ():
+        if (found := holder.get(name)) is not None:
+            listed = found if isinstance(found, list) else ()
+            return [(item, (*at, name, index)) for index, item in enumerate(listed)]
+    return ()
 
 
 def field(holder: Json, at: ValuePath, *spellings: str) -> tuple[Json, ValuePath]:
