@@ -4,32 +4,8 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from scenario_ledger.model import CapabilityKind, Gate, Kind, Link, Proof, Rename, State
-from scenario_ledger.store.connection import Store
+from scenario_ledger.model import CapabilityKind, Link, Rename, State
 from scenario_ledger.store.reader import SuiteReader
-
-ARRIVALS = ("added", "returned")
-
-
-class PastEntry(NamedTuple):
-    """A row of `entries`. `content` is a digest, and `moment` is the `seq` of its version."""
-
-    seq: int
-    suite: str
-    version: int
-    key: str
-    kind: Kind
-    state: State
-    name: str
-    needs: str
-    missing: str | None
-    reason: str | None
-    agent_version: str | None
-    proof: Proof | None
-    gate: Gate | None
-    fingerprint: str
-    content: str
-    moment: int
 
 
 class Presence(NamedTuple):
@@ -57,17 +33,6 @@ class KeyInOtherSuite(NamedTuple):
     key: str
     state: State
     digests: list[str | None]
-
-
-def past_entries(store: Store, suites: Collection[str]) -> list[PastEntry]:
-    """Every entry of these suites, oldest first."""
-    query = f"""
-        SELECT {", ".join(f"e.{name}" for name in PastEntry._fields[:-1])}, v.seq
-        FROM entries AS e CROSS JOIN versions AS v ON v.suite = e.suite AND v.version = e.version
-        WHERE +e.suite IN (SELECT value FROM json_each(?)) ORDER BY e.seq"""
-    with store.translating_errors():
-        rows = store.connection.execute(query, [json.dumps(list(suites))])
-        return list(map(PastEntry._make, rows))
 
 
 def presence(reader: SuiteReader) -> dict[tuple[CapabilityKind, str], Presence]:
