@@ -509,9 +509,9 @@ CREATE VIEW pending_restores AS
     SELECT d.suite, d.key, d.name, d.number, d.restore_failed
     FROM dropped_keys AS d
     WHERE NOT EXISTS (
+        -- The test of `d.version` always holds. It keeps SQLite from asking this of live keys too.
         SELECT 1 FROM scenario_needs
-        WHERE key = d.key AND suite = d.suite AND is_missing
-          AND d.version > 0);  -- always true; it keeps SQLite from asking this of live keys too
+        WHERE key = d.key AND suite = d.suite AND is_missing AND d.version > 0);
 
 CREATE VIEW retired_names AS
     -- Keys that no new scenario may take, with the drop or removal that retired each.
