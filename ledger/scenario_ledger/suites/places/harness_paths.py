@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import DISK, Tree
-from scenario_ledger.suites.scenario_folder.reading import refuse_link
+from scenario_ledger.suites.scenario_folder.disk import refuse_link
 
 _FIRST_ARRANGEMENT = ("contract.json", "sub_goals.json", "scenarios.json")
 

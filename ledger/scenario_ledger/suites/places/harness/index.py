@@ -1,19 +1,21 @@
 """scenarios.json, which the platform reads first and which must follow the folders."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from scenario_ledger.files.input_errors import reading
 from scenario_ledger.model import Content, Json, NotAScenario, Record, Scenario
-from scenario_ledger.suites.scenario_folder import CODE_FIELDS
+from scenario_ledger.suites.scenario_folder import CODE_FIELDS, DOCUMENT, folder_name
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.json_list import Item, JsonList, render_like
 from scenario_ledger.suites.syntax.placement import item_in, noting, placement_of, read_placement
+from scenario_ledger.wording import listed
 
 
 class Index:
     def __init__(self, path: Path, text: str) -> None:
+        self._path = path
         self._items: dict[str, Item] = {}
         self._names: dict[str, str] = {}  # each listed folder, with its scenario's name
         with reading(path):
@@ -45,18 +47,26 @@ class Index:
             if folder not in folders and recorded.isdisjoint((folder, name))
         ]
 
-    def extra_fields(
-        self, by_folder: Mapping[str, Scenario], records: Mapping[str, Record]
-    ) -> list[str]:
-        """The fields that an entry has and its scenario lacks."""
+    def warnings(self, found: Iterable[Scenario], records: Mapping[str, Record]) -> Iterator[str]:
+        """Warn of entries and fields that only the index has."""
+        by_folder = {folder_name(scenario.content): scenario for scenario in found}
+        if strays := self.strays(by_folder, records):
+            yield (
+                f"{self._path} lists {listed(strays)}, with no folder and no record in the ledger. "
+                "The next write of the index leaves them out."
+            )
         fields: set[str] = set()
         for folder, scenario in by_folder.items():
             item, record = self._items.get(folder), records.get(scenario.key)
             # An edit may have just taken the field out of the scenario.
             if item and (record is None or record.fingerprint == scenario.fingerprint):
-                listed = _without_code(json.loads(item.text))
-                fields |= listed.keys() - _entry(folder, scenario.content).keys()
-        return sorted(fields)
+                entry = _without_code(json.loads(item.text))
+                fields |= entry.keys() - _entry(folder, scenario.content).keys()
+        if fields:
+            yield (
+                f"{self._path} has {listed(sorted(fields))} where {DOCUMENT} does not. Writing "
+                f"the index leaves that out; to keep a field, put it in {DOCUMENT}."
+            )
 
     def text_for(self, contents: dict[str, Content]) -> str:
         """The index of these folders. An entry that is still right keeps its bytes."""

@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import unicodedata
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
@@ -15,7 +16,7 @@ from scenario_ledger.repository import git
 from scenario_ledger.suites.dialects.scenarios import HARNESS
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
 from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite
-from scenario_ledger.suites.scenario_folder.reading import FolderOnDisk, read_folder, walk
+from scenario_ledger.suites.scenario_folder.disk import FolderOnDisk, read_folder, walk
 from scenario_ledger.suites.scenario_folder.stored import BYTECODE, DOCUMENT, files_of, is_hidden
 
 
@@ -26,17 +27,21 @@ class Snapshot(NamedTuple):
     remnants: dict[str, list[str]]
 
 
+def folded(name: str) -> str:
+    """On some file systems, names that differ only in case or accents are one folder."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 class SnapshotTaker:
     """Git is asked only if there is a dot-file, and then once for the whole suite."""
 
     def __init__(self, paths: HarnessPaths, tree: Tree, stored: StoredSuite) -> None:
+        self.paths, self.tree, self.stored = paths, tree, stored
         self._root, self._index_file = paths.scenarios, paths.index_file
-        self._tree = tree
-        self._stored = stored
         self._dot_files: dict[str, set[str]] = {}
 
     def take(self) -> Snapshot:
-        root, tree = self._root, self._tree
+        root, tree = self._root, self.tree
         with reading(root):
             names = [
                 name
@@ -52,7 +57,7 @@ class SnapshotTaker:
 
     def _read(self, name: str) -> FolderOnDisk:
         path = self._root / name
-        folder = read_folder(path, self._tree, self._dot_files.get(name, ()))
+        folder = read_folder(path, self.tree, self._dot_files.get(name, ()))
         if folder.local and name not in self._dot_files:
             self._dot_files[name] = self._tracked[name] | self._already_stored(name, folder.content)
             if self._dot_files[name]:
@@ -62,10 +67,10 @@ class SnapshotTaker:
     @cached_property
     def _tracked(self) -> dict[str, set[str]]:
         """The dot-files that git tracks, by folder. Any other tree holds only tracked files."""
-        if self._tree is DISK:
+        if self.tree is DISK:
             paths = os.fsdecode(git(self._root, "ls-files", "-z") or b"").split("\0")
         else:
-            paths = [path for path, _ in walk(self._tree, self._root)]
+            paths = [path for path, _ in walk(self.tree, self._root)]
         tracked = defaultdict(set)
         for path in filter(is_hidden, paths):
             name, _, inside = path.partition("/")
@@ -75,13 +80,13 @@ class SnapshotTaker:
     def _already_stored(self, name: str, content: Content) -> set[str]:
         """A restored dot-file is untracked until someone adds it, but the ledger has its bytes."""
         with suppress(*UNREADABLE):
-            if record := self._stored.records.get(HARNESS.read(json.loads(content.text)).key):
+            if record := self.stored.records.get(HARNESS.read(json.loads(content.text)).key):
                 return {
                     path
-                    for path, data in files_of(self._stored.content(record)).items()
+                    for path, data in files_of(self.stored.content(record)).items()
                     if is_hidden(path)
-                    and self._tree.is_file(file := self._root / name / path)
-                    and self._tree.read(file) == data
+                    and self.tree.is_file(file := self._root / name / path)
+                    and self.tree.read(file) == data
                 }
         return set()
 
@@ -89,8 +94,8 @@ class SnapshotTaker:
         visible = {
             name: self._visible_files(name)
             for name in names
-            if not self._tree.is_link(self._root / name)
-            and self._tree.mode(self._root / name / DOCUMENT) is None
+            if not self.tree.is_link(self._root / name)
+            and self.tree.mode(self._root / name / DOCUMENT) is None
         }
         ignored = self._ignored(
             [
@@ -109,15 +114,15 @@ class SnapshotTaker:
         ]
 
     def _visible_files(self, name: str) -> list[str]:
-        found = walk(self._tree, self._root / name, lambda folder: not is_hidden(folder))
+        found = walk(self.tree, self._root / name, lambda folder: not is_hidden(folder))
         return [path for path, status in found if not (is_hidden(path) or stat.S_ISDIR(status))]
 
     def _ignored(self, paths: list[str]) -> set[str]:
-        if not paths or self._tree is not DISK:
+        if not paths or self.tree is not DISK:
             return set()
         asked = os.fsencode("".join(f"./{path}\0" for path in paths))
         answer = git(self._root, "check-ignore", "-z", "--stdin", stdin=asked) or b""
         return {path.removeprefix("./") for path in os.fsdecode(answer).split("\0")}
 
     def _top_of(self, name: str) -> list[str]:
-        return [path for path in self._tree.names(self._root / name) if path != BYTECODE]
+        return [path for path in self.tree.names(self._root / name) if path != BYTECODE]

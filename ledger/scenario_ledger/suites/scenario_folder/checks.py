@@ -9,13 +9,9 @@ from collections.abc import Callable, Iterable, Mapping
 
 from scenario_ledger.files.reading import BOM
 from scenario_ledger.model import Json
-from scenario_ledger.suites.scenario_folder.stored import CHECKS, Folder, Member, is_storable
+from scenario_ledger.suites.scenario_folder.stored import CHECKS, Folder, check_path, is_storable
 
 _MAIN_GUARD = re.compile(r"""^if __name__ *== *["']__main__["'] *:""", re.MULTILINE)
-
-
-def check_path(sub_goal: str) -> str:
-    return f"{CHECKS}/{sub_goal}.py"
 
 
 def refresh_checks(
@@ -31,29 +27,29 @@ def refresh_checks(
         if name not in catalogue or "/" in name or not is_storable(path):
             continue
         source = _plain(str(catalogue[name].get("check") or "")).rstrip()
-        if path not in folder.members:
+        if path not in folder.entries:
             if source:
                 folder.put(path, source + (trailer_among([folder]) or usual_trailer() or "\n"))
-        elif folder.members[path].data() is not None:
-            text = folder.members[path].decoded() or ""
+        elif folder.entries[path].data is not None:
+            text = folder.entries[path].text or ""
             if source and not _matches(_plain(text), source):
                 folder.put(path, _saved_like(text, source + (_trailer(_plain(text)) or "\n")))
                 outdated.append(path)
             elif not source and _is_judged(catalogue[name], catalogue, _plain(text)):
-                del folder.members[path]
+                del folder.entries[path]
                 outdated.append(path)
     return outdated
 
 
 def trailer_among(folders: Iterable[Folder]) -> str:
     """The trailer of the first check that has one."""
-    checks: Iterable[Member] = (
-        member
+    checks = (
+        entry
         for folder in folders
-        for path, member in folder.members.items()
+        for path, entry in folder.entries.items()
         if path.startswith(f"{CHECKS}/") and path.endswith(".py")
     )
-    return next(filter(None, (_trailer(_plain(check.decoded() or "")) for check in checks)), "")
+    return next(filter(None, (_trailer(_plain(check.text or "")) for check in checks)), "")
 
 
 def _matches(text: str, source: str) -> bool:

@@ -37,7 +37,7 @@ class LocalFileStash:
     ) -> dict[str, Scenario]:
         """Each key whose files can stop waiting, with the scenario that gets them.
 
-        A renamed key is recorded as removed, perhaps in another clone, and its name lives on.
+        After a key was renamed, perhaps in another clone, the scenario is found by its name.
         """
         due = {}
         keys = {**records, **scenarios} if self._tree.is_folder(self._waiting) else {}
