@@ -16,7 +16,7 @@ from typing import NamedTuple
 import yaml
 
 import scenario_ledger as sl
-from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
+from scenario_ledger.suites.places.stored import NOTHING_STORED
 from scenario_ledger.suites.suite import open_place
 from support import scenario, write_harness
 
@@ -207,7 +207,7 @@ class Kind:
         """By name, the key that each case gets on first sight. Call it right after `write`."""
         if self.has_keys:
             return {case.name: case.name for case in cases}
-        found = open_place(self.suite(root), NOTHING_RECALLED).scenarios
+        found = open_place(self.suite(root), NOTHING_STORED).scenarios
         return dict(zip((case.name for case in cases), found, strict=True))
 
 

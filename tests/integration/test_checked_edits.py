@@ -250,3 +250,37 @@ def test_a_name_that_is_also_prose_is_not_renamed(text, calls):
     with fails("cannot_rename", "also prose or part of a prompt"):
         sl.rename_tool(suite, "search", "find", tools=["find"])
     assert PATH.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("old", "rest", "is_listed"),
+    [
+        ("get_deal", "  # get_deal is slow\n", True),
+        ("get_deal", "  # get_deals is slow\n", False),
+        ("search", "  ask: Please search for it\n", False),
+        ("search", "  ask: Use `search` for it\n", True),
+        ("search", "  check: search(q=1) was called\n", True),
+        ("search", "  mocks: {search: []}\n", True),
+    ],
+)
+def test_a_case_that_still_has_an_old_tool_name_is_listed(old, rest, is_listed):
+    suite = write(f"- id: a\n  tools: [{old}]\n{rest}")
+    sl.rebuild(suite, tools=[old])
+    warnings = sl.rename_tool(suite, old, "new", tools=["new"]).warnings
+    assert [f"still name `{old}` there: `a`" in text for text in warnings] == [True] * is_listed
+    assert PATH.read_text().endswith("[new]\n" + rest)
+
+
+def test_an_old_name_outside_the_cases_is_listed():
+    suite = write("system: Call get_deal.\ntests:\n- {id: a, tools: [get_deal]}\n", cases="tests")
+    sl.rebuild(suite, tools=["get_deal"])
+    (warning,) = sl.rename_tool(suite, "get_deal", "deal", tools=["deal"]).warnings
+    assert warning.startswith("s.yaml still has `get_deal` outside its cases")
+
+
+def test_an_old_argument_name_is_listed_unless_it_is_another_tools():
+    calls = "calls: [{name: get, arguments: {o_id: 1}}, {name: del, arguments: {o_id: 1}}]"
+    suite = write(f"- {{id: a, {calls}}}\n- {{id: b, check: o_id == 1, {calls}}}\n", calls="calls")
+    sl.rebuild(suite, tools=["get", "del"])
+    (warning,) = sl.rename_argument(suite, "get", "o_id", "order", tools=["get", "del"]).warnings
+    assert "1 scenario may still name `o_id` there: `b`. Mend those that mean the arg" in warning

@@ -1,9 +1,11 @@
 """Every syntax, dialect and place, however it was saved: drop, restore, edit, kill and rename."""
 
+import gc
 import json
 import os
 import signal
 import sys
+import weakref
 from itertools import permutations
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import pytest
 import scenario_ledger as sl
 from reliability.processes import Child, die
 from scenario_ledger.files.tree import File, HeldTree
-from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
+from scenario_ledger.suites.places.stored import NOTHING_STORED
 from scenario_ledger.suites.suite import open_place
 from suite_kinds import KINDS, Case
 from support import keys, scenario, snapshot, write_harness
@@ -269,12 +271,14 @@ def test_a_kill_between_files_loses_nothing(kind):
 
 def rendered(place, change):
     scenarios = [place.fit(change(s.content), {}, s.key) for s in place.scenarios.values()]
-    return {str(path): file.data for path, file in place.render(scenarios).items()}, scenarios
+    return {
+        str(path): file.data for path, file in place.editor.render(scenarios).items()
+    }, scenarios
 
 
 @every_kind
 def test_a_rename_changes_only_the_bytes_of_the_name(kind):
-    place = open_place(kind.write(PLAIN), NOTHING_RECALLED)
+    place = open_place(kind.write(PLAIN), NOTHING_STORED)
     before, _ = rendered(place, lambda content: content)
     assert before.items() <= kind.snapshot().items()
 
@@ -290,7 +294,7 @@ def test_a_rename_changes_only_the_bytes_of_the_name(kind):
 @pytest.mark.parametrize("kind", [k for k in KINDS if k.has_arguments], ids=lambda kind: kind.name)
 def test_arguments_are_renamed_and_added(kind):
     cases = [case._replace(arguments={"order_no": 7}) for case in PLAIN]
-    place = open_place(kind.write(cases), NOTHING_RECALLED)
+    place = open_place(kind.write(cases), NOTHING_STORED)
     before, _ = rendered(place, lambda content: content)
 
     def rename(content):
@@ -303,7 +307,7 @@ def test_arguments_are_renamed_and_added(kind):
 
     added, _ = rendered(place, lambda c: place.rename_tools(c, {"tool_b": "d"}, {"how": "no"}))
     held = {Path(path): File(data) for path, data in (kind.snapshot() | added).items()}
-    again = open_place(kind.suite(), NOTHING_RECALLED, HeldTree(held))
+    again = open_place(kind.suite(), NOTHING_STORED, HeldTree(held))
     calls = [call for s in again.scenarios.values() for call in again.calls(s.content)]
     given = [call.arguments for call in calls if call.tool == "d" and call.arguments]
     assert given == [{"order_no": 7, "how": "no"}]
@@ -311,10 +315,22 @@ def test_arguments_are_renamed_and_added(kind):
 
 @every_kind
 def test_a_key_is_renamed(kind):
-    place = open_place(kind.write(PLAIN), NOTHING_RECALLED)
+    place = open_place(kind.write(PLAIN), NOTHING_STORED)
     first, *others = place.scenarios.values()
     renamed = place.fit(place.rename_key(first.content, "fresh"), {})
     assert (renamed.key, renamed.needs) == ("fresh", first.needs)
-    place.write([renamed, *others])
-    found = open_place(kind.suite(), NOTHING_RECALLED).scenarios
+    place.editor.write([renamed, *others])
+    found = open_place(kind.suite(), NOTHING_STORED).scenarios
     assert set(found) == {"fresh" if kind.has_keys else first.key, *keys(others)}
+
+
+@every_kind
+def test_a_place_is_freed_with_no_cycle_collector(kind):
+    """The command turns the collector off, and adopt opens a place for every commit."""
+    suite = kind.write(PLAIN)
+    gc.disable()
+    try:
+        place = weakref.ref(open_place(suite, NOTHING_STORED))
+        assert place() is None
+    finally:
+        gc.enable()

@@ -9,14 +9,14 @@ import pytest
 import yaml
 
 import scenario_ledger as sl
-from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
+from scenario_ledger.suites.places.stored import NOTHING_STORED
 from scenario_ledger.suites.suite import open_place
 from support import fails, keys, read_json, tool, write_json
 
 
 def opened(text, name="s.yaml", **mapping):
     Path(name).write_text(text if isinstance(text, str) else json.dumps(text))
-    return open_place(sl.Suite(name, **mapping), NOTHING_RECALLED)
+    return open_place(sl.Suite(name, **mapping), NOTHING_STORED)
 
 
 def only(place):
@@ -25,7 +25,7 @@ def only(place):
 
 
 def text_with(place, *contents):
-    (file,) = place.render([place.fit(content, {}) for content in contents]).values()
+    (file,) = place.editor.render([place.fit(content, {}) for content in contents]).values()
     return file.data.decode()
 
 
@@ -92,7 +92,7 @@ def test_default_asserts_may_be_in_a_file_of_their_own():
     place = opened("defaultTest: file://usual.yaml\ntests: [{description: a}]")
     assert only(place).needs.tools == ("login",)
     with fails("cannot_rename", "by hand"):
-        place.rename_shared_tools({"login": "sso"}, {})
+        place.editor.rename_shared_tools({"login": "sso"}, {})
 
 
 def test_a_name_around_the_cases_is_renamed_there_or_not_at_all():
@@ -100,8 +100,8 @@ def test_a_name_around_the_cases_is_renamed_there_or_not_at_all():
     contents = [scenario.content for scenario in place.scenarios.values()]
     with fails("cannot_rename", "text around the cases"):
         place.rename_tools(contents[0], {"login": "sso"}, {})
-    assert not place.rename_shared_tools({"other": "sso"}, {})
-    assert place.rename_shared_tools({"login": "sso"}, {})
+    assert not place.editor.rename_shared_tools({"other": "sso"}, {})
+    assert place.editor.rename_shared_tools({"login": "sso"}, {})
     assert place.rename_tools(contents[0], {"login": "sso"}, {}) is contents[0]
     assert place.fit(contents[0], {}).needs.tools == ("sso",)
     assert text_with(place, *contents) == CONFIG.replace("login", "sso")
@@ -437,7 +437,7 @@ ROWS = (
 
 def test_a_spreadsheets_cells_hold_names_in_several_ways():
     Path("s.csv").write_bytes(ROWS.encode())
-    place = open_place(sl.Suite("s.csv", calls="tools"), NOTHING_RECALLED)
+    place = open_place(sl.Suite("s.csv", calls="tools"), NOTHING_STORED)
     assert [s.needs.tools for s in place.scenarios.values()] == [("a", "b"), ("b", "c"), ("a",)]
     contents = (place.rename_tools(s.content, {"a": "z"}, {}) for s in place.scenarios.values())
     assert text_with(place, *contents) == ROWS.replace("a", "z")

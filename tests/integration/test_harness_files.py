@@ -12,7 +12,7 @@ import pytest
 import scenario_ledger as sl
 from reliability.processes import command, die, drop_privileges, succeed, watch_steps
 from scenario_ledger.files.tree import File, HeldTree
-from scenario_ledger.suites.places.recalled import Recalled
+from scenario_ledger.suites.places.stored import StoredSuite
 from scenario_ledger.suites.suite import open_place
 from support import (
     LEDGER,
@@ -147,9 +147,11 @@ class TestDotFiles:
         put(SMALL / ".config" / "shared.ini", "tracked")
         files = {path: File(path.read_bytes()) for path in ROOT.rglob("*") if path.is_file()}
         shutil.rmtree(ROOT)
-        place = open_place(sl.Suite(ROOT), Recalled(None, {}, None, lambda _: ()), HeldTree(files))
+        place = open_place(
+            sl.Suite(ROOT), StoredSuite(None, {}, None, lambda _: ()), HeldTree(files)
+        )
         del files[ROOT / "contract.json"], files[ROOT / "sub_goals.json"]
-        assert place.render(list(place.scenarios.values())) == files
+        assert place.editor.render(list(place.scenarios.values())) == files
 
 
 @pytest.mark.parametrize("step", ["drop", "restore"])

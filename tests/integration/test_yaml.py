@@ -12,7 +12,7 @@ import yaml
 
 import scenario_ledger as sl
 from scenario_ledger.files.tree import File, HeldTree
-from scenario_ledger.suites.places.recalled import NOTHING_RECALLED
+from scenario_ledger.suites.places.stored import NOTHING_STORED
 from scenario_ledger.suites.suite import open_place
 from support import fails, keys, snapshot
 
@@ -83,7 +83,7 @@ def some_file(chance):
 
 def held(text, path):
     suite = sl.Suite(PATH, cases=".".join(path), key="id", calls="tools")
-    return open_place(suite, NOTHING_RECALLED, HeldTree({PATH: File(text.encode())}))
+    return open_place(suite, NOTHING_STORED, HeldTree({PATH: File(text.encode())}))
 
 
 def loaded(text, path):
@@ -110,7 +110,7 @@ def test_in_any_style_the_remaining_cases_load_equal_and_all_come_back(seed, pyt
                 away[key] = live.pop(key).content
             else:
                 live[key] = place.fit(away[key], {}, key)
-            text = place.render([live[k] for k in order if k in live])[PATH].data.decode()
+            text = place.editor.render([live[k] for k in order if k in live])[PATH].data.decode()
             assert loaded(text, path) == ([c for c in cases if c["id"] in live], rest), original
             assert text.count("# A section\n\n") >= original.count("# A section\n\n"), original
         assert text == original
@@ -264,9 +264,9 @@ def test_unreadable_yaml_names_its_line(text, message):
 
 
 def renamed(text, rename):
-    place = open_place(write(text), NOTHING_RECALLED)
+    place = open_place(write(text), NOTHING_STORED)
     contents = [rename(place, scenario.content) for scenario in place.scenarios.values()]
-    return place.render([place.fit(content, {}) for content in contents])[PATH].data.decode()
+    return place.editor.render([place.fit(content, {}) for content in contents])[PATH].data.decode()
 
 
 def test_a_name_under_an_anchor_is_renamed_once_for_all_its_users():

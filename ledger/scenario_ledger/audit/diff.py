@@ -8,7 +8,7 @@ from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import PastRecord, SuiteReader
 from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, version_number
-from scenario_ledger.suites.places.recalled import document_of
+from scenario_ledger.suites.places.stored import document_of
 from scenario_ledger.suites.scenario_folder import authored_files
 
 

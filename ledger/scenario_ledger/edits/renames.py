@@ -56,7 +56,7 @@ def rename_tool(
             _refuse_misspelt(state.tools, old, new)
         if not extra and all(_takes_the_same(state, *pair) for pair in names.items()):
             request = replace(request, still_fitting=_unedited(inputs))
-        inputs.warnings.extend(about_leftovers(state, inputs.cases, request, names))
+        inputs.warnings.extend(about_leftovers(inputs, request))
         return _unless_repeated(inputs, request, changed=changed)
 
     return rebuild_with(suite, options, request)
@@ -82,6 +82,7 @@ def rename_argument(
                 f"No scenario of {code(inputs.reader.suite)} passes {code(old)} to {code(tool)}."
                 + ("" if tool in known else did_you_mean(tool, known))
             )
+        inputs.warnings.extend(about_leftovers(inputs, request))
         return _unless_repeated(inputs, request, changed=changed)
 
     return rebuild_with(suite, options, request)
@@ -111,7 +112,8 @@ def _rewritten(
         try:
             content = edit(one.content)
         except Refused as error:
-            raise Refused(error.code, f"Scenario {code(one.key)}: {error.message}") from error
+            cause = f"Scenario {code(one.key)}: {error.cause}"
+            raise Refused(error.code, cause, error.advice) from error
         if content == one.content and not shared:
             return None
         result = place.fit(content, {}, one.key)  # with no sub-goals, its checks are left alone

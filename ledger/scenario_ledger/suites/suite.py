@@ -14,7 +14,7 @@ from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.files.members import members_of
 from scenario_ledger.suites.places.files.place import FilesPlace
 from scenario_ledger.suites.places.memory import MemoryPlace, MemorySuite
-from scenario_ledger.suites.places.recalled import NOTHING_RECALLED, Recalled
+from scenario_ledger.suites.places.stored import NOTHING_STORED, StoredSuite
 
 MAPPING_FIELDS = ("cases", "key", "calls", "any_of", "forbids")
 
@@ -45,14 +45,14 @@ def as_suite(suite: AnySuite) -> Suite | MemorySuite:
     return suite if isinstance(suite, Suite | MemorySuite) else Suite(suite)
 
 
-def open_place(suite: Suite | MemorySuite, recalled: Recalled, tree: Tree = DISK) -> Place:
-    was_harness = bool(recalled.layout and recalled.layout.format == "harness")
+def open_place(suite: Suite | MemorySuite, stored: StoredSuite, tree: Tree = DISK) -> Place:
+    was_harness = bool(stored.layout and stored.layout.format == "harness")
     if was_harness:
-        recalled = recalled._replace(layout=None)  # a folder shows what it is
-    chosen = _chosen_layout(suite, recalled.layout)
+        stored = stored._replace(layout=None)  # a folder shows what it is
+    chosen = _chosen_layout(suite, stored.layout)
     if isinstance(suite, MemorySuite):
-        return MemoryPlace(suite, chosen, recalled)
-    path, layout = Path(suite.path), chosen or recalled.layout
+        return MemoryPlace(suite, chosen, stored)
+    path, layout = Path(suite.path), chosen or stored.layout
     with reading(path):
         is_folder = tree.is_folder(path)
     if is_folder and (
@@ -60,10 +60,10 @@ def open_place(suite: Suite | MemorySuite, recalled: Recalled, tree: Tree = DISK
     ):
         from scenario_ledger.suites.places.harness.place import HarnessPlace
 
-        return HarnessPlace(path, recalled, tree)
-    if is_folder and not (recalled.layout or was_harness) and _has_scenario_folders(path, tree):
+        return HarnessPlace(path, stored, tree)
+    if is_folder and not (stored.layout or was_harness) and _has_scenario_folders(path, tree):
         raise bad_input(path, "a harness folder can only be read in the `harness` format.")
-    return FilesPlace(path, chosen, recalled, tree)
+    return FilesPlace(path, chosen, stored, tree)
 
 
 def is_harness(folder: str | os.PathLike[str], tree: Tree = DISK) -> bool:
@@ -94,7 +94,7 @@ def is_part_of(
         return True
     if layout and (layout.format == "promptfoo" or layout.cases == "tests"):  # it may refer to it
         with suppress(LedgerError):
-            files = FilesPlace(path, layout, NOTHING_RECALLED, DISK).files()
+            files = FilesPlace(path, layout, NOTHING_STORED, DISK).files()
             return str(file) in map(os.path.realpath, files)
     return False
 

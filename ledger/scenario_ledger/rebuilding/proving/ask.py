@@ -28,7 +28,7 @@ from scenario_ledger.rebuilding.proving.prover import (
     ProverFunction,
     timed_out,
 )
-from scenario_ledger.suites.places.recalled import document_of
+from scenario_ledger.suites.places.stored import document_of
 from scenario_ledger.suites.scenario_folder import files_of, write_folder
 from scenario_ledger.tools.live.masking import hide_secrets
 from scenario_ledger.wording import code

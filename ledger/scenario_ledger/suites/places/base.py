@@ -30,8 +30,19 @@ from scenario_ledger.suites.syntax.values import changed_at
 from scenario_ledger.wording import code, listed
 
 
+def edited_meanwhile(suite: object) -> CannotRun:
+    return CannotRun(
+        "suite_changed",
+        f"{suite} was edited while the rebuild ran, and is left as it now is.",
+        "Run the rebuild again.",
+    )
+
+
 class SuiteEditor(ABC):
-    """Changes a suite. The scenarios that it takes were read from it, or came through `fit`."""
+    """Changes a suite. The scenarios that it takes were read from it, or came through `fit`.
+
+    An editor holds no reference to its place: the command runs with no cycle collector.
+    """
 
     @abstractmethod
     def write(self, scenarios: Sequence[Scenario]) -> None:
@@ -63,6 +74,10 @@ class SuiteEditor(ABC):
 
     def rename_shared_argument(self, tool: str, old: str, new: str) -> bool:
         return self._rename_shared(renaming.of_argument(tool, old, new))
+
+    def text_around_cases(self) -> Iterator[tuple[Path, str]]:
+        """Each file's text without its cases, after any rename there."""
+        return iter(())
 
     def _rename_shared(self, rename: renaming.Renamer) -> bool:
         return False
@@ -249,14 +264,7 @@ class Place(CaseReader, ABC):
 
     def require_unchanged(self) -> None:
         if not self.is_unchanged():
-            raise self.edited_meanwhile()
-
-    def edited_meanwhile(self) -> CannotRun:
-        return CannotRun(
-            "suite_changed",
-            f"{self.label} was edited while the rebuild ran, and is left as it now is.",
-            "Run the rebuild again.",
-        )
+            raise edited_meanwhile(self.label)
 
     def _renamed(self, content: Content, rename: renaming.Renamer) -> Content:
         with as_not_a_scenario():

@@ -4,6 +4,7 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from scenario_ledger.files.writing import (
 )
 from scenario_ledger.model import Call, Content, Json, Scenario
 from scenario_ledger.suites.dialects.base import Dialect
-from scenario_ledger.suites.places.base import Place, SuiteEditor
+from scenario_ledger.suites.places.base import SuiteEditor, edited_meanwhile
 from scenario_ledger.suites.places.files.finding import Finder
 from scenario_ledger.suites.places.files.suite_file import SuiteFile, is_as_read
 from scenario_ledger.suites.renaming import Renamer, cannot_rename
@@ -38,16 +39,18 @@ class _Change(NamedTuple):
 
 
 class FilesEditor(SuiteEditor):
-    def __init__(self, place: Place, files: Mapping[str, SuiteFile], finder: Finder) -> None:
-        self._place = place
+    def __init__(
+        self, found: Mapping[str, Scenario], files: Mapping[str, SuiteFile], finder: Finder
+    ) -> None:
+        self._found = found
         self._files = files
         self._finder = finder
         self._checked: dict[SuiteFile, Sequence[Content]] = {}
 
     def write(self, scenarios: Sequence[Scenario]) -> None:
         changes = list(self._changes(scenarios))
-        if len(changes) > 1:
-            self._place.require_unchanged()
+        if len(changes) > 1 and not self._finder.is_unchanged(self._files.values()):
+            raise edited_meanwhile(self._finder.path_of(""))
         for change in changes:
             path, before = change.path, partial(self._before_replacing, change)
             with writing(path):
@@ -74,15 +77,15 @@ class FilesEditor(SuiteEditor):
             self._require_free(file, staying)
         list(self._changes(staying.values()))  # so a refusal comes before anything is recorded
         # The rules warn of a suite that is emptied wholly.
+        effect = self._finder.dialect and self._finder.dialect.if_empty
         emptied = [
             file
-            for file in (self._files.values() if staying and self._place.dialect.if_empty else ())
+            for file in (self._files.values() if staying and effect else ())
             if file.is_list and file.keys and not (file.referrer or file.references)
             if not any(key in staying for key in file.keys)
         ]
         filled = _by_file(staying.values()) if emptied else {}
         if paths := [str(file.path) for file in emptied if file.name not in filled]:
-            effect = self._place.dialect.if_empty
             yield f"This leaves {listed(paths)} with no scenarios, and {effect}."
 
     def leftovers(self) -> list[Path]:
@@ -93,6 +96,13 @@ class FilesEditor(SuiteEditor):
         folders.add(Path(os.path.realpath(self._finder.members.base)))
         pattern = temporary_for(Path("*")).name
         return sorted(path for folder in folders for path in folder.glob(pattern))
+
+    def text_around_cases(self) -> Iterator[tuple[Path, str]]:
+        for file in self._files.values():
+            if not file.is_whole:
+                # Without the cases, an alias may lack its anchor.
+                with suppress(ValueError):
+                    yield file.path, "".join(file.pieces([]))
 
     def _rename_shared(self, rename: Renamer) -> bool:
         """Give each config the edit to make in the text around its cases, such as `defaultTest`."""
@@ -116,7 +126,7 @@ class FilesEditor(SuiteEditor):
         return is_changed
 
     def _as_read(self, file: SuiteFile) -> list[Content]:
-        return [self._place.scenarios[key].content for key in file.keys]
+        return [self._found[key].content for key in file.keys]
 
     def _changes(self, scenarios: Collection[Scenario]) -> Iterator[_Change]:
         """New and changed files come before those that go."""
@@ -182,7 +192,7 @@ class FilesEditor(SuiteEditor):
         if change.mode is not None:
             temporary_for(change.path).chmod(change.mode)
         if not is_as_read(change.path, change.file):
-            raise self._place.edited_meanwhile()
+            raise edited_meanwhile(self._finder.path_of(""))
 
 
 def _by_file(scenarios: Iterable[Scenario]) -> dict[str, list[Content]]:

@@ -1,21 +1,26 @@
 """Finding a suite's files, and passing over those that hold no cases."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input, reading
-from scenario_ledger.files.tree import PLAIN_FILE, Tree
+from scenario_ledger.files.tree import DISK, PLAIN_FILE, Tree
 from scenario_ledger.keys import derive_key
 from scenario_ledger.model import Content, Json, Layout, NotAScenario
 from scenario_ledger.suites.dialects import DIALECTS, dialect_of, holds_cases
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.places.files.members import Members, members_of, whole_folder
 from scenario_ledger.suites.places.files.recognition import dialect_among
-from scenario_ledger.suites.places.files.suite_file import SuiteFile, cases_in, read_only_cases
+from scenario_ledger.suites.places.files.suite_file import (
+    SuiteFile,
+    cases_in,
+    is_as_read,
+    read_only_cases,
+)
 from scenario_ledger.suites.places.given_keys import first_key
 from scenario_ledger.suites.places.stored import StoredSuite
 from scenario_ledger.suites.syntax import has_syntax, open_source
@@ -63,8 +68,11 @@ class Finder:
         is_free = name not in self._passed_over and not self.tree.exists(path)
         return is_free and any(m.admits(m.name_of(path)) for m in (self.members, *self.referred))
 
-    def is_listed_as_before(self) -> bool:
-        return all(members.names() == names for members, names in self._listings)
+    def is_unchanged(self, files: Iterable[SuiteFile]) -> bool:
+        return self.tree is not DISK or (
+            all(members.names() == names for members, names in self._listings)
+            and all(is_as_read(file.path, file) for file in files)
+        )
 
     def listed_files(self) -> Iterator[SuiteFile]:
         names = self._listings[0][1]

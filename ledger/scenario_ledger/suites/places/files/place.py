@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from scenario_ledger.files.tree import DISK, Tree
+from scenario_ledger.files.tree import Tree
 from scenario_ledger.model import Content, Json, Layout, NotAScenario, Record, Scenario
 from scenario_ledger.suites.dialects import dialect_of
 from scenario_ledger.suites.dialects.base import Dialect
@@ -15,7 +15,7 @@ from scenario_ledger.suites.places.case_reader import as_not_a_scenario, unreada
 from scenario_ledger.suites.places.files.editor import FilesEditor
 from scenario_ledger.suites.places.files.finding import Finder, home_of
 from scenario_ledger.suites.places.files.reading import read_files, recall_from
-from scenario_ledger.suites.places.files.suite_file import SuiteFile, is_as_read
+from scenario_ledger.suites.places.files.suite_file import SuiteFile
 from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of
 from scenario_ledger.suites.renaming import cannot_rename
 from scenario_ledger.suites.syntax.base import ListPath, is_same, json_text
@@ -43,7 +43,7 @@ class FilesPlace(Place):
             if file.cases.why_read_only:
                 self.why_read_only = f"{file.path} {file.cases.why_read_only}"
         if not self.why_read_only:
-            self.editor = FilesEditor(self, self._files, self._finder)
+            self.editor = FilesEditor(self.scenarios, self._files, self._finder)
 
     def files(self) -> list[Path]:
         return [file.path for file in self._files.values()]
@@ -60,10 +60,7 @@ class FilesPlace(Place):
         return {key: (p, n) for p in self._files.values() for n, key in enumerate(p.keys)}
 
     def is_unchanged(self) -> bool:
-        return self._finder.tree is not DISK or (
-            self._finder.is_listed_as_before()
-            and all(is_as_read(file.path, file) for file in self._files.values())
-        )
+        return self._finder.is_unchanged(self._files.values())
 
     def revise(self, document: Json, base: Content | None) -> Content:
         with as_not_a_scenario():

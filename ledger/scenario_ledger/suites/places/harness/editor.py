@@ -19,7 +19,7 @@ from scenario_ledger.files.writing import (
     writing,
 )
 from scenario_ledger.model import Content, Scenario
-from scenario_ledger.suites.places.base import Place, SuiteEditor
+from scenario_ledger.suites.places.base import SuiteEditor, edited_meanwhile
 from scenario_ledger.suites.places.harness.index import Index
 from scenario_ledger.suites.places.harness.snapshot import Snapshot, SnapshotTaker, folded
 from scenario_ledger.suites.places.harness.stash import LocalFileStash
@@ -47,9 +47,15 @@ _Arriving = Mapping[str, Scenario]  # by folder name
 
 class HarnessEditor(SuiteEditor):
     def __init__(
-        self, place: Place, taker: SnapshotTaker, found: Snapshot, index: Index | None
+        self,
+        root: Path,
+        scenarios: Mapping[str, Scenario],
+        taker: SnapshotTaker,
+        found: Snapshot,
+        index: Index | None,
     ) -> None:
-        self._place, self._found, self._index = place, found, index
+        self._root, self._scenarios = root, scenarios
+        self._taker, self._found, self._index = taker, found, index
         self._paths, self._tree, self._stored = taker.paths, taker.tree, taker.stored
         self._stash = LocalFileStash(self._paths.aside, self._tree)
         self.new_keys: dict[str, str] = {}  # by old key, as `rename_key` gives them
@@ -60,14 +66,14 @@ class HarnessEditor(SuiteEditor):
         leaving, arriving = self._changes(staying)
         index = self._index.text_for(_by_folder(scenarios)) if self._index else None
         index = None if index == self._found.index_text else index
-        with writing(Path(self._place.label)):
+        with writing(self._root):
             if leaving or arriving or index is not None:
                 try:
                     self._swap(leaving, arriving, index)
                 finally:
                     self.tidy()
             for key, heir in self._due(staying).items():
-                self._stash.give_back(key, self._place.home(heir.content))
+                self._stash.give_back(key, self._paths.scenarios / folder_name(heir.content))
             self._stash.remove_if_empty()
 
     def render(self, scenarios: Sequence[Scenario]) -> dict[Path, File]:
@@ -111,11 +117,11 @@ class HarnessEditor(SuiteEditor):
                 "gives a scenario's earlier files."
             )
         if self._index:
-            yield from self._index.warnings(self._place.scenarios.values(), self._stored.records)
+            yield from self._index.warnings(self._scenarios.values(), self._stored.records)
 
     def leftovers(self) -> list[Path]:
         """Include the files that wait for a scenario which is back, as after a `git pull`."""
-        return [*self._staging(), *map(self._stash.waiting, self._due(self._place.scenarios))]
+        return [*self._staging(), *map(self._stash.waiting, self._due(self._scenarios))]
 
     def tidy(self) -> list[Path]:
         """Leaves the waiting files, which `write` puts back."""
@@ -130,7 +136,7 @@ class HarnessEditor(SuiteEditor):
 
     def _changes(self, staying: Mapping[str, Scenario]) -> tuple[list[_Leaving], _Arriving]:
         leaving, kept = [], set()
-        for old_key, found in self._place.scenarios.items():
+        for old_key, found in self._scenarios.items():
             key = old_key if old_key in staying else self.new_keys.get(old_key, old_key)
             successor = staying[key].content if key in staying else None
             if successor and successor.is_same_scenario(found.content):
@@ -205,7 +211,8 @@ class HarnessEditor(SuiteEditor):
         if (leaving or arriving) and paths.scenarios.exists():
             for name in (".", *(folder.name for folder in leaving)):
                 require_writable(paths.scenarios / name)
-        self._place.require_unchanged()
+        if self._taker.take() != self._found:
+            raise edited_meanwhile(self._root)
 
         # In this order the index lists every folder that is there, so a kill cannot reorder them.
         for name, key, local, unrecorded in leaving:

@@ -31,7 +31,8 @@ class HarnessPlace(Place):
         self._snapshots = SnapshotTaker(self.paths, tree, stored)
         self._found = text, folders, _ = self._snapshots.take()
         index = None if text is None else Index(self.paths.index_file, text)
-        self.editor = self._editor = HarnessEditor(self, self._snapshots, self._found, index)
+        self._editor = HarnessEditor(root, self.scenarios, self._snapshots, self._found, index)
+        self.editor = self._editor
         self._refuse_if_folders_vanished(index, tree)
         names = index.sort(folders) if index else list(folders)
         for name in names:
