@@ -389,8 +389,12 @@ class TestTrueConflicts:
 
     def test_a_half_settled_file_is_not_replaced_in_silence(self):
         JsonSuite.path.write_text(JsonSuite.path.read_text().replace("The trunk's.", "Halfway."))
-        (warning,) = sl.merge(take=dict.fromkeys(["find-1", "find-2", "Quote_3"], "trunk")).warnings
-        assert "Halfway." in git(*re.search("`git (.*)`", warning)[1].split())
+        before, take = snapshot("."), dict.fromkeys(["find-1", "find-2", "Quote_3"], "trunk")
+        with fails("uncommitted_work", "`suite.json`, but a conflict remains"):
+            sl.merge(take=take)
+        assert snapshot(".") == before
+        git("checkout", "--ours", "--", "suite.json")
+        assert sl.merge(take=take).warnings == []
 
     def test_check_points_to_the_merge(self):
         git("checkout", "--ours", ".")

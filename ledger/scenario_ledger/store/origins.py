@@ -38,3 +38,10 @@ class Chain:
         """How many versions at the start are the very same in both."""
         pairs = zip(self.versions, other.versions, strict=False)
         return sum(mine.hash == theirs.hash for mine, theirs in pairs)
+
+
+def has_moved(store: Store, suite: str, *, since: int) -> bool:
+    """Whether a suite's path or layout is no longer what it was in that version."""
+    query = """SELECT DISTINCT path, layout FROM versions WHERE suite = ?
+               AND version IN (?, (SELECT max(version) FROM versions WHERE suite = ?))"""
+    return len(store.fetch(query, suite, since, suite)) > 1

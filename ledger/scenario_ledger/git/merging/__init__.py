@@ -1,5 +1,8 @@
-"""Joining two branches' ledgers and suites.
+"""Joining two branches' ledgers and suites. Data flows one way:
 
-`sides` reads the branches, `verdicts` and `order` decide what each suite becomes, `texts` renders
-that, `replay` appends it to the trunk's ledger, and `merge` runs them in turn.
+conflict, inputs, sides   read what git stopped in, and each side of it
+verdicts, order           decide what becomes of each key; nothing else does
+joining, replay           append the branch's versions, then record the verdicts
+texts, work_tree          make files of the verdicts, from git's own result where it agrees
+journal                   write them, so that a merge that stops can be finished
 """

@@ -2,19 +2,20 @@
 
 import os
 import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.files.input_errors import bad_input
-from scenario_ledger.git.merging.sides import Copy
+from scenario_ledger.git.merging.copies import Copy
 from scenario_ledger.git.merging.verdicts import Clash, Verdict
 from scenario_ledger.rebuilding.mended_source import MendedSource
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.case_reader import unreadable
-from scenario_ledger.suites.places.recalled import UNREADABLE
+from scenario_ledger.suites.places.stored import UNREADABLE
 from scenario_ledger.suites.scenario_folder import mended_folder
 from scenario_ledger.wording import code, count
 
@@ -28,44 +29,53 @@ class Unsettled(NamedTuple):
 
 
 class Choices:
-    """The answers of `--take`. Each names a KEY, a SUITE:KEY or the path of a suite's file."""
+    """The answers of `--take`. Each names a KEY, a SUITE:KEY or the path of a suite's file.
+
+    A conflict that has no answer is noted as `unsettled`.
+    """
 
     def __init__(self, take: Mapping[str, StrPath]) -> None:
-        self._take = {subject: os.fspath(choice) for subject, choice in take.items()}
-        self.unused = set(self._take)
+        self.take = {subject: os.fspath(choice) for subject, choice in take.items()}
+        self.unused = set(self.take)
+        self.unsettled: list[Unsettled] = []
 
     def settle(self, suite: str, key: str, clash: Clash, place: Place | None) -> Verdict | None:
-        subject = next((s for s in (f"{suite}:{key}", key) if s in self._take), None)
+        subject = next((s for s in (f"{suite}:{key}", key) if s in self.take), None)
         if subject is None:
+            self.unsettled.append(Unsettled(suite, key, clash.why))
             return None
         self.unused.discard(subject)
-        choice = self._take[subject]
+        choice = self.take[subject]
         if choice in SIDES:
             return clash.settled_by(clash.trunk if choice == "trunk" else clash.branch)
-        some = clash.trunk or clash.branch
-        if place is None or some is None:
+        if place is None:
             raise CannotRun("usage", f"{suite} has no file here, so take `trunk` or `branch`.")
-        return clash.settled_by(_from_file(choice, key, some, place))
+        return clash.settled_by(_from_file(choice, key, clash.copies[0], place))
 
-    def for_files(self, paths: Sequence[Path]) -> dict[Path, str]:
-        named = {Path(os.path.abspath(s)): s for s, side in self._take.items() if side in SIDES}
-        self.unused -= {named[path] for path in paths if path in named}
-        return {path: self._take[named[path]] for path in paths if path in named}
+    def for_files(self, suite: str, clashes: Sequence[Path]) -> dict[Path, str]:
+        named = {Path(os.path.abspath(s)): s for s, side in self.take.items() if side in SIDES}
+        why = "both sides edited the same lines around its cases"
+        self.unused -= {named[path] for path in clashes if path in named}
+        self.unsettled += [
+            Unsettled(suite, os.path.relpath(p), why) for p in clashes if p not in named
+        ]
+        return {path: self.take[named[path]] for path in clashes if path in named}
 
-    def refusal(
-        self, unsettled: Sequence[Unsettled], command: Sequence[str], trunk: str
-    ) -> Refused:
-        subjects = [one.subject for one in unsettled]
-        names = [f"{s}:{key}" if subjects.count(key) > 1 else key for s, key, _ in unsettled]
-        takes = self._take | dict.fromkeys(names, "branch")
+    def require_settled(self, command: Sequence[str], trunk: str) -> None:
+        if not (unsettled := self.unsettled):
+            return
+        times = Counter(one.subject for one in unsettled)
+        names = [f"{suite}:{key}" if times[key] > 1 else key for suite, key, _ in unsettled]
+        takes = self.take | dict.fromkeys(names, "branch")
         words = [*command, *(word for item in takes.items() for word in ("--take", "=".join(item)))]
         each = "; ".join(f"{code(key)} in {suite}: {why}" for suite, key, why in unsettled)
-        return Refused(
+        raise Refused(
             "merge_conflict",
-            f"{count(len(unsettled), 'conflict')}. {each}. Nothing was written. The trunk is "
-            f"{trunk}. For each, take trunk, branch or a FILE with the scenario as it should be; "
-            f"the ledger keeps both sides either way. To take the branch's: "
+            f"{count(len(unsettled), 'conflict')}. {each}.",
+            f"The trunk is {trunk}. For each, take trunk, branch or a FILE with the scenario as it "
+            f"should be; the ledger keeps both sides either way. To take the branch's: "
             f"{code(shlex.join(words))}",
+            untouched=True,
         )
 
 
@@ -80,6 +90,6 @@ def _from_file(file: str, key: str, like: Copy, place: Place) -> Copy:
             content = mended_folder(Path(file).resolve(), name, like.content)
         else:
             content = place.revise(documents[key], like.content)
-        return Copy(place.fit(content, {}, key), like.reader, None, recorded=False)
+        return Copy(place.fit(content, {}, key), like.reader, recorded=False)
     except UNREADABLE as error:
         raise unreadable(file, error) from error

@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from scenario_ledger.rules.ordering import arrange
+from scenario_ledger.model import Record
+from scenario_ledger.rules.ordering import arrange, from_runs
 
 
 def merge_orders(base: Sequence[str], one: Sequence[str], other: Sequence[str]) -> list[str]:
@@ -41,6 +42,11 @@ def arrange_keys(
     numbers = {key: number for number, key in enumerate(keys)}
     numbered = ([numbers[key] for key in some] for some in (previous, present, joining))
     return [keys[number] for number in arrange(*numbered)]
+
+
+def keys_in_order(ordering: list[list[int]], records: Mapping[str, Record]) -> list[str]:
+    by_number = {record.number: key for key, record in records.items()}
+    return [by_number[number] for number in from_runs(ordering)]
 
 
 def _unmoved(side: Sequence[str], rank: dict[str, int]) -> set[str]:

@@ -1,13 +1,18 @@
-"""Appending the branch's versions to the trunk's ledger, and then what the merge itself decided."""
+"""One suite of the merged ledger: the branch's versions, then one that records the verdicts.
+
+Copying a version decides nothing. It knows no verdict, and only keeps each entry legal.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
-from scenario_ledger.git.merging.order import arrange_keys
-from scenario_ledger.git.merging.sides import Copy, Whereabouts, keys_in_order
+from scenario_ledger.git.merging.copies import Copy
+from scenario_ledger.git.merging.order import arrange_keys, keys_in_order
+from scenario_ledger.git.merging.sides import SuiteLocation
 from scenario_ledger.git.merging.verdicts import Verdict
 from scenario_ledger.model import (
+    STATE_AFTER,
     Action,
     CapabilityKind,
     Entry,
@@ -19,13 +24,12 @@ from scenario_ledger.model import (
     State,
     needs_from_json,
 )
-from scenario_ledger.plan import CapabilityChange, Changes, Origin, VersionMetadata
+from scenario_ledger.plan import CapabilityChange, Changes, Origin, RecordedSuite, VersionMetadata
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store import chain
 from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.store.suites import suite_heads
 
 REMOVED_IN_MERGE = "left out when two branches were merged"
 
@@ -37,41 +41,31 @@ Capability = tuple[CapabilityKind, str]
 
 
 class Replay:
-    """One suite of the merged ledger. Use it inside `Store.writing`."""
+    """Use it inside `Store.writing`."""
 
-    def __init__(
-        self, store: Store, where: Whereabouts, verdicts: Mapping[str, Verdict], order: list[str]
-    ) -> None:
-        self._store, self._where, self._verdicts, self._order = store, where, verdicts, order
+    def __init__(self, store: Store, where: SuiteLocation, order: list[str]) -> None:
+        self._store, self._where, self._order = store, where, order
         self._reader = reader = SuiteReader(store, where.name)
-        records = reader.records()
-        self.numbers = {key: record.number for key, record in records.items()}
-        self._now = {key: Copy(record, reader, record.state) for key, record in records.items()}
-        head = suite_heads(store).get(where.name)
-        self._stored_order = keys_in_order(reader, head.ordering if head else None, records)
-        self._capabilities = _definitions(reader)
+        before = reader.recorded()
+        self.numbers = {key: record.number for key, record in before.records.items()}
+        self.states = {key: record.state for key, record in before.records.items()}
+        self._now = {key: Copy(record, reader) for key, record in before.records.items()}
+        self._stored_order = keys_in_order(before.ordering, before.records)
+        self._capabilities = _definitions(before)
         self._trunks_capabilities = dict(self._capabilities)
         self._branch_began_with: dict[Capability, Json] = {}
-        self._aliases: list[str] = []
         self._entries: list[Entry] = []
         self._capability_changes: list[CapabilityChange] = []
-        self.has_appended = False
-
-    def state(self, key: str) -> State | None:
-        return copy.state if (copy := self._now.get(key)) else None
+        self.has_appended = self._is_due = False
 
     def dropped(self) -> set[str]:
-        return {key for key, copy in self._now.items() if copy.state == "dropped"}
-
-    def vouch_for(self, hash: str) -> None:
-        """Record a second hash for a version that the trunk has, so `verify --head` accepts it."""
-        self._aliases.append(hash)
+        return {key for key, state in self.states.items() if state == "dropped"}
 
     def append(self, version: chain.VersionRow, rows: chain.Rows, branch: SuiteReader) -> None:
         for change in rows.capability_changes:
             self._change_capability(change, branch)
         for row in rows.entries:
-            self._replay(row, branch)
+            self._copy_entry(row, branch)
         origins = [Origin(row.hash, row.rows and branch.text(row.rows)) for row in rows.origins]
         is_original = not any(origin.rows for origin in rows.origins)
         origins.append(
@@ -91,99 +85,71 @@ class Replay:
         )
         self._seal(metadata, copied)
 
-    def close(self, author: str | None, *, rebuild_follows: bool) -> None:
-        """Record each verdict that the versions did not bring about, if there is any."""
+    def record(self, verdicts: Mapping[str, Verdict], *, rebuild_follows: bool) -> None:
+        """Add what it takes for the ledger to end as the verdicts say."""
+        kept = [key for key in self._order if key in verdicts and verdicts[key].copy.kept]
+        loses_order = self._would_lose_order(kept)
+        for key in filter(verdicts.__contains__, self._order):
+            (copy, overruled, combined), state = verdicts[key], self.states.get(key)
+            is_seen_by_rebuild = state != "dropped" and not (state is None and loses_order)
+            if rebuild_follows and is_seen_by_rebuild and not (copy.recorded or combined):
+                continue  # the rebuild records it, and applies its own rules to it
+            for other in overruled:
+                if not self._reader.has_revision(key, other.subject.fingerprint):
+                    self._revise(other)
+            if copy.kept:
+                self._revise(copy)
+            elif self.states.get(key) in _EDITS and (copy.recorded or combined):
+                self._add(Entry("removed", copy.subject, reason=REMOVED_IN_MERGE), self._now[key])
+        self._is_due = loses_order
+
+    def close(self, author: str | None, aliases: list[str], *, is_needed: bool) -> None:
+        """`aliases` are other hashes of the trunk's versions, for `verify --head` to accept."""
         for (kind, name), began in self._branch_began_with.items():
             self._keep_trunks_change(kind, name, began)
-        is_out_of_order = self._would_lose_its_order()
-        for key in self._order:
-            if verdict := self._verdicts.get(key):
-                is_new = self.state(key) is None
-                self._enforce(key, verdict, rebuild_follows and not (is_new and is_out_of_order))
-        if self._aliases or is_out_of_order or self._entries or self._capability_changes:
-            origins = [Origin(alias, None) for alias in self._aliases]
+        if is_needed or self._is_due or aliases or self._entries or self._capability_changes:
+            origins = [Origin(alias, None) for alias in aliases]
             self._seal(self._metadata("merge", author), Changes(origins=origins))
 
-    def ensure_a_version(self, author: str | None) -> None:
-        """A write plan needs a version that has no receipt yet."""
-        if not self.has_appended:
-            self._seal(self._metadata("merge", author), Changes())
-
-    def _would_lose_its_order(self) -> bool:
+    def _would_lose_order(self, kept: list[str]) -> bool:
         """A suite's file cannot say where its dropped keys go, so the ledger may have to."""
-        stored = [key for key in self._order if key in self.numbers]
-        if not self.has_appended:
-            stored = self._stored_order
-        kept = [
-            key for key in self._order if key in self._verdicts and self._verdicts[key].copy.kept
-        ]
-        implied = arrange_keys(stored, (key for key in kept if self.state(key) != "dropped"), kept)
+        present = (key for key in kept if self.states.get(key) != "dropped")
+        implied = arrange_keys(self._stored_order, present, kept)
         return [*filter(set(kept).__contains__, implied)] != kept
 
-    def _replay(self, row: chain.EntryRow, branch: SuiteReader) -> None:
-        """The merge table: what an entry from the branch means, given the trunk's state."""
-        key, kind, state = row.key, row.kind, self.state(row.key)
-        incoming = Copy(_record(row), branch, None)
-        kept = key in self._verdicts and self._verdicts[key].copy.kept
-        if state is None:
-            if kind == "added":
-                self._add(_entry(row, "added"), incoming, "live")
-        elif state == "removed":
-            if kind == "returned" and kept:
-                self._add(_entry(row, "returned"), incoming, "live")
-        elif kind == "removed":
-            if not kept or not self._verdicts[key].combined:
-                self._add(_entry(row, "removed"), self._now[key], "removed")
+    def _copy_entry(self, row: chain.EntryRow, branch: SuiteReader) -> None:
+        """An entry that cannot follow the key's state here still brings its edit, if it has one."""
+        kind, state = cast(Kind, row.kind), self.states.get(row.key)
+        incoming, now = Copy(_record(row), branch), self._now.get(row.key)
+        if now is None or state == "removed":
+            if kind == ("returned" if now else "added"):
+                self._add(_entry(row), incoming)
+        elif kind == "removed" or (kind, state) == ("restore_failed", "dropped"):
+            self._add(_entry(row), now)
         elif kind != "added":
-            now = self._now[key]
-            edited = branch.fingerprint_before(key, row.seq) != row.fingerprint
-            newest = incoming if edited or incoming.means(now) else now
-            if (kind, state) == ("drop", "live"):
-                self._add(_entry(row, "drop"), newest, "dropped")
-            elif (kind, state) == ("restore", "dropped"):
-                self._add(_entry(row, "restore"), newest, "live")
-            elif (kind, state) == ("restore_failed", "dropped"):
-                self._add(_entry(row, "restore_failed"), now, "dropped")
-            elif (edited and not incoming.means(now)) or _is_reread(kind, incoming, now):
-                self._edit(incoming)
+            is_edit = branch.fingerprint_before(row.key, row.seq) != row.fingerprint
+            if (kind, state) in (("drop", "live"), ("restore", "dropped")):
+                self._add(_entry(row), incoming if is_edit or incoming.means(now) else now)
+            elif (is_edit and not incoming.means(now)) or _is_reread(kind, incoming, now):
+                self._add(Entry(_EDITS[state], incoming.subject), incoming)
 
-    def _enforce(self, key: str, verdict: Verdict, rebuild_follows: bool) -> None:
-        copy, state = verdict.copy, self.state(key)
-        if rebuild_follows and not (copy.recorded or verdict.combined) and state != "dropped":
-            return  # the rebuild records it, and applies its own rules to it
-        for overruled in verdict.overruled:
-            if not self._reader.has_revision(key, overruled.subject.fingerprint):
-                self._revise(key, overruled)
-        if copy.kept:
-            self._revise(key, copy)
-        elif self.state(key) in ("live", "dropped") and (copy.recorded or verdict.combined):
-            removal = Entry("removed", copy.subject, reason=REMOVED_IN_MERGE)
-            self._add(removal, self._now[key], "removed")
-
-    def _revise(self, key: str, copy: Copy) -> None:
+    def _revise(self, copy: Copy) -> None:
         """Give a key this content, bringing it back first if it is not there."""
-        now = self._now.get(key)
-        if now is None or now.state == "removed":
-            self._add(Entry("returned" if now else "added", copy.subject), copy, "live")
-        elif not copy.means(now) or (
-            now.state == "dropped" and copy.in_file and copy.content != now.content
-        ):
-            self._edit(copy)
+        now, state = self._now.get(copy.subject.key), self.states.get(copy.subject.key)
+        if now is None or state == "removed":
+            self._add(Entry("returned" if now else "added", copy.subject), copy)
+        elif not copy.means(now) or (state == "dropped" and not copy.is_same(now)):
+            self._add(Entry(_EDITS[state], copy.subject), copy)
 
-    def _edit(self, copy: Copy) -> None:
-        state = self.state(copy.subject.key)
-        self._add(Entry(_EDITS[state], copy.subject), copy, state)
-
-    def _add(self, entry: Entry, copy: Copy, state: State | None) -> None:
-        key, subject, now = copy.subject.key, copy.subject, self._now.get(copy.subject.key)
+    def _add(self, entry: Entry, copy: Copy) -> None:
+        key, now = copy.subject.key, self._now.get(copy.subject.key)
         if now is None:
             self.numbers[key] = len(self.numbers) + 1
         elif copy is not now and copy.means(now):
-            subject = subject._replace(fingerprint=now.subject.fingerprint)
-        copy = replace(copy, subject=subject, state=state)
+            copy = replace(copy, subject=copy.subject._replace(fingerprint=now.subject.fingerprint))
         is_stored = copy.reader.store is self._store
-        self._entries.append(entry._replace(subject=subject if is_stored else copy.scenario))
-        self._now[key] = copy
+        self._entries.append(entry._replace(subject=copy.subject if is_stored else copy.scenario))
+        self._now[key], self.states[key] = copy, STATE_AFTER[entry.kind]
 
     def _change_capability(self, change: chain.CapabilityRow, branch: SuiteReader) -> None:
         kind, name = cast(CapabilityKind, change.kind), change.name
@@ -213,13 +179,15 @@ class Replay:
 
     def _seal(self, metadata: VersionMetadata, changes: Changes) -> None:
         changes = replace(changes, entries=self._entries, capabilities=self._capability_changes)
-        append(self._store, make_plan(self._reader.recorded(), metadata, changes, self._order))
+        plan = make_plan(self._reader.recorded(), metadata, changes, self._order)
+        append(self._store, plan)
+        self._stored_order = list(plan.order)
         self._entries, self._capability_changes, self.has_appended = [], [], True
 
 
-def _definitions(reader: SuiteReader) -> dict[Capability, Json]:
+def _definitions(recorded: RecordedSuite) -> dict[Capability, Json]:
     """Every capability that the suite has known. A missing one is defined as None."""
-    present, missing = reader.capabilities(), reader.missing()
+    present, missing = recorded.capabilities, recorded.missing
     tools = dict.fromkeys(missing.tools) | present.tools
     sub_goals = dict.fromkeys(missing.sub_goals) | present.sub_goals
     return {
@@ -243,9 +211,7 @@ def _record(row: chain.EntryRow) -> Record:
     )  # fmt: skip
 
 
-def _entry(row: chain.EntryRow, kind: Kind) -> Entry:
+def _entry(row: chain.EntryRow) -> Entry:
     missing = None if row.missing is None else needs_from_json(row.missing)
-    proof, gate = cast(Any, row.proof), cast(Any, row.gate)
-    return Entry(
-        kind, _record(row), missing, row.reason, row.agent_version, proof, gate, row.imported_from
-    )
+    details: Any = row.reason, row.agent_version, row.proof, row.gate, row.imported_from
+    return Entry(cast(Kind, row.kind), _record(row), missing, *details)

@@ -1,29 +1,29 @@
 """One branch's view of one suite: its ledger, and on top of that what no rebuild has recorded."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from pathlib import Path
 from typing import NamedTuple
 
-from scenario_ledger.errors import CannotRun
+from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.files.tree import Tree
-from scenario_ledger.git.merging.order import arrange_keys
+from scenario_ledger.git.merging.copies import Copy
+from scenario_ledger.git.merging.order import arrange_keys, keys_in_order, merge_orders
+from scenario_ledger.git.merging.texts import paths_of
 from scenario_ledger.git.trees import is_there
-from scenario_ledger.model import Content, Layout, Record, Scenario, State
+from scenario_ledger.model import Layout, Scenario
+from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.read import stored_suite
-from scenario_ledger.rules.ordering import from_runs
+from scenario_ledger.settings import read_settings
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.origins import Chain
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import read_runs
-from scenario_ledger.store.suites import suite_heads
+from scenario_ledger.store.suites import SuiteHead, suite_heads
 from scenario_ledger.suites.places.base import Place
-from scenario_ledger.suites.places.recalled import meaning_of
-from scenario_ledger.suites.suite import Suite, open_place
-from scenario_ledger.suites.syntax.placement import notes_of
-
-_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
+from scenario_ledger.suites.suite import Suite, is_gone, open_place
 
 
 class Ledger:
@@ -34,96 +34,74 @@ class Ledger:
         self.runs = {run.run for run in read_runs(store)}
 
 
-@dataclass(slots=True)
-class Copy:
-    """A scenario as one side has it. Its content is read from the ledger only if it is needed."""
-
-    subject: Scenario | Record
-    reader: SuiteReader
-    state: State | None  # in that side's ledger
-    kept: bool = True  # False once it is removed, or deleted from the suite
-    recorded: bool = True  # whether that side's ledger says all this
-
-    @property
-    def in_file(self) -> bool:
-        return isinstance(self.subject, Scenario)
-
-    @property
-    def is_current(self) -> bool:
-        """Whether its bytes are the latest. The ledger misses a live scenario's reformatting."""
-        return self.in_file or self.state == "dropped"
-
-    @property
-    def content(self) -> Content:
-        return self.scenario.content
-
-    @property
-    def scenario(self) -> Scenario:
-        if isinstance(self.subject, Scenario):
-            return self.subject
-        with self.reader.trusting_content(self.subject.key):
-            return self.subject.with_content(self.reader.content(self.subject))
-
-    def means(self, other: "Copy") -> bool:
-        """Equal fingerprints settle it, but two branches can give equal content different ones."""
-        if self.subject.fingerprint == other.subject.fingerprint:
-            return True
-        return meaning_of(_with_lf(self.content)) == meaning_of(_with_lf(other.content))
-
-    def is_untouched_since(self, base: "Copy") -> bool:
-        """An edited check counts as an edit. A change to a YAML anchor that it uses does not."""
-        if not (self.in_file and base.in_file):
-            return self.means(base)
-        mine, then = self.content, base.content
-        source = notes_of(mine.placement).get("source")
-        if source and source == notes_of(then.placement).get("source"):
-            return True
-        return self.means(base) and _with_lf(mine).files == _with_lf(then).files
-
-    def differs_around(self, other: "Copy") -> bool:
-        """Whether their comments differ, or their folders' files, or the files that hold them."""
-        return _around(self.content) != _around(other.content)
-
-
-def _with_lf(content: Content) -> Content:
-    """Git may store LF where the work tree, and so the ledger, has CRLF."""
-    return Content(content.text, content.files and content.files.replace(r"\r\n", r"\n"))
-
-
-def _around(content: Content) -> tuple[object, ...]:
-    notes = notes_of(content.placement)
-    return _with_lf(content).files, notes.get("file"), _COMMENT.findall(notes.get("source", ""))
-
-
-class Whereabouts(NamedTuple):
-    """Where a merged suite is, and how it is read."""
+class SuiteLocation(NamedTuple):
+    """Where a merged suite is, and how it is read and rebuilt."""
 
     name: str
     path: str | None  # as the ledger spells it
     layout: Layout | None
     suite: Suite | None  # None for a suite in memory
+    options: RebuildOptions
+
+
+def locate(head: SuiteHead, ledger: Path) -> SuiteLocation:
+    """If the suite has moved since it was recorded, the settings may name its new path."""
+    if not head.path:
+        return SuiteLocation(head.suite, None, head.layout, None, {})
+    paths = (one.suite.path for one in read_settings() if one.suite.name == head.suite)
+    path = next(paths, head.label(ledger)) if is_gone(head.label(ledger)) else head.label(ledger)
+    configured = read_settings(path, head.suite)[0]
+    suite = replace(configured.suite, name=head.suite)
+    return SuiteLocation(head.suite, head.path, head.layout, suite, configured.options)
+
+
+@dataclass(frozen=True)
+class Branch:
+    label: str
+    ledger: Ledger
+    tree: Callable[[dict[Path, Path]], Tree | None] = lambda moved: None  # as `CommitTree` takes it
+    commit: str | None = None
+
+    def side(self, where: SuiteLocation) -> "Side":
+        """It reads the suite from where this branch keeps it, should the other have moved it."""
+        head, tree = self.ledger.heads.get(where.name), self.tree({})
+        if tree and head and head.path and where.suite:
+            own, merged = Path(head.label(self.ledger.store.path)), Path(where.suite.path)
+            if own != merged and tree.exists(own):
+                tree = self.tree({merged: own})
+        return Side(self.ledger, where, tree)
+
+    def base_side(self, where: SuiteLocation) -> "Side":
+        """If the suite was broken in an old commit, its ledger speaks for it."""
+        with suppress(LedgerError):
+            return self.side(where)
+        return Side(self.ledger, where, None)
 
 
 class Side:
     """With no `tree`, or one that lacks the suite, the ledger alone speaks for the side."""
 
-    def __init__(self, ledger: Ledger, where: Whereabouts, tree: Tree | None) -> None:
-        self.ledger = ledger
-        self.tree = tree
-        self.reader = SuiteReader(ledger.store, where.name)
-        self.head = ledger.heads.get(where.name)
-        recalled = stored_suite(self.reader, self.reader.recorded())
-        self.records = recalled.records
+    def __init__(self, ledger: Ledger, where: SuiteLocation, tree: Tree | None) -> None:
+        self.ledger, self.where, self.tree = ledger, where, tree
+        self.reader = reader = SuiteReader(ledger.store, where.name)
+        recorded = reader.recorded()
+        self.records = recorded.records
+        self.stored_order = keys_in_order(recorded.ordering, self.records)
         self.place: Place | None = None
         if tree and where.suite:
+            stored = stored_suite(reader, recorded)._replace(layout=recorded.layout or where.layout)
             try:
-                layout = recalled.layout or where.layout
-                self.place = open_place(where.suite, recalled._replace(layout=layout), tree)
+                self.place = open_place(where.suite, stored, tree)
             except CannotRun:
                 if is_there(where.suite, tree):
                     raise
-        self._plan = self.reader.unwritten()
+        self._plan = reader.unwritten()
 
+    @cached_property
+    def paths(self) -> set[Path]:
+        return paths_of(self.place)
+
+    @cached_property
     def keys(self) -> set[str]:
         return {*self.records, *(self.place.scenarios if self.place else ())}
 
@@ -139,27 +117,25 @@ class Side:
         record = self.records.get(key)
         found = self.place.scenarios.get(key) if self.place else None
         if record is None:
-            return found and Copy(found, self.reader, None, recorded=False)
-        stored = Copy(record, self.reader, record.state, kept=record.state != "removed")
+            return found and Copy(found, self.reader, recorded=False)
+        stored = Copy(record, self.reader, record, kept=record.state != "removed")
         if self.place is None or self._is_yet_to_be_written(key, found):
             return stored
         if found is None:
-            deleted = record.state == "live"
-            return Copy(record, self.reader, "live", False, False) if deleted else stored
+            return replace(stored, kept=False, recorded=False) if record.state == "live" else stored
         if record.state == "dropped" and self.reader.has_revision(key, found.fingerprint):
             return stored  # an old copy that came back into the file is no edit
         recorded = record.state == "live" and record.fingerprint == found.fingerprint
-        return Copy(found, self.reader, record.state, recorded=recorded)
+        return Copy(found, self.reader, record, recorded=recorded)
 
     @cached_property
     def order(self) -> list[str]:
         """Every key, with each retired one in the place that it would return to."""
-        stored = keys_in_order(self.reader, self.head.ordering if self.head else None, self.records)
         if self.place is None or self._plan:
-            return arrange_keys(stored, [], self.place.scenarios if self.place else ())
+            return arrange_keys(self.stored_order, [], self.place.scenarios if self.place else ())
         retired = {key for key, record in self.records.items() if record.state == "dropped"}
         present = [key for key in self.place.scenarios if key not in retired]
-        return arrange_keys(stored, present, ())
+        return arrange_keys(self.stored_order, present, ())
 
     def _is_yet_to_be_written(self, key: str, found: Scenario | None) -> bool:
         if self._plan is None or key not in self._plan.replaces:
@@ -171,46 +147,47 @@ class Ancestor:
     """What both sides started from.
 
     That is git's merge base, unless the ledgers have shared later versions by a squash or a pick.
+    Of several bases, each key comes from the one that changed it since their `root`.
     """
 
-    def __init__(self, base: Side | None, one: Side, other: Side, *, may_undo: bool) -> None:
-        self.side, self.may_undo = base, may_undo
-        forks = (one, _shared_versions(one, other)), (other, _shared_versions(other, one))
+    def __init__(self, bases: Sequence[Side], root: Side | None, one: Side, other: Side) -> None:
+        self.bases, self._root = bases, root
+        forks = (one, _shared_versions(one, [other])), (other, _shared_versions(other, [one]))
         self._fork, self._version = max(forks, key=lambda fork: fork[1])
-        self._in_base = _shared_versions(self._fork, base) if base else 0
+        self._in_base = _shared_versions(self._fork, bases)
 
-    def copy(self, key: str) -> Copy | None:
+    def copies(self, key: str) -> list[Copy]:
+        """None if the key is new. Several if the bases changed it in different ways."""
         reader = self._fork.reader
         if self._version > self._in_base and reader.has_entry(key, self._in_base, self._version):
             then = reader.entries_at(self._version, only=key)[key]
             text, files, placement = then.digests
             record = self._fork.records[key]._replace(
-                fingerprint=then.fingerprint,
-                digest=text or "",
-                files_digest=files,
-                placement_digest=placement,
-            )
-            return Copy(record, reader, then.state, kept=then.state != "removed")
-        return self.side.copy(key) if self.side else None
+                state=then.state, fingerprint=then.fingerprint, digest=text or "",
+                files_digest=files, placement_digest=placement, seen=None,
+            )  # fmt: skip
+            return [Copy(record, reader, record, kept=then.state != "removed")]
+        found = [copy for base in self.bases if (copy := base.copy(key))]
+        root = self._root.copy(key) if self._root else None
+        changed = [copy for copy in found if not (root and _agree(copy, root))] or found
+        return changed[:1] + [copy for copy in changed[1:] if not _agree(copy, changed[0])]
 
     @property
     def order(self) -> list[str]:
-        if self.side and self._version <= self._in_base:
-            return self.side.order
-        reader = self._fork.reader
-        ordering = reader.ordering_at(self._version) if self._version else None
-        return keys_in_order(reader, ordering, self._fork.records) if ordering else []
+        if self._version > self._in_base:
+            reader = self._fork.reader
+            runs = reader.ordering(reader.ordering_at(self._version))
+            return keys_in_order(runs, self._fork.records)
+        root = self._root.order if self._root else []
+        return reduce(partial(merge_orders, root), [base.order for base in self.bases] or [[]])
 
 
-def keys_in_order(
-    reader: SuiteReader, ordering: str | None, records: Mapping[str, Record]
-) -> list[str]:
-    by_number = {record.number: key for key, record in records.items()}
-    return [by_number[n] for n in from_runs(reader.ordering(ordering))] if ordering else []
+def _agree(one: Copy, other: Copy) -> bool:
+    return one.kept == other.kept and one.is_same(other)
 
 
-def _shared_versions(side: Side, against: Side) -> int:
-    """How many of the suite's first versions on one side the other knows."""
+def _shared_versions(side: Side, others: Sequence[Side]) -> int:
+    """How many of the suite's first versions on one side the others know."""
     versions = [held for held in side.ledger.chain.versions if held.suite == side.reader.suite]
-    unknown = (held.version - 1 for held in versions if not against.ledger.chain.knows(held))
-    return next(unknown, len(versions))
+    unknown = (held for held in versions if not any(o.ledger.chain.knows(held) for o in others))
+    return next((held.version - 1 for held in unknown), len(versions))

@@ -1,16 +1,23 @@
-"""What becomes of each key, judged by where each side ended up. The sides count alike."""
+"""What becomes of each key, judged by where each side ended up. The sides count alike.
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+A verdict says whether a key stays, and with what content. Whether one that stays is live or dropped
+is not the merge's to say: the joined events say that, and then the closing rebuild.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from scenario_ledger.git.merging.sides import Ancestor, Copy, Side
+from scenario_ledger.errors import LedgerError
+from scenario_ledger.git.merging.copies import Copy, home_name
+from scenario_ledger.git.merging.sides import Ancestor, Side
+from scenario_ledger.git.merging.texts import merge_scenario
 from scenario_ledger.keys import fold_key
-from scenario_ledger.model import Content, Needs, Scenario, sha256
+from scenario_ledger.model import Content, Needs, NotAScenario, Scenario, sha256
+from scenario_ledger.store.timeline import present_key
+from scenario_ledger.suites.places.base import Place
 from scenario_ledger.wording import code
-
-# The scenario that merging two edits of a base as text gives, or None if they conflict.
-MergeTexts = Callable[[str, Content, Content, Content], Scenario | None]
 
 
 class Verdict(NamedTuple):
@@ -18,7 +25,7 @@ class Verdict(NamedTuple):
 
     copy: Copy
     overruled: tuple[Copy, ...] = ()
-    combined: bool = False  # no side has this content, so the merge itself must record it
+    combined: bool = False  # no side ended so, and the merge itself must record it
 
 
 class Clash(NamedTuple):
@@ -26,127 +33,146 @@ class Clash(NamedTuple):
     trunk: Copy | None
     branch: Copy | None
 
+    @property
+    def copies(self) -> list[Copy]:
+        return [copy for copy in (self.trunk, self.branch) if copy]
+
     def settled_by(self, chosen: Copy | None) -> Verdict:
         """Choosing the side that never had the key removes it."""
-        both = [copy for copy in (self.trunk, self.branch) if copy]
-        winner = chosen or replace(both[0], kept=False)
-        return Verdict(winner, tuple(c for c in both if c.kept and c is not winner), combined=True)
+        winner = chosen or replace(self.copies[0], kept=False)
+        overruled = tuple(copy for copy in self.copies if copy.kept and copy is not winner)
+        return Verdict(winner, overruled, combined=True)
 
 
-def judge(
-    ancestor: Ancestor, trunk: Side, branch: Side, merge_texts: MergeTexts
-) -> dict[str, Verdict | Clash]:
-    found: dict[str, Verdict | Clash] = {}
-    arrivals: dict[str, tuple[Side, Side]] = {}
-    for key in sorted(trunk.keys() | branch.keys()):
-        one, other = trunk.copy(key), branch.copy(key)
-        if one and other:
-            found[key] = _on_both_sides(key, ancestor, one, other, merge_texts)
-        elif (only := one or other) and (base := ancestor.copy(key)) is None:
-            found[key] = Verdict(only)
-            arrivals[key] = (trunk, branch) if one else (branch, trunk)
-        elif only and base:
-            found[key] = _on_one_side(only, base, ancestor.may_undo) or Clash(
-                "one side edited it, and the other does not have it", one, other
+Outcomes = dict[str, Verdict | Clash]
+
+
+@dataclass(frozen=True)
+class Judge:
+    ancestor: Ancestor
+    trunk: Side
+    branch: Side
+    place: Place | None  # any side's, to read merged text with
+    may_undo: bool
+
+    def outcomes(self) -> Outcomes:
+        found = {key: self._judge(key) for key in sorted(self.trunk.keys | self.branch.keys)}
+        found |= dict(self._under_retired_keys(self.trunk, self.branch))
+        found |= dict(self._under_retired_keys(self.branch, self.trunk))
+        return found | dict(self._edits_under_old_keys(found))
+
+    def _judge(self, key: str) -> Verdict | Clash:
+        one, other = self.trunk.copy(key), self.branch.copy(key)
+        if one and other and one.kept and other.kept:
+            if other.is_same(one) and other.means(one):
+                return Verdict(other if other.in_file and not one.in_file else one)
+            if one.is_same(other) and one.means(other):
+                return Verdict(other)
+        elif one and other and not (one.kept or other.kept):
+            return Verdict(one if one.recorded else other)
+        bases = self.ancestor.copies(key)
+        base = bases[0] if bases else None
+        if len(bases) > 1:
+            found: Verdict | str = (
+                "the branches have merged each other before, and it was changed on both"
             )
-    return found | dict(_under_retired_keys(arrivals, trunk, branch))
+        elif not (one and other):
+            found = self._on_one_side(one or other, base)
+        elif one.kept and other.kept:
+            found = self._kept_by_both(base, one, other)
+        else:
+            found = _removed_by_one(base, *((one, other) if one.kept else (other, one)))
+        return Clash(found, one, other) if isinstance(found, str) else found
 
+    def _on_one_side(self, only: Copy | None, base: Copy | None) -> Verdict | str:
+        """If the base has it, the other side went back to before it, or was picked without it."""
+        assert only
+        if base is None:
+            return Verdict(only)
+        if only.kept and not (base.kept and _is_unedited(only, base)):
+            return "one side edited it, and the other does not have it"
+        # No file shows a dropped key, so only a revert says that it is meant to go.
+        if only.kept and only.state == "dropped" and not self.may_undo:
+            return Verdict(only)
+        return Verdict(replace(only, kept=False))
 
-def _on_one_side(only: Copy, base: Copy, may_undo: bool) -> Verdict | None:
-    """The other side's ledger lacks a key that the base has.
-
-    It went back to before the key came, or it takes a pick without the commit that added it.
-    """
-    if only.kept and not (base.kept and only.means(base)):
-        return None
-    # No file shows a dropped key, so only a revert says that it is meant to go.
-    if only.kept and only.state == "dropped" and not may_undo:
-        return Verdict(only)
-    return Verdict(replace(only, kept=False))
-
-
-def _on_both_sides(
-    key: str, ancestor: Ancestor, one: Copy, other: Copy, merge_texts: MergeTexts
-) -> Verdict | Clash:
-    if one.kept and other.kept:
-        if one.means(other):
-            return _meaning_the_same(key, ancestor, one, other, merge_texts)
-        base = ancestor.copy(key) or _first_revision(key, one, other)
-        return _edited(key, base, one, other, merge_texts)
-    if not (one.kept or other.kept):
-        return Verdict(one if one.recorded else other)
-    (kept, gone), base = (one, other) if one.kept else (other, one), ancestor.copy(key)
-    if base is None:
-        return Clash("both sides added it, and one has removed it", one, other)
-    if not base.kept:
-        return Verdict(kept)
-    # A rebuild may well have made a drop of that deletion, and a drop loses nothing.
-    if not gone.recorded and kept.state == "dropped" and base.state != "dropped":
-        return Verdict(kept)
-    if kept.is_untouched_since(base):
-        return Verdict(gone)
-    return Clash("one side edited it, and the other removed or renamed it", one, other)
-
-
-def _meaning_the_same(
-    key: str, ancestor: Ancestor, one: Copy, other: Copy, merge_texts: MergeTexts
-) -> Verdict | Clash:
-    """Choose between copies that mean the same but may differ in comments, checks or bytes."""
-    # Whichever changed no byte gives way, and a copy from a file is the cheaper to compare.
-    first, second = (one, other) if one.in_file or not other.in_file else (other, one)
-    if not second.is_current or (second.in_file and first.content == second.content):
-        return Verdict(first)
-    if not first.is_current:
-        return Verdict(second)
-    base = ancestor.copy(key)
-    if base and first.content == base.content:
-        return Verdict(second)
-    if second.content == first.content or (base and second.content == base.content):
-        return Verdict(first)
-    merged = merge_texts(key, base.content, one.content, other.content) if base else None
-    if merged and (both := Copy(merged, one.reader, None, recorded=False)).means(one):
-        return Verdict(both, combined=True)
-    if one.differs_around(other) and (base or one.content.files):
-        return Clash("both sides edited the same lines of its comments or files", one, other)
-    return Verdict(first)
-
-
-def _edited(
-    key: str, base: Copy | None, one: Copy, other: Copy, merge_texts: MergeTexts
-) -> Verdict | Clash:
-    if base is None:
-        return Clash("both sides added it, with different content", one, other)
-    overruled: tuple[Copy, ...] = one, other
-    for edited, unedited in ((one, other), (other, one)):
-        if unedited.means(base):
-            if not (base.is_current and unedited.is_current and unedited.differs_around(base)):
+    def _kept_by_both(self, base: Copy | None, one: Copy, other: Copy) -> Verdict | str:
+        pairs = (one, other), (other, one)
+        if base is None:
+            for fuller, plainer in pairs:
+                if fuller.covers(plainer):
+                    return Verdict(fuller)
+            if one.means(other) or (base := _first_revision(one, other)) is None:
+                return "both sides added it, with different content"
+        # A side gives way if it changed nothing, else if only its layout or an anchor changed.
+        for edited, unedited in pairs:
+            if unedited.is_same(base) and unedited.means(base):
                 return Verdict(edited)
-            overruled = ()
-    if merged := merge_texts(key, base.content, one.content, other.content):
-        return Verdict(Copy(merged, one.reader, None, recorded=False), overruled, combined=True)
-    return Clash("both sides edited the same lines of it", one, other)
+        for edited, unedited in pairs:
+            for like in (base, edited):
+                if unedited.says(like) and home_name(unedited.content) == home_name(like.content):
+                    return Verdict(edited)
+        if merged := self._merged(one, base.content, one.content, other.content):
+            return Verdict(merged, (one, other), combined=True)
+        return "both sides edited the same lines of it"
+
+    def _merged(self, like: Copy, base: Content, one: Content, other: Content) -> Copy | None:
+        merged = self.place and merge_scenario(self.place, like.subject.key, base, one, other)
+        return replace(like, subject=merged, recorded=False) if merged else None
+
+    def _under_retired_keys(self, own: Side, other: Side) -> Iterator[tuple[str, Clash]]:
+        """One side's new keys that read like one which only the other side has retired."""
+        new = [key for key in own.keys - other.keys if not self.ancestor.copies(key)]
+        mine, theirs = (
+            {fold_key(key): key for key, r in side.records.items() if new and r.state != "live"}
+            for side in (own, other)
+        )
+        for key in new:
+            folded, copy = fold_key(key), own.copy(key)
+            if copy and copy.kept and folded in theirs and folded not in mine:
+                why = f"it counts as {code(theirs[folded])}, which the other side has retired"
+                yield key, Clash(why, self.trunk.copy(key), self.branch.copy(key))
+
+    def _edits_under_old_keys(self, found: Outcomes) -> Iterator[tuple[str, Verdict]]:
+        """An edit to a key that the other side renamed goes to the new key."""
+        for key, clash in found.items():
+            if not (self.place and isinstance(clash, Clash) and len(clash.copies) == 2):
+                continue
+            gone, edited = sorted(clash.copies, key=lambda copy: copy.kept)
+            suite, new = present_key(gone.reader.store, gone.reader.suite, key)
+            bases, renamed = self.ancestor.copies(key), found.get(new)
+            is_renamed = suite == gone.reader.suite and not gone.kept and len(bases) == 1
+            if is_renamed and isinstance(renamed, Verdict):
+                with suppress(LedgerError, NotAScenario):
+                    then, mine = (self.place.rename_key(c.content, new) for c in (*bases, edited))
+                    if merged := self._merged(renamed.copy, then, mine, renamed.copy.content):
+                        yield key, Verdict(gone)
+                        yield new, Verdict(merged, combined=True)
 
 
-def _first_revision(key: str, one: Copy, other: Copy) -> Copy | None:
+def _removed_by_one(base: Copy | None, kept: Copy, gone: Copy) -> Verdict | str:
+    if base is None:
+        return "both sides added it, and one has removed it"
+    # A rebuild may well have made a drop of an unrecorded deletion, and a drop loses nothing.
+    if not base.kept or (not gone.recorded and kept.state == "dropped" != base.state):
+        return Verdict(kept)
+    if _is_unedited(kept, base):
+        return Verdict(gone)
+    return "one side edited it, and the other removed or renamed it"
+
+
+def _is_unedited(copy: Copy, base: Copy) -> bool:
+    """A new comment or check is an edit, but only two files can be trusted to show one."""
+    return copy.is_same(base) or (
+        base.covers(copy) if copy.in_file and base.in_file else copy.means(base)
+    )
+
+
+def _first_revision(one: Copy, other: Copy) -> Copy | None:
     """Two ledgers that were begun apart share an ancestor where a key began alike in both."""
-    firsts = []
+    key, firsts = one.subject.key, []
     for copy in (one, other):
         fingerprint, content = copy.reader.first_revision(key) or ("", copy.content)
         scenario = Scenario(key, key, Needs(), fingerprint or sha256(content.text), "", content)
-        firsts.append(Copy(scenario, copy.reader, "live"))
+        firsts.append(Copy(scenario, copy.reader))
     return firsts[0] if firsts[0].means(firsts[1]) else None
-
-
-def _under_retired_keys(
-    arrivals: dict[str, tuple[Side, Side]], trunk: Side, branch: Side
-) -> Iterator[tuple[str, Clash]]:
-    """New keys that read like one which only the other side has retired."""
-    retired = {
-        side: {fold_key(key): key for key, r in side.records.items() if r.state != "live"}
-        for side in ((trunk, branch) if arrivals else ())
-    }
-    for key, (own, other) in arrivals.items():
-        folded, copy = fold_key(key), own.copy(key)
-        if copy and copy.kept and folded in retired[other] and folded not in retired[own]:
-            why = f"it counts as {code(retired[other][folded])}, which the other side has retired"
-            yield key, Clash(why, trunk.copy(key), branch.copy(key))

@@ -1,105 +1,107 @@
-"""A suite's files in the work tree during a conflict: a person's edits to them, and ours."""
+"""The work tree where git stopped: its result, a person's edits to that, and unrelated work."""
 
 import os
 import re
-import stat
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from scenario_ledger.errors import LedgerError
+from scenario_ledger.errors import Refused
 from scenario_ledger.files.tree import DISK, File, Tree
-from scenario_ledger.files.writing import sync_folder, temporary_for, write_new, writing
-from scenario_ledger.git.merging.sides import Side, Whereabouts
-from scenario_ledger.git.merging.texts import Files, paths_of
+from scenario_ledger.git.merging.conflict import Conflict
+from scenario_ledger.git.trees import Overlay
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.wording import listed
 
-_MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
-_UNREADABLE = "but did not read as a suite, so the merge replaced it"
+_MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,}) .*", re.MULTILINE)
+_DIVIDER = re.compile(rb"={7,}")
+
+
+class _OnDisk(NamedTuple):
+    path: Path
+
+    @property
+    def data(self) -> bytes:
+        return DISK.read(self.path)
+
+    @property
+    def mode(self) -> int:
+        return self.path.stat().st_mode
 
 
 class WorkTree:
-    """`edited` has the files that are neither as git left them nor as any side has them."""
+    """An edit to a file that git touched settles its conflict. Any other is `uncommitted` work."""
 
-    def __init__(self, where: Whereabouts, sides: Sequence[Side], as_left: Tree | None) -> None:
-        self.managed: set[Path] = set()
-        for side in sides:
-            self.managed |= paths_of(side.place) if side.place else set()
-        known = [tree for tree in (as_left, *(side.tree for side in sides)) if tree]
-        self.edited = {path for path in self.managed if _is_new(path, known)}
-        self.side: Side | None = None
-        is_one_file = where.suite is not None and os.path.isfile(where.suite.path)
-        if self.edited or len(self.managed) > 1 or not is_one_file:  # there may be new files
-            with suppress(LedgerError):
-                found = Side(sides[0].ledger, where, DISK)
-                others = paths_of(found.place) - self.managed if found.place else set()
-                self.edited |= {path for path in others if _is_new(path, known)}
-                if self.edited and not any(_MARKER.search(DISK.read(p)) for p in self.edited):
-                    self.side = found
+    def __init__(self, conflict: Conflict) -> None:
+        self.conflict = conflict
+        status = unstaged_changes(conflict.repository)
+        untracked = {path for path, letter in status.items() if letter == "?"}
+        self.touched = conflict.touched(untracked)
+        self.uncommitted, self.untracked = status.keys() - self.touched, untracked - self.touched
+        self.tree = with_disk(conflict.index, status.keys() & self.touched)
+        self._as_left = conflict.as_git_left_it()
 
-    def write(
-        self, files: Files, overruled: Sequence[str], repository: Repository
-    ) -> tuple[list[Path], list[str]]:
-        """Make the suite these files. Returns the paths that changed, and warnings."""
-        arriving = [path for path, file in files.items() if not _holds(path, file)]
-        leaving = [path for path in self.managed - files.keys() if os.path.lexists(path)]
-        overwritten = sorted(self.edited & {*arriving, *leaving})
-        if not self.side:
-            warnings = [_set_aside(path, _UNREADABLE, repository) for path in overwritten]
-        else:
-            why = f"and the merge has {listed(overruled)} as the other side left it"
-            warnings = [_set_aside(path, why, repository) for path in overwritten if overruled]
-        for path in arriving:
-            _replace(path, files[path])
-        for path in leaving:
-            with writing(path):
-                path.unlink()
-        _prune(leaving, repository.root)
-        return [*arriving, *leaving], warnings
+    def is_edited(self, path: Path, sides: Collection[Tree]) -> bool:
+        """Whether a file that git touched is neither as git left it nor as a side has it."""
+        data = _read(self.tree, path)
+        as_left = _read(self._as_left, path) if self._as_left else None
+        known = [_read(side, path) for side in sides] + [as_left] * bool(self._as_left)
+        if data in known:
+            return False
+        markers = _MARKER.findall(data or b"")
+        if not data or not markers or markers == _MARKER.findall(as_left or b""):
+            return True
+        # Git kept no copy of these markers, but it wrote only lines that a side has.
+        lines = {line for text in known for line in (text or b"").splitlines()} | set(markers)
+        return any(line not in lines and not _DIVIDER.fullmatch(line) for line in data.splitlines())
+
+    def changes_for(self, files: Mapping[Path, File | None]) -> dict[Path, File | None]:
+        """Those of these that differ from the disk. Refuses to replace what git does not know."""
+        changes, unknown = {}, []
+        for path, file in files.items():
+            if (now := _read(DISK, path)) != (file and _with_lf(file.data)):
+                changes[path] = file
+                if now != _read(self.tree, path):
+                    unknown.append(path)
+        refuse_uncommitted(unknown)
+        return changes
 
 
-def _is_new(path: Path, known: Iterable[Tree]) -> bool:
-    if not path.is_file():
-        return False
-    data = DISK.read(path)
-    return not any(_same(tree.read(path), data) for tree in known if tree.is_file(path))
+def unstaged_changes(repository: Repository) -> dict[Path, str]:
+    """Git's letter for each file that differs from the index. An untracked one has `?`."""
+    flags = "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"
+    lines = repository.run("--no-optional-locks", "status", *flags).split("\0")[:-1]
+    return {repository.root / line[3:]: line[1] for line in lines if line[1] != " "}
 
 
-def _same(stored: bytes, checked_out: bytes) -> bool:
+def with_disk(tree: Tree, paths: Iterable[Path]) -> Tree:
+    return Overlay(tree, {path: _OnDisk(path) if path.is_file() else None for path in paths})
+
+
+def has_markers(path: Path) -> bool:
+    return path.is_file() and bool(_MARKER.search(DISK.read(path)))
+
+
+def named(paths: Iterable[Path]) -> str:
+    return listed(sorted(os.path.relpath(path) for path in paths))
+
+
+def refuse_uncommitted(paths: Collection[Path], advice: str = "") -> None:
+    if paths:
+        raise Refused(
+            "uncommitted_work",
+            f"The merge would record or overwrite uncommitted work in {named(paths)}.",
+            advice
+            or "To keep it out, abort in git, commit or stash it, and begin again. To make it part "
+            "of the merge, `git add` it and run this again.",
+            untouched=True,
+        )
+
+
+def _read(tree: Tree, path: Path) -> bytes | None:
+    return _with_lf(tree.read(path)) if tree.is_file(path) else None
+
+
+def _with_lf(data: bytes) -> bytes:
     """Git may convert line ends on checkout."""
-    return stored == checked_out or stored == checked_out.replace(b"\r\n", b"\n")
-
-
-def _holds(path: Path, file: File) -> bool:
-    return path.is_file() and _same(file.data, DISK.read(path))
-
-
-def _set_aside(path: Path, why: str, repository: Repository) -> str:
-    kept = repository.run("hash-object", "-w", "--no-filters", "--", str(path)).strip()
-    return (
-        f"{os.path.relpath(path)} had edits of yours, {why}. "
-        f"`git show {kept[:12]}` prints it as it was."
-    )
-
-
-def _replace(path: Path, file: File) -> None:
-    temporary = temporary_for(path)
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        temporary.unlink(missing_ok=True)
-        write_new(temporary, [file.data], like=path)
-        if file.mode & stat.S_IXUSR:
-            mode = temporary.stat().st_mode
-            temporary.chmod(mode | (mode & 0o444) >> 2)
-        os.replace(temporary, os.path.realpath(path))
-        sync_folder(path.parent)
-
-
-def _prune(deleted: Iterable[Path], root: Path) -> None:
-    """Remove folders that are now empty, as git would."""
-    folders = {folder for path in deleted for folder in path.parents if root in folder.parents}
-    for folder in sorted(folders, reverse=True):
-        if folder != Path.cwd() and folder.name != "scenarios":
-            with suppress(OSError):
-                folder.rmdir()
+    return data.replace(b"\r\n", b"\n")
