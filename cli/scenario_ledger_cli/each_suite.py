@@ -65,7 +65,7 @@ def _asking_once(
         return options
     if (sources := tuple(given)) not in asked:
         try:
-            asked[sources] = list(sl.read_tools(sources).values())
+            asked[sources] = sl.read_tools(sources)
         except sl.LedgerError as error:
             asked[sources] = error
     if isinstance(asked[sources], sl.LedgerError):

@@ -10,7 +10,7 @@ _TASKS = {
         *("declare-tool", "declare-sub-goal"),
     ),
     "Look back": ("report", "runs", "history", "show", "diff", "log", "sql"),
-    "Look after the ledger": ("merge", "verify", "export", "import"),
+    "Look after the ledger": ("record", "merge", "verify", "export", "import"),
 }
 
 

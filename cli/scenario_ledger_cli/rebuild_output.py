@@ -65,6 +65,8 @@ def _print_outcome(result: sl.RebuildResult) -> None:
         totals += f"; {count(result.without_needs)} with no needs declared"
     if result.dry_run:
         say(f"{result.suite} would have {totals}. Nothing was written.")
+    elif result.from_git and not result.appended:
+        say(f"{result.suite} has {totals}. git shows all this, so the ledger was left alone.")
     elif result.appended:
         say(f"{result.suite} is at version {result.version}: {totals}.")
     else:
@@ -75,14 +77,19 @@ def print_ledger_reminder(result: sl.RebuildResult, *, err: bool) -> None:
     ledger = nearby(result.ledger)
     if result.ledger_created:
         say(f"Created the ledger {ledger}.", err=err)
-    if (result.dropped or result.taken_out or result.replayed) and not result.dry_run:
+    is_written = not (result.dry_run or result.from_git)
+    if (result.dropped or result.taken_out or result.replayed) and is_written:
         say(f"Commit {ledger} with the suite: it holds the only copy of what is dropped.", err=err)
 
 
 def print_check(result: sl.CheckResult) -> None:
     if result.ok:
         colour = "yellow" if result.warnings else "green"
-        say(f"{result.suite}: nothing to drop or restore.", fg=colour)
+        totals = f"{result.live:,} live, {result.still_dropped:,} dropped"
+        verdict = (
+            f"{totals}, and nothing to settle" if result.from_git else "nothing to drop or restore"
+        )
+        say(f"{result.suite}: {verdict}.", fg=colour)
         print_likely_renames(result.likely_renames)
         return
     _print_changes(result)

@@ -31,7 +31,9 @@ from .errors import CannotRun as CannotRun
 from .errors import LedgerError as LedgerError
 from .errors import Refused as Refused
 from .git.adopting.adopt import adopt as adopt
+from .git.adopting.lagging import record as record
 from .git.adopting.outcome import AdoptResult as AdoptResult
+from .git.adopting.outcome import RecordResult as RecordResult
 from .git.log import LogLine as LogLine
 from .git.log import log as log
 from .git.merging.merge import merge as merge

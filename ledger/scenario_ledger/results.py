@@ -96,6 +96,7 @@ class RebuildResult(Result):
     moved: list[Moved] = []
     misfits: list[Misfit] = []
     likely_renames: list[LikelyRename] = []
+    from_git: bool = False  # if so, the changes are those since the main line's commit
 
 
 class Finding(Result):

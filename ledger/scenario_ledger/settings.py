@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,8 +17,8 @@ from scenario_ledger.files.reading import BOM, read_text
 from scenario_ledger.model import Json
 from scenario_ledger.rebuilding.options import OnDrop, RebuildOptions
 from scenario_ledger.rebuilding.proving.prover import Command
-from scenario_ledger.store.location import StrPath, find_ledger
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.location import StrPath, find_ledger, settings_files, settings_folder
+from scenario_ledger.store.snapshot import read_file
 from scenario_ledger.store.suites import suite_heads
 from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite, is_gone, is_harness
 from scenario_ledger.tools.sources import ToolSource, source_from_setting, sources_in
@@ -33,6 +34,28 @@ class ConfiguredSuite:
 
     suite: Suite
     options: RebuildOptions
+
+
+@dataclass(frozen=True)
+class Recording:
+    """How a ledger is recorded, by its settings."""
+
+    file: Path
+    from_git: bool
+    main_branch: str | None
+    suites: list[ConfiguredSuite]
+
+    def including(self, suite: Suite, given: RebuildOptions) -> tuple["Recording", ConfiguredSuite]:
+        """What is recorded from git goes by the settings, so `given` only fills their gaps."""
+        (found,) = _configured(*_nearest(self.file.parent), suite.path, suite.name)
+        listed = (one for one in self.suites if _is_same(one.suite, found.suite, suite.name))
+        known = next(listed, None)
+        weaker, stronger = (given, found.options) if self.from_git else (found.options, given)
+        stated = {name: value for name, value in stronger.items() if value is not None}
+        options = weaker | cast(RebuildOptions, stated)
+        own = ConfiguredSuite(known.suite if known and self.from_git else suite, options)
+        suites = [own if one is known else one for one in self.suites]
+        return replace(self, suites=suites if known else [*suites, own]), own
 
 
 class _Shared(BaseModel):
@@ -67,6 +90,8 @@ class _Suite(_Shared):
 
 
 class _Settings(_Shared):
+    record: Literal["on-rebuild", "from-git"] = "on-rebuild"
+    main_branch: str | None = None
     suites: list[_Suite] = []
 
 
@@ -76,7 +101,20 @@ def read_settings(suite: StrPath | None = None, name: str | None = None) -> list
     With `suite`, the one at that path, or of several there the one with this `name`. If it is not
     listed, the shared settings still apply.
     """
-    file, settings = _nearest()
+    return _configured(*_nearest(), suite, name)
+
+
+def recording_of(ledger: Path) -> Recording:
+    file, settings = _nearest(settings_folder(ledger))
+    if not file.exists():
+        file, settings = _nearest(ledger.parent)
+    suites = _configured(file, settings, None, None)
+    return Recording(file, settings.record == "from-git", settings.main_branch, suites)
+
+
+def _configured(
+    file: Path, settings: _Settings, suite: StrPath | None, name: str | None
+) -> list[ConfiguredSuite]:
     folder = file.parent
     tables = settings.suites
     if suite is not None:
@@ -96,7 +134,7 @@ def unlisted_suites(*, ledger: StrPath | None = None) -> list[str]:
     if not (path := find_ledger(ledger)).exists():
         return []
     listed = {os.path.realpath(one.suite.path) for one in read_settings()}
-    with read_ledger(path) as store:
+    with read_file(path) as store:
         heads = suite_heads(store).values()
     recorded = (head.label(path) for head in heads if head.path)
     return [at for at in recorded if os.path.realpath(at) not in listed and not is_gone(at)]
@@ -124,15 +162,17 @@ def check_output(
     refuse_as_output(output, find_ledger(ledger), may_hold_tools=may_hold_tools)
 
 
-def _nearest() -> tuple[Path, _Settings]:
-    here = Path.cwd()
-    for folder in (here, *here.parents):
-        for path in (folder / "scenario-ledger.toml", folder / "pyproject.toml"):
-            if (table := _table_in(path)) is not None:
-                return path, _validated(path, table)
-        if (folder / ".git").exists():
-            break
-    return here / "scenario-ledger.toml", _Settings.model_construct()
+def _nearest(folder: Path | None = None) -> tuple[Path, _Settings]:
+    folder = folder or Path.cwd()
+    for path in settings_files(folder):
+        if (table := _table_in(path)) is not None:
+            return path, _validated(path, table)
+    return folder / "scenario-ledger.toml", _Settings.model_construct()
+
+
+def _is_same(listed: Suite, found: Suite, name: str | None) -> bool:
+    is_there = os.path.realpath(listed.path) == os.path.realpath(found.path)
+    return is_there and listed.name == found.name and name in (None, listed.name or listed.path)
 
 
 def _table_in(path: Path) -> Json:
@@ -158,6 +198,10 @@ def _validated(path: Path, table: Json) -> _Settings:
         _reject_unknown(path, entry, _names(_Suite))
     with reading(path):
         settings = _Settings.model_validate(table)
+    if settings.record == "from-git":
+        if any(table.on_drop == "take-out" for table in (settings, *settings.suites)):
+            raise bad_input(path, '`record = "from-git"` goes only with `on-drop = "keep"`.')
+        settings.on_drop = "keep"
     for name, times in Counter(s.name or s.path for s in settings.suites).most_common(1):
         if times > 1:
             raise bad_input(path, f"two suites are called {code(name)}. Name each differently.")
@@ -169,7 +213,7 @@ def _with_shared(table: _Suite, settings: _Settings, folder: Path) -> _Suite:
     left_out = _PROVERS if own & _PROVERS else set()
     if is_harness(folder / table.path):  # it brings its own
         left_out = left_out | _NOT_FOR_A_HARNESS
-    shared = settings.model_fields_set - own - left_out - {"suites"}
+    shared = settings.model_fields_set - own - left_out - {"suites", "record", "main_branch"}
     return table.model_copy(update={name: getattr(settings, name) for name in shared})
 
 

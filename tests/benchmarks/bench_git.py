@@ -75,17 +75,21 @@ def merge_costs(size):
         figure(f"merge of {label}, {size:,} ({ours:.2f} s) against a rebuild", ours / rebuild, 3)
 
 
+def edit_in_commits(commits):
+    write_suite(SUITE, 114)
+    commit()
+    for number in range(1, commits):
+        text = SUITE.read_bytes().replace(b'"purpose": "last"', b'"purpose": "%d"' % number)
+        SUITE.write_bytes(text)
+        if b'"purpose": null' not in text:
+            write_suite(SUITE, 114)
+        edit_one(b"last")
+        commit()
+
+
 def adopt():
     with repository("history"):
-        write_suite(SUITE, 114)
-        commit()
-        for number in range(1, 1500):
-            text = SUITE.read_bytes().replace(b'"purpose": "last"', b'"purpose": "%d"' % number)
-            SUITE.write_bytes(text)
-            if b'"purpose": null' not in text:
-                write_suite(SUITE, 114)
-            edit_one(b"last")
-            commit()
+        edit_in_commits(1500)
 
         def adopted(commits):
             for written in (".scenario-ledger.db", "scenario-ledger.toml"):
@@ -108,4 +112,48 @@ def adopt():
         figure("adopt, 1,500 commits against 300: memory", many.mebibytes / ours.mebibytes, 1.1)
 
 
-BENCHMARKS = (merge, adopt)
+def catch_up():
+    """`check` on a ledger that lags by 200 commits, each of which edits a task."""
+    ledger, cache = Path(".scenario-ledger.db"), Path(".git/scenario-ledger")
+    settings = 'record = "from-git"\ntools = "tools.json"\n[[suites]]\npath = "suite.json"\n'
+    with repository("lagging"):
+        Path(".gitignore").write_text("*.db\n")
+        Path("scenario-ledger.toml").write_text(settings)
+        edit_in_commits(201)
+        git("checkout", "main~200")
+        sl.record()
+        behind = ledger.read_bytes()
+        git("checkout", "main")
+        sl.record()
+        current = ledger.read_bytes()
+
+        def check(recorded, *, warm):
+            ledger.write_bytes(recorded)
+            shutil.rmtree(cache, ignore_errors=True)
+            if warm:
+                process(LEDGER_COMMAND, "check")
+            return process(LEDGER_COMMAND, "check").seconds
+
+        def adopted():
+            ledger.unlink()
+            return process(LEDGER_COMMAND, "adopt", SUITE).seconds
+
+        none, warm, cold, whole = in_turns(
+            5,
+            lambda: check(current, warm=True),
+            lambda: check(behind, warm=True),
+            lambda: check(behind, warm=False),
+            adopted,
+        )
+        figure(f"check, 200 commits behind, warm ({warm:.2f} s) against none", warm / none, 1.5)
+        figure(f"check, 200 commits behind, cold ({cold:.2f} s) against adopt", cold / whole, 1)
+        for number in range(1000):
+            Path("notes.txt").write_text(str(number))
+            commit()
+        (idle,) = in_turns(5, lambda: check(current, warm=False))
+        each = (idle - none) / 1000
+        label = f"an unrelated commit ({each * 1000:.2f} ms) against one that edits"
+        figure(label, each / ((cold - none) / 200))
+
+
+BENCHMARKS = (merge, adopt, catch_up)

@@ -1,4 +1,4 @@
-"""adopt."""
+"""adopt and record."""
 
 from __future__ import annotations
 
@@ -57,6 +57,33 @@ def adopt(path: str, since: str | None, as_json: bool, **flags: Any) -> None:
     else:
         _print_losses(result)
         _print_next_steps(result, path, flags)
+    _warn(result)
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Say what would be recorded, and write nothing.")
+@options.ledger
+@options.as_json
+def record(dry_run: bool, ledger: str | None, as_json: bool) -> None:
+    """Write the main line's commits into the ledger.
+
+    It is for settings with record = "from-git". Anyone may run it, on any branch, at any time.
+    """
+    with progress_bar("Commits") as progress:
+        result = sl.record(dry_run=dry_run, ledger=ledger, progress=progress)
+    up_to = f", up to commit {result.commit[:12]}" if result.commit else ""
+    if as_json:
+        print_json(result)
+    elif not result.versions:
+        say(f"No version to record{up_to}.")
+    elif dry_run:
+        say(f"{count(result.versions, 'version')} would be recorded{up_to}. Nothing was written.")
+    else:
+        say(f"{count(result.versions, 'version')} recorded{up_to}. Commit {nearby(result.ledger)}.")
+    _warn(result)
+
+
+def _warn(result: sl.AdoptResult | sl.RecordResult) -> None:
     skipped = [f"Passed over commit {one.commit[:12]}: {one.why}" for one in result.skipped_commits]
     more = [f"Passed over {len(skipped) - 5:,} more; --json lists all."] if skipped[5:] else []
     warn([*skipped[:5], *more, *result.warnings])

@@ -9,7 +9,7 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.commands.adopt import adopt
+from scenario_ledger_cli.commands.adopt import adopt, record
 from scenario_ledger_cli.output import (
     count,
     print_document,
@@ -132,4 +132,4 @@ def _has_news(rebuild: sl.RebuildResult) -> bool:
     return rebuild.appended or bool(news)
 
 
-COMMANDS = (adopt, merge, log)
+COMMANDS = (adopt, record, merge, log)

@@ -29,7 +29,7 @@ def check_keys(
     keys: str | Sequence[str], *, suite: WhichSuite | None = None, ledger: StrPath | None = None
 ) -> list[KeyCheck]:
     """Answer for each key, as of the suite's latest version."""
-    with read_ledger(find_ledger(ledger, suite)) as store:
+    with read_ledger(find_ledger(ledger, suite), ask_tools=False) as store:
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
         return [check_key(reader, head, key) for key in ([keys] if isinstance(keys, str) else keys)]

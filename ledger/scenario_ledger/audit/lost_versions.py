@@ -11,7 +11,7 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import find_ledger
 from scenario_ledger.store.origins import Chain
 from scenario_ledger.store.runs import read_runs
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import read_file
 from scenario_ledger.wording import code
 
 
@@ -21,23 +21,28 @@ def ledger_at(repository: Repository, commit: str | None, ledger: Path) -> Store
     return Store.from_bytes(repository.checked_out(found, ledger) if found else b"", ledger)
 
 
-def known_at(ledger: Path, ref: str) -> set[str]:
-    """Every hash that the ledger of `ref` accounts for."""
-    with (
-        Repository.required(ledger) as repository,
-        ledger_at(repository, repository.required_commit(ref), ledger) as store,
-    ):
-        return set(Chain(store).known)
+def known_at(store: Store, ref: str) -> set[str]:
+    """The hashes that the ledger of `ref` accounts for, and those read from its own commits."""
+    with Repository.required(store.path) as repository:
+        commit = repository.required_commit(ref)
+        line = set(repository.run("rev-list", "--first-parent", commit).split())
+        with ledger_at(repository, commit, store.path) as then:
+            return {
+                *Chain(then).known,
+                *(v.hash for v in Chain(store).versions if v.commit in line),
+            }
 
 
-def lost_versions(ledger: Path, ref: str) -> list[Finding]:
+def lost_versions(ledger: Path, ref: str, *, may_be_behind: bool) -> list[Finding]:
     """One finding for each commit, from `ref` on, with a version or run that the ledger lacks."""
     with Repository.required(ledger) as repository:
         base = repository.required_commit(ref)
         tips = [tip for name in ("HEAD", "MERGE_HEAD") if (tip := repository.commit(name))]
         is_behind = not any(repository.is_ancestor(base, tip) for tip in tips)
-        with read_ledger(ledger) if ledger.exists() else Store.in_memory(ledger) as store:
+        with read_file(ledger) if ledger.exists() else Store.in_memory(ledger) as store:
             known = _contents(store)
+        if is_behind and may_be_behind:
+            base = repository.ask("merge-base", base, "HEAD") or base
         findings, seen = [], set()
         for commit in _commits(repository, base, tips, ledger):
             if (blob := _blob(repository, commit, ledger)) and blob not in seen:

@@ -10,7 +10,7 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.store.past import presence
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import read_file
 from scenario_ledger.store.suites import suite_heads
 from scenario_ledger.suites.places.harness_paths import harness_paths
 from scenario_ledger.suites.suite import is_harness, is_part_of
@@ -21,7 +21,7 @@ def refuse_as_output(output: StrPath, ledger: Path, *, may_hold_tools: bool = Fa
     """Refuse any part of a suite that the ledger knows, and a file that lists its capabilities."""
     if not ledger.exists():
         return
-    with read_ledger(ledger) as store:
+    with read_file(ledger) as store:
         for head in suite_heads(store).values():
             if head.path:
                 refuse_part_of(output, head.label(ledger), head.layout)

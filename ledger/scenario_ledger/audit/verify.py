@@ -9,9 +9,9 @@ from scenario_ledger.store.audits import integrity_problem
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import sound_chain
 from scenario_ledger.store.failures import Damaged, how_to_repair
-from scenario_ledger.store.location import StrPath
+from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import runs_damage
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import read_file, read_ledger
 from scenario_ledger.wording import code, printable
 
 
@@ -35,7 +35,7 @@ def verify(*, head: str | None = None, ledger: StrPath | None = None) -> Verific
     hashes: list[str] = []
     damage = next_step = None
     try:
-        with read_ledger(ledger) as store:
+        with (read_file if find_ledger(ledger).exists() else read_ledger)(ledger) as store:
             _check(store, hashes, head)
     except Damaged as error:
         damage, next_step = error.what, error.next_step
@@ -64,7 +64,9 @@ def _check(store: Store, hashes: list[str], head: str | None) -> None:
     if damage := store.schema_damage():
         raise store.damaged(damage, how_to_repair(store.path))
     # On the file itself: a migrated copy has rewritten some of its tables.
-    opened = Store.open(store.path) if store.is_scratch else nullcontext(store)
+    opened = (
+        Store.open(store.path) if store.is_scratch and store.path.exists() else nullcontext(store)
+    )
     with opened as file:
         if problem := integrity_problem(file):
             raise store.damaged(printable(problem), how_to_repair(store.path))

@@ -12,7 +12,7 @@ from scenario_ledger.rebuilding.identity import identify
 from scenario_ledger.results import DeclareResult
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import PastDefinition, SuiteReader
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import lags, read_ledger
 from scenario_ledger.suites.places.harness_paths import harness_paths
 from scenario_ledger.suites.suite import Suite
 from scenario_ledger.tools.definitions import unwrapped
@@ -90,9 +90,9 @@ def _declare(
 def _last_definitions(
     kind: CapabilityKind, suite: Suite, ledger: StrPath | None
 ) -> dict[str, PastDefinition]:
-    if not find_ledger(ledger).exists():
+    if not ((path := find_ledger(ledger)).exists() or lags(path)):
         return {}
-    with read_ledger(ledger) as store:
+    with read_ledger(ledger, ask_tools=False) as store:
         history = SuiteReader(store, identify(store, suite).name).definitions(kind)
     return {past.name: past for past in history}
 

@@ -8,10 +8,10 @@ from scenario_ledger.plan import Changes, VersionMetadata
 from scenario_ledger.results import DiscardResult
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store.append import append
-from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.store.snapshot import write_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite
 from scenario_ledger.wording import code, unknown_key
 
@@ -31,7 +31,7 @@ def discard(
     """
     wanted = [keys] if isinstance(keys, str) else list(dict.fromkeys(keys))
     path = find_ledger(ledger, suite)
-    with Store.for_writing(path) as store, store.writing(), blaming_damage(store):
+    with write_ledger(path) as store, blaming_damage(store):
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
         before = reader.recorded()

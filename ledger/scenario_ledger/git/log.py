@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scenario_ledger.results import Result
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import read_file, read_ledger
 from scenario_ledger.wording import printable
 
 _LINES = """
@@ -50,8 +50,11 @@ class LogLine(Result):
 
 
 def log(ledger: StrPath | None = None) -> list[LogLine]:
-    """Every version with what it did, oldest first, and then every run."""
-    with read_ledger(ledger) as store:
+    """Every version with what it did, oldest first, and then every run.
+
+    A file that is named is never caught up, so that git compares the files themselves.
+    """
+    with (read_file if ledger else read_ledger)(ledger) as store:
         return list(_lines(store))
 
 

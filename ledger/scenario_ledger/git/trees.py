@@ -35,9 +35,8 @@ class CommitTree(Tree):
         self.consulted[relative] = found = self._repository.find(self._root, relative)
         return found
 
-    def agrees_with(self, consulted: Mapping[str, Object | None]) -> bool:
-        """Whether all that was read from another commit is the same in this one."""
-        return all(self._repository.find(self._root, at) == was for at, was in consulted.items())
+    def content_id(self, path: Path) -> str | None:
+        return found.id if (found := self.find(path)) else None
 
     def mode(self, path: Path) -> int | None:
         found = self.find(path)

@@ -1,15 +1,18 @@
 """Which capabilities a rebuild goes by, and how they differ from the recorded ones."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input
+from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import (
     Capabilities,
     Json,
     Needs,
+    Record,
+    Scenario,
     merge_needs,
     needs_of,
 )
@@ -18,6 +21,7 @@ from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.tools.definitions import tool_schema, unread_arguments
 from scenario_ledger.tools.lists import CapabilityList, read_capabilities
+from scenario_ledger.tools.source_code import ToolsRead, with_unrecognised
 from scenario_ledger.tools.sources import read_tools
 from scenario_ledger.wording import count
 
@@ -51,16 +55,16 @@ def _read_sub_goals(given: CapabilityList) -> dict[str, Json]:
 
 
 def choose_capabilities(
-    given: ToolInputs, suite: Place, recorded: Capabilities | None
+    given: ToolInputs, suite: Place, recorded: Capabilities | None, tree: Tree = DISK
 ) -> tuple[Capabilities, list[str]]:
     """Use the given lists, else the suite's own, else the recorded ones with a warning."""
     tools, sub_goals, provided = given
     if suite.harness:
         contract, catalogue = suite.harness.contract, suite.harness.catalogue
-        if tools is None and contract.exists():
-            tools = read_capabilities(contract, "tool")
-        if sub_goals is None and catalogue.exists():
-            sub_goals = read_capabilities(catalogue, "sub_goal")
+        if tools is None and tree.exists(contract):
+            tools = read_capabilities(contract, "tool", tree)
+        if sub_goals is None and tree.exists(catalogue):
+            sub_goals = read_capabilities(catalogue, "sub_goal", tree)
         elif sub_goals is None and recorded and recorded.sub_goals:
             raise bad_input(
                 catalogue,
@@ -85,6 +89,20 @@ def choose_capabilities(
         if sub_goals:
             warnings.append(_reused("--sub-goals", count(len(sub_goals), "sub-goal")))
     return Capabilities(tools, sub_goals, frozenset(provided or ())), warnings
+
+
+def with_evidence(
+    tools: dict[str, Json],
+    suite: Place,
+    records: Mapping[str, Record],
+    recorded: Mapping[str, Json],
+) -> tuple[dict[str, Json], list[str]]:
+    """Tools that were read from source, with each needed name that still stands there."""
+    if not (isinstance(tools, ToolsRead) and tools.code):
+        return tools, []
+    latest: dict[str, Record | Scenario] = {**records, **suite.scenarios}
+    needs = merge_needs(one.needs for one in latest.values())
+    return with_unrecognised(tools, needs.used_tools, recorded, suite.files())
 
 
 def has_unread_schema(capabilities: Capabilities, tool: str) -> bool:

@@ -1,11 +1,12 @@
 """The CI gate: would a rebuild have anything to drop, restore or refuse?"""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from typing import Unpack
 
-from scenario_ledger.model import Json, Scenario
+from scenario_ledger.model import Json
 from scenario_ledger.rebuilding.capabilities import read_given
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.proving.prove import has_prover, prove
@@ -17,10 +18,9 @@ from scenario_ledger.rules import warnings
 from scenario_ledger.rules.decide import decide
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.request import Rebuild
-from scenario_ledger.rules.restore import Verdicts
-from scenario_ledger.rules.state import State
+from scenario_ledger.rules.restore import last_failures
 from scenario_ledger.suites.suite import AnySuite, as_suite
-from scenario_ledger.wording import code, count, listed, shell_line
+from scenario_ledger.wording import code, count, drop_reason, listed, shell_line
 
 
 def check(
@@ -41,21 +41,24 @@ def check(
         prover = (
             partial(prove, options=options)
             if has_prover(options)
-            else partial(_last_failures, state)
+            else partial(last_failures, state)
         )
         decision = decide(state, cases, Rebuild(inputs.policy), prover)
         result = summarise(inputs, decision, dry_run=True)
     command = rebuild_command or cases.invocation.command("rebuild")
     findings = _lost_versions(inputs, base) if base else []
-    findings += (Finding(message=text, command=command, due=True) for text in _due(result))
     told = [*result.warnings, *_failed_before(inputs, result)]
+    if result.from_git:  # git shows all this, so the author has nothing to record
+        told += [*_stale(inputs, decision), *_removals(decision, links=False)]
+    else:
+        findings += (Finding(message=text, command=command, due=True) for text in _due(result))
     if options.get("strict"):
         # These warnings become findings, which leave out the advice to use --drop-unknown.
         repeated = {*warnings.unknown_names(state, cases, decision)}
         repeated.update(warnings.misfit_warnings(decision.misfits))
         told = [warning for warning in told if warning not in repeated]
         findings += _broken(inputs, decision, result, command)
-    else:
+    elif not result.from_git:
         told += _removals(decision)
         if not state.history.has_tool_list:
             told.append(f"{_unrecorded(inputs)} Run {code(command)} and commit the ledger.")
@@ -71,18 +74,7 @@ def check(
 def _lost_versions(inputs: Inputs, base: str) -> list[Finding]:
     from scenario_ledger.audit.lost_versions import lost_versions  # most checks read no commit
 
-    return lost_versions(inputs.reader.store.path, base)
-
-
-def _last_failures(state: State, scenarios: Sequence[Scenario]) -> Verdicts:
-    """With no prover to run, its last failure stands until the tools or the scenario change."""
-    return {
-        record.key: record.reason or ""
-        for scenario in scenarios
-        if (record := state.records[scenario.key]).gate == "prover"
-        if record.fingerprint == scenario.fingerprint
-        and state.history.had_these_tools(record.version)
-    }
+    return lost_versions(inputs.reader.store.path, base, may_be_behind=bool(inputs.lagging))
 
 
 def _due(result: RebuildResult) -> Iterator[str]:
@@ -118,7 +110,8 @@ def _broken(
             f"No scenario in {cases.label} declares a need, so no change of tools would be "
             f"noticed.{where_are_the_calls(inputs)}"
         )
-    yield from (Finding(message=text, command=rebuild) for text in to_record)
+    if not result.from_git:
+        yield from (Finding(message=text, command=rebuild) for text in to_record)
     yield from (Finding(message=text, command="") for text in to_mend)
 
 
@@ -129,14 +122,26 @@ def _drops_explain_it(inputs: Inputs, decision: Decision, result: RebuildResult)
     return bool(result.still_dropped) and not had_needs
 
 
-def _removals(decision: Decision) -> Iterator[str]:
+def _stale(inputs: Inputs, decision: Decision) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for key, scenario in decision.retired_in_suite.items():
+        if missing := inputs.state.tools.missing_of(scenario.needs):
+            by_reason[drop_reason(missing, None)].append(key)
+    for reason, keys in by_reason.items():
+        yield (
+            f"{inputs.cases.label} holds {count(len(keys), 'dropped scenario')}, since {reason}: "
+            f"{listed(keys, warnings.KEYS_TO_ACT_ON)}."
+        )
+
+
+def _removals(decision: Decision, *, links: bool = True) -> Iterator[str]:
     if keys := decision.lost():
         yield (
             f"{count(len(keys), 'scenario')} would be removed for good: "
             f"{listed(keys, warnings.KEYS_TO_ACT_ON)}. If that is not meant, put back what was "
             "deleted, or commit what git is not tracking."
         )
-    if keys := [*decision.renamed, *decision.went_to]:
+    if links and (keys := [*decision.renamed, *decision.went_to]):
         yield (
             f"{count(len(keys), 'key')} would be removed, and linked to a new key or suite: "
             f"{listed(keys, warnings.KEYS_TO_ACT_ON)}. Rebuild before any further edit, or the "

@@ -1,7 +1,7 @@
 """The first step of a rebuild: reading the ledger's state, the suite and the tools."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -15,6 +15,7 @@ from scenario_ledger.rebuilding.capabilities import (
     awaited_by_imports,
     choose_capabilities,
     has_unread_schema,
+    with_evidence,
 )
 from scenario_ledger.rebuilding.history import LedgerHistory
 from scenario_ledger.rebuilding.identity import check_identity, identify
@@ -23,6 +24,7 @@ from scenario_ledger.rebuilding.invocation import invocation_of
 from scenario_ledger.rebuilding.keyless import keyless_forms
 from scenario_ledger.rebuilding.options import RebuildOptions, keeps_dropped, policy_of
 from scenario_ledger.rules.arguments import Signature
+from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.plan import capabilities_digest, capability_changes, going_missing
 from scenario_ledger.rules.request import Policy
 from scenario_ledger.rules.state import Cases, State
@@ -32,6 +34,7 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import find_ledger
 from scenario_ledger.store.reader import SuiteReader, WritePlan
+from scenario_ledger.store.snapshot import lags
 from scenario_ledger.store.suites import SuiteHead
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.memory import MemorySuite
@@ -62,6 +65,8 @@ class Inputs:
     unwritten: WritePlan | None  # what an interrupted rebuild has yet to write
     replayed: Sequence[str]  # the keys that this changes in `cases`
     warnings: list[str]
+    # For a ledger that lags, this takes the place of `commit`.
+    lagging: Callable[["Inputs", Decision], tuple[bool, list[str]]] | None = None
 
 
 @contextmanager
@@ -70,6 +75,12 @@ def open_inputs(
 ) -> Iterator[Inputs]:
     """The ledger stays open for questions about its history, but unlocked: proofs may be slow."""
     ledger = find_ledger(options.get("ledger"), suite)
+    if isinstance(suite, Suite) and lags(ledger):
+        from scenario_ledger.git.adopting.lagging import open_on_main_line
+
+        with open_on_main_line(ledger, suite, tools, options) as inputs:
+            yield inputs
+        return
     existed = ledger.exists()
     with Store.for_planning(ledger, scratch=options.get("dry_run", False)) as store:
         # Whoever writes a suite holds this lock, so it is never read half written.
@@ -101,8 +112,17 @@ def read_inputs(
     if isinstance(suite, Suite) and tree is DISK:
         warnings += check_identity(store, suite, identity, place.scenarios, invocation)
     last_list = recorded.capabilities if reader.was_rebuilt() else None
-    capabilities, about_the_list = choose_capabilities(tools, place, last_list)
-    is_given = tools.tools is not None or place.harness is not None
+    if tree is not DISK:
+        last_list = recorded.capabilities  # a commit may be older than any list
+    if tools.tools is not None:
+        listed, doubts = with_evidence(
+            tools.tools, place, recorded.records, recorded.capabilities.tools
+        )
+        tools, warnings = tools._replace(tools=listed), [*warnings, *doubts]
+    capabilities, about_the_list = choose_capabilities(tools, place, last_list, tree)
+    is_given = tools.tools is not None or bool(
+        place.harness and tree.exists(place.harness.contract)
+    )
     state = _read_state(reader, recorded, capabilities, place, options, is_given=is_given)
     cases = Cases(
         scenarios=place.scenarios,

@@ -1,5 +1,6 @@
 """A whole rebuild in one call: read, decide, commit."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -65,6 +66,12 @@ def carry_out(inputs: Inputs, request: Rebuild) -> RebuildResult:
     result = summarise(inputs, decision, dry_run=dry_run)
     if dry_run:
         return result
-    began_ledger, warnings = commit(inputs, decision)
+    if inputs.lagging:
+        existed = os.path.exists(result.ledger)
+        appended, warnings = inputs.lagging(inputs, decision)
+        began_ledger = appended and not existed
+    else:
+        appended, (began_ledger, warnings) = result.appended, commit(inputs, decision)
     warnings = list(dict.fromkeys([*warnings, *result.warnings]))
-    return result.model_copy(update={"ledger_created": began_ledger, "warnings": warnings})
+    update = {"appended": appended, "ledger_created": began_ledger, "warnings": warnings}
+    return result.model_copy(update=update)

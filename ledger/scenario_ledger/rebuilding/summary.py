@@ -102,6 +102,7 @@ def summarise(inputs: Inputs, decision: Decision, *, dry_run: bool) -> RebuildRe
         dry_run=dry_run,
         ledger=str(inputs.reader.store.path),
         ledger_created=False,
+        from_git=inputs.lagging is not None,
         amended=keys("amended"),
         renamed=[
             *(Renamed(old=old, new=key) for old, key in decision.renamed.items()),

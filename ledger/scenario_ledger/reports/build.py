@@ -56,7 +56,7 @@ def report(
         require_truthful(store)
         if damage := runs_damage(store):
             raise store.damaged(damage)
-        known = set() if base is None else known_at(store.path, base)
+        known = set() if base is None else known_at(store, base)
         lives, uncovered = Lives(store), audits.uncovered_tools(store)
         suites = [
             _suite_report(store, head, _versions(store, head, since, known), lives, uncovered, base)

@@ -73,6 +73,9 @@ class Repository:
             "checkout holds only one commit.",
         )
 
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return git(self.root, "merge-base", "--is-ancestor", older, newer) is not None
 

@@ -8,9 +8,10 @@ from scenario_ledger.plan import Changes, VersionMetadata
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.links import give_new_key, link_keys, renamed_reason
 from scenario_ledger.rules.misfits import standing_misfits, why_of
+from scenario_ledger.rules.observed import inferred_drop, put_back
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.rules.refusals import refuse_reused_keys, refuse_too_many
-from scenario_ledger.rules.request import Rebuild, RenameInCalls, RenameKey
+from scenario_ledger.rules.request import Observe, Rebuild, RenameInCalls, RenameKey
 from scenario_ledger.rules.restore import Prove, restore_what_can
 from scenario_ledger.rules.state import Cases, State
 from scenario_ledger.wording import code, drop_reason, listed
@@ -25,9 +26,11 @@ def decide(state: State, found: Cases, request: Rebuild, prove: Prove) -> Decisi
     _revise_and_drop(state, cases, request, decision)
     link_keys(state, cases, request, decision)
     _note_deletions(state, cases, request, decision, found)
-    refuse_reused_keys(state, cases, request, decision)
-    refuse_too_many(cases, request.policy, decision)
-    restore_what_can(state, cases, request, decision, prove)
+    if not isinstance(request, Observe):
+        refuse_reused_keys(state, cases, request, decision)
+        refuse_too_many(cases, request.policy, decision)
+    if not _is_taken_as_found(cases, request):
+        restore_what_can(state, cases, request, decision, prove)
     if isinstance(request, RenameKey):
         give_new_key(state, cases, request, decision)
     touched = {entry.subject.key for entry in decision.entries}
@@ -55,6 +58,11 @@ def deleted_reason(state: State, needs: Needs) -> str:
     return removal_reason(needs, state.tools.undeclared(needs) if state.tools.is_given else None)
 
 
+def _is_taken_as_found(cases: Cases, request: Rebuild) -> bool:
+    """Where a drop means taking a case out, a commit's live cases are just those that it has."""
+    return isinstance(request, Observe) and not cases.keeps_dropped
+
+
 def _amend_dropped(state: State, cases: Cases, request: Rebuild, decision: Decision) -> None:
     """Record changes to the dropped scenarios that only the ledger holds."""
     rewritten = request.taken_out if isinstance(request, RenameInCalls) else {}
@@ -74,6 +82,7 @@ def _amend_dropped(state: State, cases: Cases, request: Rebuild, decision: Decis
 def _revise_and_drop(state: State, cases: Cases, request: Rebuild, decision: Decision) -> None:
     """Record what is new in the suite, and drop what lacks a need."""
     entries, records, missing_of = decision.entries, state.records, state.tools.missing_of
+    as_found = _is_taken_as_found(cases, request)
     for key, scenario in cases.scenarios.items():
         record = records.get(key)
         if record is None:
@@ -81,6 +90,8 @@ def _revise_and_drop(state: State, cases: Cases, request: Rebuild, decision: Dec
         elif record.state == "live":
             if not record.describes(scenario):
                 entries.append(Entry("changed", scenario, reason=_unless_edited(record, scenario)))
+        elif as_found or (record.state == "removed" and isinstance(request, Observe)):
+            entries += put_back(state, cases, record, scenario)
         elif record.state == "removed" and not request.asks_back(key):
             entries.append(Entry("returned", scenario))
         else:
@@ -88,7 +99,7 @@ def _revise_and_drop(state: State, cases: Cases, request: Rebuild, decision: Dec
                 entries.append(Entry("amended", scenario, reason=_unless_edited(record, scenario)))
             decision.retired_in_suite[key] = scenario
             continue
-        if missing := missing_of(scenario.needs):
+        if not as_found and (missing := missing_of(scenario.needs)):
             entries.append(_drop(scenario, missing, request))
             decision.retired_in_suite[key] = scenario
         else:
@@ -103,6 +114,7 @@ def _note_deletions(
     state: State, cases: Cases, request: Rebuild, decision: Decision, found: Cases
 ) -> None:
     """A scenario that the request itself took out is recorded as the suite had it."""
+    today = request.today if isinstance(request, Observe) else None
     for key, record in state.records.items():
         if record.state != "live" or key in cases.scenarios or key in decision.renamed:
             continue
@@ -110,6 +122,8 @@ def _note_deletions(
             entry = Entry("removed", record, reason=f"moved to {code(suite)}")
         elif missing := state.tools.missing_of(record.needs):
             entry = _drop(record, missing, request)
+        elif today and (inferred := inferred_drop(state, cases, record, today)):
+            entry = inferred
         else:
             subject = found.scenarios.get(key, record)
             entry = Entry("removed", subject, reason=deleted_reason(state, subject.needs))
@@ -136,6 +150,8 @@ def _plan(state: State, found: Cases, request: Rebuild, decision: Decision) -> N
     metadata = VersionMetadata(
         request.action, policy.author, found.path, found.layout, policy.agent_version
     )
+    if isinstance(request, Observe):
+        metadata = metadata._replace(recorded_at=request.time, git_commit=request.commit)
     staying = decision.retired_in_suite if found.keeps_dropped else {}
     # A dropped case that was pasted back and is taken out again keeps its old place.
     pasted = decision.retired_in_suite.keys() & state.dropped.keys() - staying.keys()
@@ -146,6 +162,7 @@ def _plan(state: State, found: Cases, request: Rebuild, decision: Decision) -> N
         or not state.history.has_tool_list
         or (recorded.path, recorded.layout) != (found.path, found.layout)
         or policy.agent_version not in (None, state.history.last_agent_version)
+        or (metadata.git_commit and decision.plan.ordering != recorded.ordering)
     )
     after = decision.live | staying
     decision.suite = [after[key] for key in decision.plan.order if key in after]

@@ -72,15 +72,18 @@ def refuse_key(
 
 
 def refuse_too_many(cases: Cases, policy: Policy, decision: Decision) -> None:
-    drops = decision.of_kind("drop")
+    drops, way_on = decision.of_kind("drop"), "If the drops are meant, raise --max-drops."
+    if policy.limits_only_stale:
+        drops = [drop for drop in drops if drop.subject.key in cases.scenarios]
+        keys = listed([drop.subject.key for drop in drops])
+        way_on = f"If the drops are meant, edit or delete {keys}, or raise --max-drops."
     if policy.max_drops is not None and len(drops) > policy.max_drops:
         missing = merge_needs(entry.missing or Needs() for entry in drops)
         raise Refused(
             "too_many_drops",
             f"This rebuild would drop {count(len(drops), 'scenario')}, more than --max-drops "
             f"{policy.max_drops}, because {not_declared(missing, harness=cases.harness)}.",
-            f"{how_to_declare(missing, harness=cases.harness)} "
-            "If the drops are meant, raise --max-drops.",
+            f"{how_to_declare(missing, harness=cases.harness)} {way_on}",
             untouched=True,
         )
     if policy.max_removals is not None and len(lost := decision.lost()) > policy.max_removals:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from scenario_ledger.model import Action, Content, Rename, Scenario
+from scenario_ledger.model import Action, Capabilities, Content, Rename, Scenario
 
 Scenarios = Mapping[str, Scenario]
 
@@ -17,6 +17,7 @@ class Policy(NamedTuple):
     no_restore: bool = False
     max_drops: int | None = None
     max_removals: int | None = None
+    limits_only_stale: bool = False  # a dropped case that was also deleted is not counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,3 +96,13 @@ class Build(Rebuild):
 
     def edit(self, scenarios: Scenarios) -> Scenarios:
         return self.scenarios
+
+
+@dataclass(frozen=True, eq=False)
+class Observe(Rebuild):
+    """Record what a commit, or the work tree, shows. Nothing is refused, and nothing is edited."""
+
+    action = "adopt"
+    commit: str | None = None
+    time: str | None = None
+    today: Capabilities | None = None  # to judge a deletion by, where the lists of the time cannot

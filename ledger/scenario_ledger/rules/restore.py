@@ -66,6 +66,17 @@ def restore_what_can(
             _note_failure(state, request, decision, amended.get(key, state.records[key]), outcome)
 
 
+def last_failures(state: State, scenarios: Sequence[Scenario]) -> Verdicts:
+    """With no prover to run, its last failure stands until the tools or the scenario change."""
+    return {
+        record.key: record.reason or ""
+        for scenario in scenarios
+        if (record := state.records[scenario.key]).gate == "prover"
+        if record.fingerprint == scenario.fingerprint
+        and state.history.had_these_tools(record.version)
+    }
+
+
 def _candidates(
     state: State,
     cases: Cases,

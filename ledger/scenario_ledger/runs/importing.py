@@ -13,7 +13,7 @@ from scenario_ledger.runs.order import order_of_start
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import RunRow, Trial, append_run, read_runs, read_trials
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import read_ledger, write_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, suite_heads, version_number
 from scenario_ledger.store.timeline import former_keys, present_key
 from scenario_ledger.wording import code, listed
@@ -64,7 +64,7 @@ def import_runs(
             loaded += load_runs(store, parsed, versions, variant)
     order = order_of_start([one.run for one in loaded])
     imported, warnings = {}, []
-    with Store.for_writing(ledger) as store, store.writing():
+    with write_ledger(ledger) as store:
         for place in order:
             one = loaded[place]
             wanted, known = one.run._replace(label=label or None), known_as(store, one)

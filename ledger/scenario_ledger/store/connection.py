@@ -49,6 +49,7 @@ class Store:
         self.path = path
         self.is_scratch = mode in _SCRATCH
         self.warnings: list[str] = []  # for whoever writes to it
+        self.unrecorded: dict[str, int] = {}  # in a copy, each suite's version for the work tree
         self._unmigrated: tuple[schema.Objects, int] | None = None
         address = _SCRATCH.get(mode, f"{path.as_uri()}?mode={mode}")
         self.database = peewee.SqliteDatabase(
@@ -104,13 +105,11 @@ class Store:
             raise not_a_ledger(path, data)
         if data:
             with copy.translating_errors():
-                copy._load(data)
+                (copy.connection.deserialize if len(data) < _ROOM_TO_GROW else copy.load)(data)
         return copy._migrated()
 
-    def _load(self, data: bytes) -> None:
-        if len(data) < _ROOM_TO_GROW:
-            self.connection.deserialize(data)
-            return
+    def load(self, data: bytes) -> None:
+        """Replace all that it holds. Deserialising in place would crash its prepared statements."""
         with closing(sqlite3.connect(":memory:")) as source:
             source.deserialize(data)
             source.backup(self.connection)

@@ -59,6 +59,20 @@ def git_root(path: StrPath) -> Path | None:
     return next((up for up in (path, *path.parents) if os.path.exists(up / ".git")), None)
 
 
+def settings_files(folder: Path) -> Iterator[Path]:
+    """Where settings may be, from the nearest up to the git root."""
+    for up in (folder, *folder.parents):
+        yield from (up / "scenario-ledger.toml", up / "pyproject.toml")
+        if os.path.exists(up / ".git"):
+            break
+
+
+def settings_folder(ledger: Path) -> Path:
+    """Where the search for a ledger's settings starts: here, unless it is another project's."""
+    here = Path.cwd()
+    return here if git_root(ledger) in (None, git_root(here)) else ledger.parent
+
+
 def location_warnings(
     ledger: Path, given: StrPath | None, suite: StrPath | None, *, dropping: bool
 ) -> Iterator[str]:

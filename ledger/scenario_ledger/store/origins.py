@@ -11,6 +11,7 @@ class VersionId(NamedTuple):
     version: int
     hash: str
     origin: str  # the hash that it first had: its own, unless a merge appended it
+    commit: str | None  # the one that it was read from
 
 
 class Chain:
@@ -19,10 +20,10 @@ class Chain:
     def __init__(self, store: Store) -> None:
         origins = store.fetch("SELECT suite, version, hash, rows FROM origins")
         first = {(suite, version): hash for suite, version, hash, rows in origins if rows}
-        query = "SELECT seq, suite, version, hash FROM versions ORDER BY seq"
+        query = "SELECT seq, suite, version, hash, git_commit FROM versions ORDER BY seq"
         self.versions = [
-            VersionId(seq, suite, version, hash, first.get((suite, version), hash))
-            for seq, suite, version, hash in store.fetch(query)
+            VersionId(seq, suite, version, hash, first.get((suite, version), hash), commit)
+            for seq, suite, version, hash, commit in store.fetch(query)
         ]
         # Every hash that it accounts for, with the version that does so.
         self.known: dict[str, int] = {hash: version for _, version, hash, _ in origins}

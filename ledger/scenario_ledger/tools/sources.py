@@ -126,6 +126,8 @@ def source_from_setting(value: Json, folder: Path) -> ToolSource:
 
 def read_tools(given: Tools) -> dict[str, Json]:
     """Each tool's name with its definition, from one list or from several sources joined."""
+    if isinstance(given, ToolsRead):
+        return given
     if not isinstance(given, ToolSource | str | os.PathLike | Mapping):
         given = list(given)  # it may be an iterator, and it is looked at twice
     sources = sources_in(given)

@@ -28,7 +28,7 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath, find_ledger, location_warnings
 from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import lags, read_ledger, write_ledger
 from scenario_ledger.store.suites import WhichSuite, choose_suite, head_hash, suite_heads
 from scenario_ledger.suites.dialects import scenarios
 from scenario_ledger.suites.places.base import Place
@@ -48,14 +48,14 @@ def import_dropped(
 ) -> ImportResult:
     """Append one version that holds the drops of a dropped.json."""
     records, path = read_dropped(Path(file)), find_ledger(ledger, suite)
-    if not path.exists():
+    if not (path.exists() or lags(path)):
         # A rehearsal, so that an import that fails or brings nothing creates no ledger.
         with Store.in_memory(path) as store, store.writing():
             rehearsed = _import(store, records, suite, author)
         if not rehearsed.imported:
             return rehearsed
     created = not path.exists()
-    with Store.for_writing(path, create=True) as store, store.writing():
+    with write_ledger(path, create=True) as store:
         result = _import(store, records, suite, author)
     at_risk = location_warnings(path, ledger, None, dropping=True) if result.imported else ()
     warnings = list(dict.fromkeys([*store.warnings, *result.warnings, *at_risk]))

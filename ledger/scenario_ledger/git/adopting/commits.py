@@ -3,40 +3,84 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from posixpath import dirname
+from typing import Generic, NamedTuple, TypeVar
 
-from scenario_ledger.repository.objects import Repository
+from scenario_ledger.git.trees import CommitTree
+from scenario_ledger.repository.objects import Object, Repository
 from scenario_ledger.store.append import timestamp
 
+_T = TypeVar("_T")
 _END_OF_9999 = 253_402_300_799
 
 
 class Commit(NamedTuple):
+    repository: Repository
     id: str
+    root: Object
     author: str
     time: str
     paths: dict[Path, Path]  # for each path of today, the one that it had then
 
 
-def history(repository: Repository, followed: Iterable[Path], since: str | None) -> list[Commit]:
-    """Oldest first. With `since`, that commit and those after it."""
-    start = repository.required_commit(since) if since else None
-    if repository.commit("HEAD") is None:
-        return []
-    lines = _log(repository, "HEAD", *([f"^{start}"] if start else []))
-    lines += _log(repository, "--max-count=1", start) if start else []
+class WhenChanged(Generic[_T]):
+    """Calls `read` only if a file that it last looked at differs.
+
+    So a commit that touches nothing of ours costs only a look at its top folder.
+    """
+
+    def __init__(self, read: Callable[[Commit, CommitTree], _T]) -> None:
+        self._read = read
+        self._last: tuple[dict[Path, Path], dict[str, Object | None], _T] | None = None
+
+    def forget(self) -> None:
+        self._last = None
+
+    def __call__(self, commit: Commit) -> _T:
+        if self._last and self._last[0] is commit.paths:
+            _, seen, answer = self._last
+            if all(commit.repository.find(commit.root, at) == was for at, was in seen.items()):
+                return answer
+        tree = CommitTree(commit.repository, commit.id)
+        answer = self._read(commit, tree)
+        # A folder's id stands for all that is in it.
+        seen = {at: was for at, was in tree.consulted.items() if dirname(at) not in tree.consulted}
+        self._last = commit.paths, seen, answer
+        return answer
+
+
+def first_parents(repository: Repository, tip: str, *limits: str) -> list[Commit]:
+    """Oldest first, with no paths yet. A mailmap is not heeded: it may change, and a hash not."""
+    printed = repository.run(
+        "log", "--first-parent", "--reverse", "--no-show-signature", "--encoding=UTF-8", "-z",
+        "--format=%H %T %at %an", tip, *limits, "--",
+    )  # fmt: skip
+    lines = os.fsencode(printed).decode(errors="replace").split("\0")[:-1]
+    return [
+        Commit(repository, id, Object(stat.S_IFDIR, tree), author, _time(seconds), {})
+        for id, tree, seconds, author in (line.split(" ", 3) for line in lines)
+    ]
+
+
+def with_paths(commits: Sequence[Commit], followed: Iterable[Path]) -> list[Commit]:
+    """Follow today's paths back through renames, from git's index to the first of the commits."""
+    repository = commits[0].repository
     paths = {path: repository.root / repository.relative(path) for path in followed}
-    paths |= _renamed(repository, paths, "HEAD", None)
-    commits: list[Commit] = []
-    for line in lines:
-        id, seconds, author = line.split(" ", 2)
-        if commits and (renamed := _renamed(repository, paths, id, commits[-1].id)):
-            paths = paths | renamed
-        commits.append(Commit(id, author, _time(seconds), paths))
-    return commits[::-1]
+    spelled = cache(repository.relative)
+    found: list[Commit] = []
+    present = set(paths)
+    for commit in reversed(commits):
+        has = {today for today, at in paths.items() if repository.find(commit.root, spelled(at))}
+        if arrived := {today: spelled(paths[today]) for today in present - has}:
+            renamed = _renamed(repository, arrived, commit.id, found[-1].id if found else None)
+            paths, has = paths | renamed, has | renamed.keys()
+        found.append(commit._replace(paths=paths))
+        present = has
+    return found[::-1]
 
 
 def _time(seconds: str) -> str:
@@ -44,29 +88,10 @@ def _time(seconds: str) -> str:
     return timestamp(datetime.fromtimestamp(min(int(seconds or 0), _END_OF_9999), UTC))
 
 
-def _log(repository: Repository, *words: str) -> list[str]:
-    printed = repository.run(
-        "log", "--first-parent", "--no-show-signature", "--encoding=UTF-8", "-z",
-        "--format=%H %at %aN", *words, "--",
-    )  # fmt: skip
-    return os.fsencode(printed).decode(errors="replace").split("\0")[:-1]
-
-
 def _renamed(
-    repository: Repository, paths: dict[Path, Path], older: str, newer: str | None
+    repository: Repository, arrived: dict[Path, str], older: str, newer: str | None
 ) -> dict[Path, Path]:
-    """Map each path that a rename gave to `newer` (None is the index) to its older path."""
-
-    def has(commit: str, path: Path) -> bool:
-        return repository.find(repository.root_of(commit), repository.relative(path)) is not None
-
-    arrived = {
-        today: repository.relative(path)
-        for today, path in paths.items()
-        if (newer is None or has(newer, path)) and not has(older, path)
-    }
-    if not arrived:
-        return {}
+    """Of the paths that `newer` (None is the index) gained, where each renamed one was before."""
     compared = ["diff-tree", older, newer] if newer else ["diff-index", "--cached", older]
 
     def changed(*how: str) -> list[str]:

@@ -1,17 +1,17 @@
-"""What an adoption found: what was lost, and what can come back."""
+"""What the commits did to a suite: what was lost, and which could not be read."""
 
 from collections.abc import Iterable, Iterator
 
 from pydantic import Field
 
-from scenario_ledger.git.adopting.observed import REUSED
-from scenario_ledger.git.adopting.recorder import Recorder
-from scenario_ledger.model import Capabilities, Entry, Needs, Record, merge_needs, needs_of
-from scenario_ledger.results import Lookalike, Result
+from scenario_ledger.model import Needs, Record
+from scenario_ledger.results import LikelyRename, Lookalike, Result
+from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.lookalikes import Specimen, background, find_rewrites
-from scenario_ledger.suites.places.base import Place
-from scenario_ledger.suites.places.recalled import document_of
-from scenario_ledger.wording import code, listed
+from scenario_ledger.rules.observed import REUSED
+from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.suites.places.stored import document_of
+from scenario_ledger.wording import code
 
 
 class RemovedInCommit(Result):
@@ -50,54 +50,62 @@ class AdoptResult(Result):
     ledger: str
     ledger_created: bool = False
     dry_run: bool = False
+    keeps_dropped: bool = False
+    stale: list[str] = Field(default_factory=list)  # the dropped keys that are still in the suite
+    likely_renames: list[LikelyRename] = Field(default_factory=list)
 
 
-class Losses:
+class RecordResult(Result):
+    """`versions` counts the new ones. `commit` is the last of the main line that was read."""
+
+    versions: int
+    commit: str | None
+    skipped_commits: list[SkippedCommit]
+    warnings: list[str]
+    ledger: str
+    ledger_created: bool
+    dry_run: bool
+
+
+class Outcome:
     def __init__(self) -> None:
+        self.versions = 0
+        self.first_commit: str | None = None
+        self.skipped: list[SkippedCommit] = []
         self._gone: dict[str, RemovedInCommit] = {}
         self._overwritten: list[tuple[RemovedInCommit, str | None]] = []
         self._late: set[str] = set()  # keys that were added once some other had gone
 
-    def note(self, entries: list[Entry], commit: str | None) -> None:
-        for kind, subject, missing, reason, *_ in entries:
+    def note(self, decision: Decision, commit: str | None) -> None:
+        self.versions += 1
+        self.first_commit = self.first_commit or commit
+        for kind, subject, missing, reason, *_ in decision.entries:
             key, why = subject.key, reason or ""
-            if kind == "drop" and missing:
+            if key in decision.renamed or key in decision.went_to:
+                self._gone.pop(key, None)
+            elif kind == "drop" and missing:
                 self._gone[key] = DroppedInCommit(
                     key=key, reason=why, commit=commit, missing=missing
                 )
             elif kind == "removed":
                 self._gone.setdefault(key, RemovedInCommit(key=key, reason=why, commit=commit))
-            elif (was := self._gone.pop(key, None)) and reason == REUSED:
-                self._overwritten.append((was, commit))
+            elif kind in ("restore", "returned"):
+                was = self._gone.pop(key, None)
+                if was and reason == REUSED:
+                    self._overwritten.append((was, commit))
         if self._gone:
-            self._late |= {entry.subject.key for entry in entries if entry.kind == "added"}
+            self._late.update(decision.keys("added"))
 
-    def result(
-        self, recorder: Recorder, place: Place, today: Capabilities, provided: frozenset[str]
-    ) -> AdoptResult:
-        dropped = [gone for gone in self._gone.values() if isinstance(gone, DroppedInCommit)]
-        removed = [gone for gone in self._gone.values() if not isinstance(gone, DroppedInCommit)]
-        removed += (
+    def dropped(self) -> list[DroppedInCommit]:
+        return [gone for gone in self._gone.values() if isinstance(gone, DroppedInCommit)]
+
+    def removed(self) -> list[RemovedInCommit]:
+        return [gone for gone in self._gone.values() if not isinstance(gone, DroppedInCommit)] + [
             RemovedInCommit(key=was.key, reason=f"{was.reason}; later {REUSED}", commit=was.commit)
             for was, _ in self._overwritten
-        )
-        return AdoptResult(
-            suite=recorder.reader.suite,
-            versions=recorder.versions,
-            first_commit=recorder.first_commit,
-            live=len(place.scenarios),
-            dropped=dropped,
-            removed=removed,
-            pending=recorder.reader.pending_restores(),
-            lookalikes=self._rewrites(recorder),
-            warnings=[
-                *self._reuses(),
-                *_lacking(place, today, provided, recorder.reader.missing()),
-            ],
-            ledger=str(recorder.reader.store.path),
-        )
+        ]
 
-    def _reuses(self) -> Iterator[str]:
+    def reused_keys(self) -> Iterator[str]:
         for was, commit in self._overwritten:
             yield (
                 f"The key {code(was.key)} was reused for a different scenario"
@@ -105,33 +113,18 @@ class Losses:
                 "`show --at VERSION` prints the earlier one."
             )
 
-    def _rewrites(self, recorder: Recorder) -> list[Lookalike]:
+    def rewrites(self, reader: SuiteReader) -> list[Lookalike]:
         def specimens(records: Iterable[Record]) -> Iterator[Specimen]:
             for record in records:
-                document = document_of(recorder.reader.content(record))
+                document = document_of(reader.content(record))
                 yield Specimen(record.key, record.name, record.needs, document)
 
-        live = [record for record in recorder.records.values() if record.state == "live"]
+        records = reader.records()
+        live = [record for record in records.values() if record.state == "live"]
         new = [record for record in live if record.key in self._late]
         if not (new and self._gone):
             return []
         others = [record for record in live if record.key not in self._late]
-        gone = [recorder.records[key] for key in self._gone]
+        gone = [records[key] for key in self._gone]
         found = find_rewrites(*map(specimens, (new, gone, background(others))))
         return [Lookalike(key=key, dropped_key=old) for key, old in found.items()]
-
-
-def _lacking(
-    place: Place, today: Capabilities, provided: frozenset[str], missing: Needs
-) -> Iterator[str]:
-    absent = today.absent(merge_needs(scenario.needs for scenario in place.scenarios.values()))
-    absent = needs_of(set(absent.tools) - provided, absent.sub_goals)
-    lost = absent & missing
-    known = [*lost.tools, *lost.sub_goals]
-    if known:
-        yield f"Live scenarios need {listed(known)}, which the agent lost. A rebuild drops them."
-    if unknown := [name for name in (*absent.tools, *absent.sub_goals) if name not in known]:
-        yield (
-            f"Live scenarios need {listed(unknown)}, which no tool list has had. If that is really "
-            "gone, `rebuild --drop-unknown` drops them."
-        )

@@ -1,83 +1,170 @@
-"""Appending a version for each state that a suite has been in."""
+"""A rebuild of one suite for each state that it has been in. No past commit runs a program."""
 
-from typing import NamedTuple
+import glob
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
 
+from scenario_ledger.errors import LedgerError
 from scenario_ledger.files.tree import Tree
-from scenario_ledger.git.adopting.commits import Commit
-from scenario_ledger.git.adopting.observed import Evidence, observe
-from scenario_ledger.model import Capabilities, Entry, Layout, Link, merge_needs, needs_of
-from scenario_ledger.plan import Changes, VersionMetadata
-from scenario_ledger.rebuilding.keyless import keyless_forms
-from scenario_ledger.rules.links import changed_by_hand
-from scenario_ledger.rules.plan import capability_changes, make_plan
-from scenario_ledger.store.append import append
+from scenario_ledger.git.adopting.commits import Commit, WhenChanged
+from scenario_ledger.git.adopting.outcome import Outcome, SkippedCommit
+from scenario_ledger.git.adopting.tool_history import TOOL_OPTIONS, ToolHistory
+from scenario_ledger.git.trees import is_there
+from scenario_ledger.model import Capabilities, Json
+from scenario_ledger.rebuilding.capabilities import ToolInputs, choose_capabilities, with_evidence
+from scenario_ledger.rebuilding.commit import record, sightings_of
+from scenario_ledger.rebuilding.identity import identify
+from scenario_ledger.rebuilding.proving.prove import has_prover, prove
+from scenario_ledger.rebuilding.read import Inputs, read_inputs
+from scenario_ledger.rules.decide import decide
+from scenario_ledger.rules.request import Observe, Policy
+from scenario_ledger.rules.restore import last_failures
+from scenario_ledger.settings import ConfiguredSuite
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import path_from_ledger
-from scenario_ledger.store.reader import SuiteReader
-from scenario_ledger.suites.places.base import Place
-from scenario_ledger.suites.places.recalled import Recalled
-from scenario_ledger.suites.suite import Suite, open_place
-
-
-class Today(NamedTuple):
-    capabilities: Capabilities
-    provided: frozenset[str]
-    layout: Layout | None
+from scenario_ledger.store.suites import suite_heads
+from scenario_ledger.suites.places.stored import NOTHING_STORED
+from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite, open_place
+from scenario_ledger.wording import capped
 
 
 class Recorder:
-    """Use it inside `Store.writing`."""
+    """Its `record_` methods go inside `Store.writing`."""
 
-    def __init__(self, store: Store, name: str, today: Today) -> None:
-        self.reader = SuiteReader(store, name)
-        self._recorded = self.reader.recorded()
-        self.records = self._recorded.records
-        self.versions = 0
-        self.first_commit: str | None = None
-        self._store, self._name, self._today = store, name, today
-        self._capabilities: Capabilities | None = None
+    def __init__(self, store: Store, configured: ConfiguredSuite, tools: ToolHistory) -> None:
+        self.suite, self.options, self.tools = configured.suite, configured.options, tools
+        self.name, _, self.head = identify(store, self.suite)
+        self.root = fixed_part(self.suite)
+        self.outcome = Outcome()
+        self.went_by_today = False  # whether a commit was judged by tools that no commit has
+        self.is_in = WhenChanged(lambda commit, tree: is_there(self._suite_in(commit), tree))
+        self._rebuild = WhenChanged(self._rebuild_at)
+        # What the last commit was read with.
+        self._tools: ToolInputs | LedgerError = ToolInputs(None, None)
+        self._inputs: Inputs | None = None
+        self._is_here = False
+        self._failing: str | None = None  # why the last commit did not read
+        self._store, self._in_the_past = store, self.suite
 
-    def open(self, suite: Suite, tree: Tree) -> Place:
-        reader = self.reader
-        recalled = Recalled(self._today.layout, self.records, reader.content, reader.revisions)
-        return open_place(suite, recalled, tree)
+    def find_its_record(self, commits: Sequence[Commit], taken: Sequence[str]) -> None:
+        """A suite that git saw moving goes on under the name that it was recorded by."""
+        if self.head is None and not self.suite.name:
+            homes = {commit.paths[self.root] for commit in commits}
+            paths = {path_from_ledger(self._path_under(home), self._store.path) for home in homes}
+            for head in suite_heads(self._store).values():
+                if head.path in paths and head.suite not in taken:
+                    self.name, self.head = head.suite, head
+                    self.suite = self._in_the_past = replace(self.suite, name=head.suite)
 
-    def record(
-        self, suite: Suite, place: Place, found: Capabilities | None, by: Commit | str | None
-    ) -> list[Entry]:
-        """Returns the entries, apart from those of keys that were only renamed.
+    def settings(self) -> object:
+        """All that its versions depend on, besides the commits and the ledger."""
+        return self._in_the_past, self.tools.is_in_git, [*map(self.options.get, TOOL_OPTIONS)]
 
-        `found` is None where there is no tool list. `by` is a commit, or today's author.
-        """
-        before, nothing = self._capabilities, Capabilities({}, {})
-        now = self._capabilities = found or before
-        changes = capability_changes(before or nothing, now or nothing) if now is not before else []
-        lost = (now or nothing).absent(needs_of(*(before or nothing)[:2]))
-        missing = merge_needs([self.reader.missing(), lost])
-        evidence = Evidence(now, missing, self._today.capabilities, self._today.provided)
-        renamed = self._renamed_in(place)
-        entries = list(
-            observe(place.scenarios, self.records, self.reader.content, evidence, renamed)
+    def notes(self) -> Json:
+        """What `resume` needs, besides the ledger."""
+        skipped = [one.model_dump() for one in self.outcome.skipped]
+        return self.name, self.outcome.versions, skipped, self._failing
+
+    def resume(self, name: str, versions: int, skipped: list[Json], failing: str | None) -> None:
+        if name != self.name:
+            self.name, self.suite = name, replace(self.suite, name=name)
+        self.outcome.versions, self._failing = versions, failing
+        self.outcome.skipped = [SkippedCommit(**one) for one in skipped]
+
+    def read_the_past_as_today(self) -> None:
+        """Else a suite's oldest commit would settle its dialect for good."""
+        with suppress(LedgerError):  # the work tree gives this error again in its turn
+            if not self.head and (layout := open_place(self.suite, NOTHING_STORED).layout):
+                mapping = {name: getattr(layout, name) for name in MAPPING_FIELDS}
+                self._in_the_past = replace(self.suite, format=layout.format, **mapping)
+
+    def record_commit(self, commit: Commit, *, is_here: bool = False) -> None:
+        """`is_here`: the work tree is this commit, so servers and the prover can speak for it."""
+        if self.head or self.outcome.versions or self.is_in(commit):
+            tools = (
+                self.tools.today if is_here and not self.tools.is_in_git else self.tools.at(commit)
+            )
+            if is_here or self._differ(tools):
+                self._rebuild.forget()
+            self._tools, self._is_here = tools, is_here
+            self._rebuild(commit)
+
+    def record_work_tree(self) -> int | None:
+        """Returns the number of the version, if the work tree makes one."""
+        inputs = read_inputs(self._store, self.suite, self.tools.today, self.options)
+        today = None if inputs.cases.keeps_dropped else inputs.state.tools.present
+        request = Observe(Policy(self.options.get("author")), today=today)
+        return self._record(inputs, request, proving=False)
+
+    def _differ(self, tools: ToolInputs | LedgerError) -> bool:
+        """Most changes to an agent's source leave its tools as they were."""
+        if tools is self._tools:
+            return False
+        if tools != self._tools:
+            return True
+        if isinstance(tools, LedgerError) or tools.tools is None or not (last := self._inputs):
+            return False
+        present = last.state.tools.present.tools
+        return with_evidence(tools.tools, last.place, last.state.records, present)[0] != present
+
+    def _rebuild_at(self, commit: Commit, tree: Tree) -> None:
+        tools, self._inputs = self._tools, None
+        try:
+            if isinstance(tools, LedgerError):
+                raise tools
+            inputs = read_inputs(self._store, self._suite_in(commit), tools, self.options, tree)
+        except LedgerError as error:
+            if error.code.startswith("ledger_"):
+                raise
+            if (why := capped(error.cause)) != self._failing:
+                self.outcome.skipped.append(SkippedCommit(commit=commit.id, why=why))
+            self._failing = why
+            return
+        self._failing, self._inputs = None, inputs
+        request = Observe(Policy(commit.author), commit.id, commit.time, self._today_for(inputs))
+        self._record(inputs, request, proving=self._is_here)
+
+    def _record(self, inputs: Inputs, request: Observe, *, proving: bool) -> int | None:
+        prover = (
+            partial(prove, options=self.options)
+            if proving and has_prover(self.options)
+            else partial(last_failures, inputs.state)
         )
+        decision = decide(inputs.state, inputs.cases, request, prover)
+        record(self._store, decision, sightings_of(inputs, decision))
+        if not decision.is_new:
+            return None
+        self.outcome.note(decision, request.commit)
+        return decision.plan.version
 
-        author, time, commit = (
-            (by.author, by.time, by.id) if isinstance(by, Commit) else (by, None, None)
-        )
-        recorded, path = self._recorded, path_from_ledger(suite.path, self._store.path)
-        links = [Link(new, self._name, old) for old, new in renamed.items()]
-        metadata = VersionMetadata("adopt", author, path, place.layout, None, time, commit)
-        plan = make_plan(recorded, metadata, Changes(entries, changes, links), place.scenarios)
-        if not plan.changes and (plan.ordering, path) == (recorded.ordering, recorded.path):
-            return []
-        append(self._store, plan)
-        self._recorded = self.reader.recorded()
-        self.records = self._recorded.records
-        self.versions += 1
-        self.first_commit = self.first_commit or commit
-        return [entry for entry in entries if entry.subject.key not in renamed]
+    def _today_for(self, inputs: Inputs) -> Capabilities | None:
+        """Today's tools, if a deletion has to be judged by them. A server is asked only then."""
+        state, cases = inputs.state, inputs.cases
+        live = (one for one in state.records.values() if one.state == "live" and one.needs)
+        if (cases.keeps_dropped and state.tools.is_given) or all(
+            one.key in cases.scenarios for one in live
+        ):
+            return None
+        self.went_by_today = True
+        place = open_place(self._in_the_past, NOTHING_STORED)
+        return choose_capabilities(self.tools.today, place, state.recorded.capabilities)[0]
 
-    def _renamed_in(self, place: Place) -> dict[str, str]:
-        arrived = [one for key, one in place.scenarios.items() if key not in self.records]
-        live = (record for record in self.records.values() if record.state == "live")
-        deleted = [record for record in live if record.key not in place.scenarios]
-        return changed_by_hand(arrived, deleted, self.reader.content, keyless_forms(place))
+    def _suite_in(self, commit: Commit) -> Suite:
+        path = self._path_under(commit.paths[self.root])
+        return replace(self._in_the_past, path=path, name=self.name)
+
+    def _path_under(self, home: Path) -> str:
+        return os.path.relpath(home / os.path.relpath(os.path.realpath(self.suite.path), self.root))
+
+
+def fixed_part(suite: Suite) -> Path:
+    """The suite's file or folder, or the folder that its glob starts from."""
+    path = Path(os.path.abspath(suite.path))
+    if os.path.exists(path):
+        return Path(os.path.realpath(path))
+    return Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))

@@ -1,0 +1,194 @@
+"""Catching a copy of the ledger up: with the main line's commits, and then with the work tree."""
+
+from collections.abc import Callable, Sequence
+from typing import Self
+
+from scenario_ledger.git.adopting.cache import Cache
+from scenario_ledger.git.adopting.commits import Commit, first_parents, with_paths
+from scenario_ledger.git.adopting.main_line import fork_point, resume_at, too_shallow
+from scenario_ledger.git.adopting.outcome import SkippedCommit
+from scenario_ledger.git.adopting.recorder import Recorder
+from scenario_ledger.git.adopting.tool_history import TOOL_OPTIONS, ToolHistory
+from scenario_ledger.rebuilding.proving.prove import has_prover
+from scenario_ledger.repository.objects import Repository
+from scenario_ledger.repository.unmerged import refuse_during_merge
+from scenario_ledger.settings import ConfiguredSuite, Recording
+from scenario_ledger.store import schema
+from scenario_ledger.store.connection import Store
+from scenario_ledger.store.failures import upgraded
+from scenario_ledger.store.publishing import last_rows, publish
+from scenario_ledger.wording import code
+
+Progress = Callable[[int, int], object]
+
+
+class CatchUp:
+    """A scratch copy of a ledger, and a recorder for each suite. Only `publish` writes the file."""
+
+    def __init__(
+        self,
+        store: Store,
+        repository: Repository | None,
+        suites: Sequence[ConfiguredSuite],
+        *,
+        may_ask: bool = True,
+    ) -> None:
+        self.store, self.repository = store, repository
+        self.fork: str | None = None  # where HEAD left the main line
+        self.warnings: list[str] = []  # for whoever records
+        self.recorders: list[Recorder] = []
+        self._as_read = last_rows(store)
+        shared: dict[str, ToolHistory] = {}  # so that each server starts once
+        for one in suites:
+            if (tools := repr([*map(one.options.get, TOOL_OPTIONS)])) not in shared:
+                shared[tools] = ToolHistory(repository, one.options, may_ask=may_ask)
+            self.recorders.append(Recorder(store, one, shared[tools]))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.close()
+        if self.repository:
+            self.repository.__exit__()
+
+    @property
+    def skipped(self) -> list[SkippedCommit]:
+        return [one for recorder in self.recorders for one in recorder.outcome.skipped]
+
+    def read_main_line(self, recording: Recording) -> None:
+        """Go on from the newest commit that the cache has."""
+        if not (self.repository and (fork := self._begin(recording))):
+            return
+        cache = Cache(self.repository, self.store, [one.settings() for one in self.recorders])
+        if self._load(cache, self._with_paths(first_parents(self.repository, fork, "-1"))[0]):
+            return
+        commits, starts = self._unrecorded(first_parents(self.repository, fork), whole=True)
+        newest_first = reversed(range(len(commits)))
+        done = next((at + 1 for at in newest_first if self._load(cache, commits[at])), 0)
+        self._replay(commits[done:], [start - done for start in starts])
+        if commits and not any(recorder.went_by_today for recorder in self.recorders):
+            cache.save(commits[-1], [recorder.notes() for recorder in self.recorders])
+
+    def record_main_line(
+        self,
+        recording: Recording,
+        progress: Progress | None,
+        *,
+        since: str | None = None,
+        whole: bool = True,
+    ) -> None:
+        """Unlike reading, this may ask the prover. `whole`: a new suite needs all of its past."""
+        if not (self.repository and (fork := self._begin(recording))):
+            return
+        commits, starts = self._unrecorded(first_parents(self.repository, fork), whole, since)
+        outside = [one for one in self.recorders if not one.tools.is_in_git]
+        differing = self.repository.run("diff", "--name-only", "-z", fork, "--").split("\0")[:-1]
+        is_here = set(differing) <= {
+            *map(self.repository.relative, (self.store.path, recording.file))
+        }
+        self._replay(commits, starts, progress, is_here=is_here)
+        if not is_here and (outside or any(has_prover(one.options) for one in self.recorders)):
+            self.warnings.append(
+                f"The work tree differs from commit {fork[:12]}, so no prover was run, and no "
+                "tools from outside git were recorded. For those, record from a clean main line."
+            )
+        self.warnings += (
+            f"No commit of the main line holds the latest version of {code(one.name)}, so where to "
+            "go on is not known. Commit the ledger there, and record again."
+            for one, start in zip(self.recorders, starts, strict=True)
+            if start == len(commits)
+        )
+
+    def record_to_head(self, progress: Progress | None, since: str | None) -> None:
+        """For a ledger that does not lag, whatever branch is checked out counts."""
+        if self.repository and self.repository.commit("HEAD"):
+            for recorder in self.recorders:
+                recorder.read_the_past_as_today()
+            line = first_parents(self.repository, "HEAD")
+            self._replay(*self._unrecorded(line, False, since), progress)
+
+    def record_work_tree(self) -> dict[str, int]:
+        """Returns the new version of each suite that gets one."""
+        with self.store.writing():
+            versions = {one.name: one.record_work_tree() for one in self.recorders}
+        return {name: version for name, version in versions.items() if version}
+
+    def publish(self) -> list[str]:
+        """Put the copy in the file's place, if it has gained anything. Returns warnings."""
+        if last_rows(self.store) == self._as_read:
+            return []
+        refuse_during_merge(self.store.path)
+        publish(self.store, self.store.path, self._as_read)
+        return [upgraded(self.store.path)] if self.store.original_format < schema.FORMAT else []
+
+    def _begin(self, recording: Recording) -> str | None:
+        assert self.repository
+        for recorder in self.recorders:
+            recorder.read_the_past_as_today()
+        self.fork = fork_point(self.repository, recording.main_branch)
+        return self.fork
+
+    def _unrecorded(
+        self, line: list[Commit], whole: bool, since: str | None = None
+    ) -> tuple[list[Commit], list[int]]:
+        """The end of the line that any suite has yet to read, and where in it each one starts."""
+        repository, ids = line[0].repository, [commit.id for commit in line]
+        first = 0
+        if since:
+            after = repository.run(
+                "rev-list",
+                "--first-parent",
+                "--count",
+                ids[-1],
+                f"^{repository.required_commit(since)}",
+            )
+            first = max(len(ids) - int(after) - 1, 0)
+
+        def start_of(recorder: Recorder) -> int:
+            return resume_at(repository, self.store, recorder.head, ids) if recorder.head else first
+
+        starts = [start_of(recorder) for recorder in self.recorders]
+        oldest = min([*starts, len(line) - 1])
+        commits = self._with_paths(line[oldest:])
+        for place, recorder in enumerate(self.recorders):
+            if recorder.head:
+                continue
+            recorder.find_its_record(commits, [other.name for other in self.recorders])
+            starts[place] = max(start_of(recorder), oldest)
+            if (
+                whole
+                and not recorder.head
+                and repository.is_shallow()
+                and recorder.is_in(commits[0])
+            ):
+                raise too_shallow(f"the first commit of {recorder.name}")
+        return commits, [start - oldest for start in starts]
+
+    def _with_paths(self, commits: list[Commit]) -> list[Commit]:
+        followed = (path for one in self.recorders for path in (one.root, *one.tools.followed))
+        return with_paths(commits, followed)
+
+    def _load(self, cache: Cache, commit: Commit) -> bool:
+        notes = cache.load(commit)
+        for recorder, own in zip(self.recorders, notes, strict=True) if notes else ():
+            recorder.resume(*own)
+        return bool(notes)
+
+    def _replay(
+        self,
+        commits: Sequence[Commit],
+        starts: Sequence[int],
+        progress: Progress | None = None,
+        *,
+        is_here: bool = False,
+    ) -> None:
+        with self.store.writing():
+            for done, commit in enumerate(commits):
+                if progress:
+                    progress(done, len(commits))
+                for recorder, start in zip(self.recorders, starts, strict=True):
+                    if done >= start:
+                        recorder.record_commit(commit, is_here=is_here and commit is commits[-1])
+        if progress:
+            progress(len(commits), len(commits))
