@@ -144,7 +144,7 @@ def test_eight_pull_requests_pass_the_job_and_merge_with_plain_git(how):
             assert (passed, set(re.findall(r"[a-z]+-[12]\b", summary))) == (True, EIGHT[name][1])
         press_the_button(name, how)
     assert dropped() == [f"{tool}-{n}" for tool in ("discount", "quote", "refund") for n in (1, 2)]
-    assert '"New"' in sl.show("quote-2")
+    assert sl.show("quote-2")["note"] == "New"
     assert (LEDGER.read_bytes(), git("status", "--porcelain")) == (ledger, "")
 
 
