@@ -137,6 +137,7 @@ def test_one_trial_against_four_is_no_gain_and_the_grid_counts_trials(project, p
     expect(story(page).first).to_contain_text("No evidence")
     expect(story(page).last).to_contain_text("unequal numbers of trials")
     expect(row(page, "big").locator(".cell")).to_have_text(["3/4", ""])
+    expect(page.get_by_text("only if all its trials passed")).to_be_visible()
 
 
 def test_the_first_screen_says_of_how_many_and_of_which_version(page, teams):

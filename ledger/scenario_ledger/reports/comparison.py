@@ -8,6 +8,8 @@ from scenario_ledger.runs.comparison import Absence, Comparison
 from scenario_ledger.runs.summary import percent
 from scenario_ledger.wording import code, count
 
+EVERY_TRIAL = "The raw rate counts a scenario as passed only if all its trials passed."
+
 Share = tuple[int, int]  # scenarios that passed, of those that ran
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scenario_ledger.model import merge_needs
 from scenario_ledger.reports.changes import Changes, rename_remark
 from scenario_ledger.reports.comparison import (
+    EVERY_TRIAL,
     differences,
     only_run,
     rates,
@@ -116,6 +117,8 @@ def _runs(history: RunHistory, caps: Caps) -> Iterator[str]:
     headline, *findings = map(sentence, compared.summary[: caps.groups + 1])
     yield f"{which} **{headline}**"
     yield from findings
+    if history.has_trials:
+        yield EVERY_TRIAL
     for caveat in compared.warnings:
         yield f"> Warning: {sentence(caveat)}"
     lines = [f"- {title}: {share(*old)} → {share(*new)}" for title, old, new in rates(compared)]

@@ -185,6 +185,10 @@ class RunHistory(Result):
     compare_command: str
     _lineup: Lineup | None = None
 
+    @property
+    def has_trials(self) -> bool:
+        return any(cell.trials > 1 for cell in self.cells)
+
 
 class Advice(Result):
     """`command` is whole, and works from the folder where the report was made."""
