@@ -370,12 +370,12 @@ CREATE VIEW key_spans AS
             WITH RECURSIVE back (link, suite, key, linked, until) AS (
                 SELECT NULL, k.suite, k.key, NULL, NULL
                 UNION
-                SELECT step.seq, step.old_suite, step.old_key, step.version_seq, step.until
-                FROM back CROSS JOIN key_links AS step ON step.key = back.key AND step.suite = back.suite
-                WHERE (back.link IS NULL OR step.seq < back.link) AND NOT EXISTS (
+                SELECT p.seq, p.old_suite, p.old_key, p.version_seq, p.until
+                FROM back CROSS JOIN key_links AS p ON p.key = back.key AND p.suite = back.suite
+                WHERE (back.link IS NULL OR p.seq < back.link) AND NOT EXISTS (
                     -- The key left and returned in between, so this link led to its earlier life.
                     SELECT 1 FROM key_links
-                    WHERE old_key = back.key AND old_suite = back.suite AND until > step.version_seq
+                    WHERE old_key = back.key AND old_suite = back.suite AND until > p.version_seq
                       AND (back.link IS NULL OR until <= back.linked)))
             SELECT json_group_array(link)
             FROM (SELECT min(link) AS link FROM back GROUP BY suite, key, until))

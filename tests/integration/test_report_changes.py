@@ -6,6 +6,7 @@ from typing import get_args
 
 import pytest
 
+import lagging
 import scenario_ledger as sl
 from branching import JsonSuite, Team, commit, git, start_repository
 from report_support import import_run, told
@@ -17,7 +18,19 @@ from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.reader import SuiteReader
-from support import LEDGER, TOOLS, Project, cli, fails, keys, scenario, tool, without, write_json
+from support import (
+    LEDGER,
+    TOOLS,
+    Project,
+    cli,
+    fails,
+    keys,
+    scenario,
+    snapshot,
+    tool,
+    without,
+    write_json,
+)
 
 both_formats = pytest.mark.parametrize("format", ["md", "html"])
 
@@ -258,6 +271,41 @@ class TestBase:
         Path(".gitignore").write_text(f"{LEDGER}\n")
         commit()
         assert sl.report(base="main").suites[0].versions == sl.report().suites[0].versions != []
+
+    @both_formats
+    def test_it_goes_by_the_work_tree_and_writes_nothing(self, project, format):
+        commit()
+        project.edit("find", instruction="Anything will do.")
+        project.add(scenario("brand-new", "find"))
+        project.delete("quote")
+        before = snapshot(LEDGER), snapshot(project.path)
+        text = told(format, base="main")
+        assert "at version 2, which is the work tree and is not yet recorded" in text
+        assert "new since main: 1 removed, 1 edited, 1 added." in text
+        assert "brand-new" in text
+        assert sl.verify(head=sl.report(base="main").head).ok
+        assert (snapshot(LEDGER), snapshot(project.path)) == before
+        assert "brand-new" not in told(format)
+
+    @both_formats
+    def test_a_suite_that_does_not_read_is_a_warning_over_what_is_recorded(self, project, format):
+        commit()
+        project.rebuild(without("quote"))
+        project.path.write_text("[{")
+        text = told(format, base="main")
+        assert "Warning: Changes that no rebuild has recorded are left out. suite.json" in text
+        assert "new since main: 2 dropped." in text
+
+    def test_a_ledger_that_lags_tells_only_what_the_branch_did(self):
+        lagging.start()
+        sl.record()
+        lagging.put("on-main", "find")
+        commit()
+        lagging.branch("change")
+        lagging.lose("quote")
+        commit()
+        assert "new since main: 2 dropped." in told("md", base="main")
+        assert sl.report(base="main").head == sl.status().head == sl.verify().head
 
     def test_a_bad_ref_or_a_second_starting_point_is_an_error(self, project):
         commit()

@@ -1,5 +1,6 @@
 """schema.sql from a plain connection, where no Python code is there to help."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -154,10 +155,12 @@ def test_a_key_look_up_and_a_history_scan_no_table():
         plans = [
             step
             for statement in statements
-            if statement.startswith(("SELECT", "WITH"))
+            if statement.lstrip().startswith(("SELECT", "WITH"))
             for *_, step in plain.execute(f"EXPLAIN QUERY PLAN {statement}")
         ]
-    scans = [step for step in plans if step.startswith("SCAN") and "VIRTUAL TABLE" not in step]
+    # The timeline's own few rows, and the links that it walks back along, are no table.
+    worked_out = r"SCAN (\S+ VIRTUAL TABLE|CONSTANT ROW|\(subquery-\d+\)|step$|back$)"
+    scans = [step for step in plans if step.startswith("SCAN") and not re.match(worked_out, step)]
     by_suite_alone = [step for step in plans if "(suite=?)" in step and "versions" not in step]
     assert len(plans) > 10
     assert scans == by_suite_alone == []

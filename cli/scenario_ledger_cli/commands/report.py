@@ -8,7 +8,7 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.output import print_document, print_json, say
+from scenario_ledger_cli.output import print_document, print_json, say, warn
 
 FORMATS = ("md", "html", "json", "csv")
 
@@ -19,7 +19,7 @@ FORMATS = ("md", "html", "json", "csv")
 )
 @click.option("--since", metavar="VERSION", help="Only the versions after this one: 3 or v3.")
 @click.option(
-    "--base", metavar="REF", help="Only the versions that the ledger lacks at this git ref."
+    "--base", metavar="REF", help="Only what changed since this git ref, up to the work tree."
 )
 @click.option("-o", "--output", metavar="FILE", help="Write to FILE, not to standard output.")
 @click.option("--suite", metavar="NAME", help="One suite's name or path. Default: every suite.")
@@ -36,6 +36,7 @@ def report(format: str | None, output: str | None, as_json: bool, **scope: str |
     suffix = Path(output or "").suffix.lower().removeprefix(".")
     format = "json" if as_json else format or (suffix if suffix in FORMATS else "md")
     found = sl.report(**scope)
+    warn(found.warnings)
     if output in (None, "-"):
         print_document(found.render(format))
         return

@@ -73,6 +73,16 @@ def statuses(*, ledger: StrPath | None = None) -> list[Status]:
         return [status_of(store, head) for head in heads]
 
 
+def recorded_head(store: Store) -> str | None:
+    """The head of the file, which `verify` checks. A copy may have versions that it lacks."""
+    if not store.is_scratch:
+        return head_hash(store)
+    if not store.path.exists():
+        return None
+    with Store.open(store.path) as file, file.reading():
+        return head_hash(file) if file.format() else None
+
+
 def status_of(store: Store, head: SuiteHead) -> Status:
     reader = SuiteReader(store, head.suite)
     waiting = reader.waiting_for()
@@ -94,7 +104,7 @@ def status_of(store: Store, head: SuiteHead) -> Status:
         blocking=[Blocker(**row) for row in audits.blocking_capabilities(store, head.suite)],
         interrupted=reader.unwritten() is not None,
         advice=advice if absent else "",
-        head=head_hash(store),
+        head=recorded_head(store),
         misfits=[Misfit(key=key, why=why) for key, why in reader.misfits().items()],
         likely_renames=rename_hints(reader, absent.tools, tools, invocation_for(store, head)),
     )

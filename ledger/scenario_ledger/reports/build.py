@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Container
+from contextlib import ExitStack
+from pathlib import Path
 
 from scenario_ledger.audit.lost_versions import known_at
-from scenario_ledger.audit.status import status_of
-from scenario_ledger.errors import CannotRun
+from scenario_ledger.audit.status import recorded_head, status_of
+from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.reports.advice import next_steps, reader_flags
 from scenario_ledger.reports.lives import Lives
 from scenario_ledger.reports.model import (
@@ -25,12 +27,11 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import runs_damage
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import read_ledger, read_work_tree
 from scenario_ledger.store.suites import (
     SuiteHead,
     WhichSuite,
     choose_suite,
-    head_hash,
     suite_heads,
     version_number,
 )
@@ -48,11 +49,13 @@ def report(
     """Every suite, or one, with all its history or a part.
 
     `since` keeps the versions after that one, so it needs one suite. `base` keeps those that the
-    ledger lacks at that git ref.
+    ledger lacks at that git ref, and counts what the work tree has changed since as one more.
     """
     if since is not None and base is not None:
         raise CannotRun("usage", "Choose one of --since and --base.")
-    with read_ledger(find_ledger(ledger, suite)) as store:
+    with ExitStack() as stack:
+        path = find_ledger(ledger, suite)
+        store = stack.enter_context(read_ledger(path)) if base is None else _work_tree(stack, path)
         require_truthful(store)
         if damage := runs_damage(store):
             raise store.damaged(damage)
@@ -62,9 +65,19 @@ def report(
             _suite_report(store, head, _versions(store, head, since, known), lives, uncovered, base)
             for head in _chosen(store, suite, since)
         ]
-        found = Report(head=head_hash(store), suites=suites)
+        found = Report(head=recorded_head(store), suites=suites, warnings=store.warnings)
         found._ledger = store.path
         return found
+
+
+def _work_tree(stack: ExitStack, ledger: Path) -> Store:
+    """A reviewer still gets the ledger's part of the story if a suite or its tools do not read."""
+    try:
+        return stack.enter_context(read_work_tree(ledger, ask_tools=True))
+    except LedgerError as error:
+        store = stack.enter_context(read_ledger(ledger))
+        store.warnings.append(f"Changes that no rebuild has recorded are left out. {error.cause}")
+        return store
 
 
 def _chosen(store: Store, suite: WhichSuite | None, since: int | str | None) -> list[SuiteHead]:
@@ -113,6 +126,7 @@ def _suite_report(
         agent_version=head.agent_version,
         recorded_at=audits.recorded_at(store, suite, head.version),
         harness=head.harness,
+        unrecorded=suite in store.unrecorded,
         live=status.live,
         versions=versions,
         events=events,

@@ -9,12 +9,11 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from scenario_ledger.reports import comparison
+from scenario_ledger.reports import comparison, present
 from scenario_ledger.reports.advice import ledger_flags
 from scenario_ledger.reports.changes import TITLES
 from scenario_ledger.reports.drawing import RateDrawing
 from scenario_ledger.reports.model import Findings
-from scenario_ledger.reports.present import INTERRUPTED, UNCOVERED
 from scenario_ledger.reports.run_history import comparisons
 from scenario_ledger.reports.suite_page import SuitePage, short_names
 from scenario_ledger.wording import count, printable, shell_line
@@ -66,8 +65,7 @@ def _environment() -> Environment:
         comparison=comparison,
         comparisons=comparisons,
         rate_drawing=RateDrawing,
-        interrupted=INTERRUPTED,
-        uncovered=UNCOVERED,
+        phrases=present,
         titles=TITLES,
     )
     return environment

@@ -17,7 +17,14 @@ from scenario_ledger.reports.comparison import (
 from scenario_ledger.reports.groups import SHORT_HASH, Group, Section, named
 from scenario_ledger.reports.markdown_text import command, name, sentence
 from scenario_ledger.reports.model import Advice, Findings, RunHistory, SuiteReport
-from scenario_ledger.reports.present import INTERRUPTED, UNCOVERED, Present, lacking, present
+from scenario_ledger.reports.present import (
+    INTERRUPTED,
+    UNCOVERED,
+    WORK_TREE,
+    Present,
+    lacking,
+    present,
+)
 from scenario_ledger.wording import code, count
 
 MOST_BYTES = 50_000  # GitHub refuses a comment of more than 65,536 characters
@@ -59,6 +66,8 @@ def to_markdown(report: Findings) -> str:
 
 
 def _document(report: Findings, suites: list[Changes], caps: Caps) -> Iterator[str]:
+    for warning in report.warnings[: caps.groups + 1]:
+        yield f"> Warning: {sentence(warning)}"
     if not suites:
         yield "## Scenario report"
         yield "The ledger holds no versions yet. The first `rebuild` records one."
@@ -74,11 +83,12 @@ def _document(report: Findings, suites: list[Changes], caps: Caps) -> Iterator[s
 def _suite(changes: Changes, caps: Caps) -> Iterator[str]:
     suite = changes.suite
     agent = f" (agent {name(suite.agent_version)})" if suite.agent_version else ""
+    tree = f", {WORK_TREE}" if suite.unrecorded else ""
     yield f"## Scenario report: {name(suite.suite)}"
     totals = f"{suite.live:,} live, {len(suite.waiting):,} dropped"
     now = present(suite)
     yield " ".join(
-        [f"Now **{totals}**, at version {suite.version}{agent}.", *_concerns(suite, now)]
+        [f"Now **{totals}**, at version {suite.version}{agent}{tree}.", *_concerns(suite, now)]
     )
     if suite.interrupted:
         yield f"> {INTERRUPTED} {_advice(suite.next_steps.interrupted)}"

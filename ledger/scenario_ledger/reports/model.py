@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import Field
+
 from scenario_ledger.audit.status import Blocker, DroppedKey
 from scenario_ledger.model import Action, Gate, Kind, Needs, Proof, State
 from scenario_ledger.results import LikelyRename, Misfit, Result, StoredNeeds
@@ -217,6 +219,7 @@ class SuiteReport(Result):
     agent_version: str | None
     recorded_at: str
     harness: bool
+    unrecorded: bool  # the latest version is the work tree, and is not in the ledger
     live: int
     versions: list[Version]
     events: list[Event]
@@ -242,4 +245,5 @@ class SuiteReport(Result):
 class Findings(Result):
     head: str | None
     suites: list[SuiteReport]
+    warnings: list[str] = Field(default_factory=list)
     _ledger: Path | None = None

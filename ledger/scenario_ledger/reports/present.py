@@ -13,6 +13,7 @@ from scenario_ledger.reports.groups import Group, Section, named, versions
 from scenario_ledger.reports.model import DatedMisfit, SuiteReport
 
 INTERRUPTED = "The last rebuild was recorded but not written to the suite."
+WORK_TREE = "which is the work tree and is not yet recorded"
 UNCOVERED = "No live scenario of any suite declares a need for"
 
 _CANNOT_RETURN = "no need is known to be missing, but it cannot come back as it is"

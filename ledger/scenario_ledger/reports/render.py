@@ -32,7 +32,8 @@ class Report(Findings):
                 return to_event_rows(self)
             case "json":
                 # All ASCII, so that no character in it can drive a terminal.
-                return json.dumps(self.model_dump(), indent=2) + "\n"
+                found = self.model_dump(exclude=None if self.warnings else {"warnings"})
+                return json.dumps(found, indent=2) + "\n"
         raise CannotRun("usage", f"A report is md, html, json or csv, not {code(format)}.")
 
     def write(self, path: StrPath, format: str) -> None:
