@@ -174,3 +174,46 @@ def test_one_file_of_several_documents_makes_its_folder_read_only_and_keeps_its_
 def test_a_name_that_a_map_has_twice_hides_no_case(name, text):
     with fails("bad_input", "`a` is given twice"):
         open_place(suite(name, text, calls="tools"), NOTHING_STORED)
+
+
+def test_a_file_that_is_down_to_one_document_still_keeps_its_dropped_case():
+    documents = suite("s.yaml", "id: a\ntools: A\n---\nid: b\ntools: B\n", calls="tools")
+    sl.rebuild(documents, tools=["A", "B"])
+    Path("s.yaml").write_text("id: a\ntools: A\n")
+    assert [sl.rebuild(documents, tools=tools).live for tools in (["B"], ["B"], ["A"])] == [0, 0, 1]
+    assert Path("s.yaml").read_text() == "id: a\ntools: A\n"
+
+
+def test_a_folders_root_maps_are_cases_unless_they_stand_beside_lists():
+    for folder, other in (("maps", "b: {tools: B}\n"), ("lists", "- {id: b, tools: B}\n")):
+        suite(f"{folder}/a.yaml", "a: {tools: A}\n")
+        suite(f"{folder}/b.yaml", other)
+    maps, lists = (sl.Suite(folder, calls="tools") for folder in ("maps", "lists"))
+    assert sl.rebuild(lists, tools=["A", "B"]).added == ["b"]
+    assert sl.rebuild(maps, tools=["A", "B"]).added == ["a", "b"]
+    suite("maps/c.yaml", "c: {tools: A}\n")
+    assert sl.rebuild(maps, tools=["A", "B"]).added == ["c"]
+
+
+@pytest.mark.parametrize("name", ["evals/s.json", "evals/s.yml"])
+def test_json_lines_under_another_suffix_can_be_emptied_in_a_folder(name):
+    suite(name, JSON_TEXTS["lines"])
+    for tools in (["A", "B"], [], ["A", "B"]):
+        sl.rebuild("evals", tools=tools)
+    assert Path(name).read_text() == JSON_TEXTS["lines"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "warning"),
+    [
+        ("s.yaml", "- id: a\n  tools: A\n  id: b\n  tools: A\n", "`id` a second time at line 3"),
+        ("s.csv", "Not Found\n", "its one line, `Not Found`, is read as a heading"),
+    ],
+)
+def test_a_file_that_reads_as_fewer_cases_than_it_shows_gets_a_warning(name, text, warning):
+    assert warning in " ".join(sl.rebuild(suite(name, text, calls="tools"), tools=["A"]).warnings)
+
+
+def test_a_number_past_pythons_limit_names_the_limit():
+    with fails("bad_input", "a number has more than the limit of 4,300 digits"):
+        sl.rebuild(suite("s.json", f'[{{"name": "a", "x": {"9" * 5000}}}]'), tools=[])

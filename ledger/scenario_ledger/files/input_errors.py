@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -64,6 +65,8 @@ def explain(error: Exception) -> str:
         problem = _IN_PLAIN_WORDS.get(first["type"], first["msg"])
         problem = problem.removeprefix("Input ").removeprefix("Value error, ")
         return f"{place.lstrip('.')}: {problem}" if place else problem
+    if "integer string conversion" in str(error):
+        return f"a number has more than the limit of {sys.get_int_max_str_digits():,} digits"
     return str(error)
 
 

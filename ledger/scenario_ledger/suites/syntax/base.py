@@ -75,6 +75,10 @@ class Source(ABC):
         """
         return []
 
+    def warnings(self) -> Iterator[str]:
+        """What may have been misread. Each goes after the file's name."""
+        return iter(())
+
     @staticmethod
     def comments_in(text: str) -> Counter[str]:
         return Counter()
@@ -141,10 +145,6 @@ class CaseList(ABC):
     def follows_anchors(self, case: Content) -> bool:
         """Whether a case takes values from elsewhere in the text, so that they may differ."""
         return False
-
-    def warnings(self) -> Iterator[str]:
-        """What may have been misread. Each goes after the file's name."""
-        return iter(())
 
     def as_first(self, content: Content, placement: str | None) -> Content:
         """The first case, with the separator that its stored `placement` had before it."""

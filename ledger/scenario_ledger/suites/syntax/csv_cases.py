@@ -57,6 +57,9 @@ class CsvSource(Source):
     def root(self) -> Json:
         return self._cases.values
 
+    def warnings(self) -> Iterator[str]:
+        return self._cases.warnings()
+
     def has_list(self, path: ListPath) -> bool:
         return not path
 
@@ -98,6 +101,8 @@ class CsvCases(CaseList):
             yield Found(self._content(value, self._text[start:end]), value, start)
 
     def warnings(self) -> Iterator[str]:
+        if not self._body and self._named == 1:
+            yield f"has no cases: its one line, {code(self._columns[0])}, is read as a heading."
         if self._repeated:
             yield f"has several columns named {listed(self._repeated)}. Only the first is read."
         # A spreadsheet may pad the header with empty cells, or else every row.

@@ -19,6 +19,7 @@ from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.wording import code
 
 EACH = "*"  # in a path: each item of a list, or each value of a map
+_READ_ONLY = json_text({"read_only": True})
 
 
 class NoCases(CaseList):
@@ -54,10 +55,10 @@ def _cases_under(
     source: Source, value: Json, at: ValuePath, path: ListPath, offset: int
 ) -> Iterator[Found]:
     if not path and not isinstance(value, list):
-        if isinstance(value, dict) and isinstance(at[-1], str) and value.get("id") is None:
+        if isinstance(value, dict) and at and isinstance(at[-1], str) and value.get("id") is None:
             value = value | {"id": at[-1]}
         if value is not None:
-            yield Found(Content(json_text(value)), value, offset)
+            yield Found(Content(json_text(value), None, _READ_ONLY), value, offset)
     elif isinstance(value, dict | list):
         wanted, *rest = path or [EACH]
         members = [member for member in source.members(at) if wanted in (EACH, member[0])]

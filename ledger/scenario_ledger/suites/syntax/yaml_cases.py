@@ -62,6 +62,13 @@ class YamlSource(Source):
                 return document
         return [case for each in self.root() for case in (each if type(each) is list else [each])]
 
+    def warnings(self) -> Iterator[str]:
+        for name, line in self._loaded.repeated[:1]:
+            yield (
+                f"gives {code(name)} a second time at line {line}, and only the last counts. If a "
+                "new case starts there, it lacks its dash."
+            )
+
     def has_list(self, path: ListPath) -> bool:
         is_there = path in self._loaded.lists or (bool(path) and path in self._loaded.blanks)
         return is_there and not self.has_documents

@@ -69,6 +69,7 @@ class Loaded:
         self.anchors = {} if anchors is None else anchors
         self.defined: list[tuple[str, Anchor]] = []
         self.aliases: list[tuple[int, str, Anchor]] = []  # each with its offset and name
+        self.repeated: list[tuple[str, int]] = []  # fields given twice, each with its line
         self.lists: dict[ListPath, ListSpan] = {}
         self.blanks: dict[ListPath, int] = {}  # where nothing at all stands for a wanted list
         documents: list[Json] = []
@@ -128,6 +129,7 @@ class Loaded:
 
     def _mapping(self, start: Event, depth: int, path: ListPath | None) -> dict[str, Json]:
         fields: dict[str, Json] = {}
+        has_merge = False
         while type(event := self._next()) is not MappingEndEvent:
             if type(event) is ScalarEvent and not event.anchor:
                 name = event.value
@@ -135,7 +137,10 @@ class Loaded:
             elif isinstance(name := self._value(event, depth), dict | list):
                 name = json_text(name)  # as a {{template}} with no quotes gives
             name = str(name)
+            if name in fields and not has_merge:
+                self.repeated.append((name, event.start_mark.line + 1))
             if name == "<<" and not getattr(event, "style", None):
+                has_merge = True
                 self._merge(fields, event, self._value(self._next(), depth))
             elif path is not None and (*path, name) in self._on_the_way:
                 if (*path, name) in self.lists:

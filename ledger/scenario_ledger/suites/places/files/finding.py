@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input, reading
+from scenario_ledger.files.reading import BOM
 from scenario_ledger.files.tree import DISK, PLAIN_FILE, Tree
 from scenario_ledger.keys import derive_key
 from scenario_ledger.model import Content, Json, Layout, NotAScenario
@@ -25,10 +26,16 @@ from scenario_ledger.suites.places.given_keys import first_key
 from scenario_ledger.suites.places.stored import StoredSuite
 from scenario_ledger.suites.syntax import has_syntax, open_source
 from scenario_ledger.suites.syntax.base import Source, json_text
-from scenario_ledger.suites.syntax.json_cases import JsonSource
+from scenario_ledger.suites.syntax.json_cases import JsonLinesSource, JsonSource
 from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.suites.syntax.values import value_at
-from scenario_ledger.suites.syntax.whole import WholeFile, is_turns, is_whole, stem_of
+from scenario_ledger.suites.syntax.whole import (
+    ReadOnlyCases,
+    WholeFile,
+    is_turns,
+    is_whole,
+    stem_of,
+)
 from scenario_ledger.wording import code, count, listed, printable
 
 _EVERY_LIST = {(), *(path for dialect in DIALECTS.values() for path in dialect.lists)}
@@ -42,6 +49,7 @@ class Finder:
         self.tree = tree
         self.dialect = dialect_of(layout) if layout else None
         self.members = self._members()
+        self._has_no_lists = self.is_one_file
         self.referred: list[Members] = []
         self._passed_over: dict[str, str] = {}  # with why
         self._unreadable: dict[str, CannotRun] = {}
@@ -80,12 +88,17 @@ class Finder:
             recorded = self._stored.layout
             yield from (self._open("", lines=bool(recorded and recorded.lines)) for _ in names)
             return
+        has_cases = False
         for name in names:
             path = self.path_of(name)
             if self.tree.is_link(path) and self.name_of(self._resolved(path)) in names:
                 continue  # another name for one of the files
             if file := self._open_if_it_has_cases(name):
+                has_cases = True
                 yield file
+        if not (has_cases or self._has_no_lists):
+            self._has_no_lists, self._passed_over = True, {}
+            yield from self.listed_files()
 
     def referred_files(self, config: SuiteFile, known: dict[str, SuiteFile]) -> Iterator[SuiteFile]:
         """Yield the files that `config` refers to, except the `known`. Each notes its referrer."""
@@ -206,7 +219,7 @@ class Finder:
     def _is_read_only(self, name: str) -> bool:
         dialect = self.dialect or SCENARIOS
         with reading(self.path_of(name)):
-            cases = read_only_cases(self._sources[name], dialect, is_alone=False)
+            cases = read_only_cases(self._sources[name], dialect, self._may_be_map)
         values = (found.value for found in (cases.found if cases else ()))
         return any(isinstance(value, dict) and dialect.recognises(value) for value in values)
 
@@ -221,8 +234,12 @@ class Finder:
         dialect = dialect.for_referred() if is_referred else dialect
         with reading(path):
             source = self._sources.pop(name, None) or self._source(name)
-            cases = cases_in(source, name or path.name, dialect, lines=lines)
+            cases = cases_in(source, name or path.name, dialect, lines, self._may_be_map)
+            # A lone file that is down to its last document must not leave with it.
+            if not name and isinstance(cases, WholeFile) and "read_only" in self._held.get("", ()):
+                cases = ReadOnlyCases(source, (), "had several YAML documents, or a map of cases")
             file = SuiteFile(name, path, type(source), cases, dialect, self._mode(path))
+            file.warnings = list(source.warnings())
             # Where keys are optional, a broken list would read as one case and many deletions.
             is_doubtful = file.is_whole and dialect.keys != "required"
             if is_doubtful and not holds_cases(source.root(), dialect) and self._was_a_list(name):
@@ -241,7 +258,14 @@ class Finder:
     def _source(self, name: str) -> Source:
         path = self.path_of(name)
         lists = {(), *self.dialect.lists} if self.dialect else _EVERY_LIST
-        return open_source(path.name, self.tree.text(path), lists, lambda: self._syntax_was(name))
+        text = self.tree.text(path)
+        if name and not text.strip(BOM + " \r\n") and self._held.get(name, {}).get("lines"):
+            return JsonLinesSource(text)  # emptied by drops, whatever its suffix
+        return open_source(path.name, text, lists, lambda: self._syntax_was(name))
+
+    def _may_be_map(self) -> bool:
+        """Beside files with lists of cases, a root map is likelier to be settings."""
+        return self._has_no_lists or any("read_only" in notes for notes in self._held.values())
 
     def _syntax_was(self, name: str) -> str | None:
         if self.is_one_file and self._stored.layout and self._stored.layout.lines:

@@ -96,7 +96,7 @@ class FilesPlace(Place):
         yield from super().warnings(live)
         yield from self._finder.warnings()
         for file in self._files.values():
-            yield from (f"{file.path} {warning}" for warning in file.cases.warnings())
+            yield from (f"{file.path} {warning}" for warning in file.warnings)
             yield from self._about_unlisted(file, live)
         keys = list(self.scenarios) if self._hiding else []
         if hiding := [keys[n] for n in self._hiding if keys[n] in live]:

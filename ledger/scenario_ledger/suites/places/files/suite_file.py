@@ -36,6 +36,7 @@ class SuiteFile:
     cases: CaseList
     dialect: Dialect  # knowing the text around its cases, once that has been read
     mode: int = PLAIN_FILE
+    warnings: Sequence[str] = ()
     referrer: "SuiteFile | None" = None
     keys: list[str] = field(default_factory=list)
     references: list[Content] = field(default_factory=list)
@@ -158,8 +159,13 @@ def _sources(cases: Iterable[Content]) -> Counter[str]:
     return Counter(notes_of(case.placement).get("source", "") for case in cases)
 
 
-def read_only_cases(source: Source, dialect: Dialect, *, is_alone: bool) -> ReadOnlyCases | None:
-    """The cases of a file that has them in a map, in several lists or in several documents."""
+def read_only_cases(
+    source: Source, dialect: Dialect, may_be_map: Callable[[], bool]
+) -> ReadOnlyCases | None:
+    """The cases of a file that has them in a map, in several lists or in several documents.
+
+    `may_be_map` says whether a root map whose values look like cases is taken for them.
+    """
     if source.has_documents:
         found = (at for at in dialect.lists if any(value_at(d, at[:1]) for d in source.root()))
         path = next(found, dialect.lists[-1])
@@ -169,19 +175,18 @@ def read_only_cases(source: Source, dialect: Dialect, *, is_alone: bool) -> Read
     path = dialect.lists[0]
     if EACH in path:
         return ReadOnlyCases(source, path, "has its cases in a map or in several lists")
-    # Among many files, a root map is likelier to be settings than cases.
-    held = value_at(source.single(), path) if path or is_alone else None
-    if not isinstance(held, dict) or (not path and dialect.recognises(held)):
+    if not isinstance(held := value_at(source.single(), path), dict):
         return None
-    if path or (
-        all(isinstance(v, dict) for v in held.values())
-        and any(map(dialect.recognises, held.values()))
-    ):
-        return ReadOnlyCases(source, path or (EACH,), "has its cases keyed by name")
-    return None
+    if not path:
+        is_map = not dialect.recognises(held) and all(isinstance(v, dict) for v in held.values())
+        if not (is_map and any(map(dialect.recognises, held.values())) and may_be_map()):
+            return None
+    return ReadOnlyCases(source, path or (EACH,), "has its cases keyed by name")
 
 
-def cases_in(source: Source, name: str, dialect: Dialect, *, lines: bool | None) -> CaseList:
+def cases_in(
+    source: Source, name: str, dialect: Dialect, lines: bool | None, may_be_map: Callable[[], bool]
+) -> CaseList:
     """How a file holds its cases. `lines` says whether a lone file was JSON Lines.
 
     It is None for one of several files, where only the suffix makes JSON Lines.
@@ -189,7 +194,7 @@ def cases_in(source: Source, name: str, dialect: Dialect, *, lines: bool | None)
     for path in dialect.lists:
         if path and source.has_list(path):
             return source.list_at(path)
-    if not lines and (cases := read_only_cases(source, dialect, is_alone=lines is not None)):
+    if not lines and (cases := read_only_cases(source, dialect, may_be_map)):
         is_emptied = value_at(source.root(), tuple(takewhile(EACH.__ne__, cases.path))) in ([], {})
         if not (cases.found or is_emptied):
             raise CannotRun("bad_mapping", f"--cases finds no cases in {name}.", "Check the path.")
