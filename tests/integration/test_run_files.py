@@ -185,6 +185,32 @@ class TestComparingFiles:
         found = sl.compare_runs(write_outcomes("during.csv", find="pass", quote="pass"), new)
         assert [it.key for it in found.came_back] == ["small", "big"]
 
+    @pytest.mark.parametrize("is_imported", [False, True])
+    def test_a_case_edited_since_the_last_rebuild_is_not_fixed(self, project, is_imported):
+        add_run("main", **ALL_PASS | {"find": "fail"})
+        add_run("earlier", **ALL_PASS)
+        project.edit("find", instruction="Easier.")
+        new = add_run("pr", **ALL_PASS).run if is_imported else write_outcomes(**ALL_PASS)
+        before = LEDGER.read_bytes()
+        found = sl.compare_runs("main", new)
+        assert (found.changed, found.fixed, found.split.edited) == (["find"], [], 0.25)
+        assert ["since the last rebuild" in it for it in found.warnings] == [True] * is_imported
+        assert LEDGER.read_bytes() == before
+        add_run("later", **ALL_PASS)
+        assert sl.compare_runs("main", "earlier").fixed == ["find"]
+
+    def test_an_old_file_is_of_the_suite_before_such_an_edit(self, project):
+        old = write_outcomes("old.csv", **ALL_PASS | {"find": "fail"})
+        project.edit("find", instruction="Easier.")
+        assert sl.compare_runs(old, write_outcomes(**ALL_PASS)).changed == ["find"]
+
+    def test_a_suite_that_does_not_read_gets_a_warning_and_runs_are_still_compared(self, project):
+        add_run("main", **ALL_PASS)
+        project.path.write_text("[{")
+        found = sl.compare_runs("main", write_outcomes(**ALL_PASS | {"find": "fail"}))
+        assert found.regressed == ["find"]
+        assert "would not show" in found.warnings[0] and "suite.json" in found.warnings[0]
+
     def test_a_variant_is_picked_from_a_compared_file(self, project):
         add_run("main", **ALL_PASS)
         file = write("models.csv", "key,model,outcome", "find,a,pass", "find,b,fail")

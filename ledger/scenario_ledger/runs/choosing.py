@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from scenario_ledger.errors import CannotRun
+from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.runs.compare import compare_lined_up
 from scenario_ledger.runs.comparison import Comparison
 from scenario_ledger.runs.importing import known_as
@@ -13,7 +14,7 @@ from scenario_ledger.runs.loading import files_of, load_runs, parse_files
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import RunRow, Tally, read_runs, read_tallies, tallies_of
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import read_ledger, read_work_tree
 from scenario_ledger.store.suites import WhichSuite, choose_suite, suite_heads
 from scenario_ledger.wording import code, command, count, did_you_mean, listed
 
@@ -44,7 +45,7 @@ def compare_runs(
         raise CannotRun("usage", "The most scenarios to allow cannot be negative.")
     if baseline < 1:
         raise CannotRun("usage", "A baseline is at least one run.")
-    with read_ledger(find_ledger(ledger, suite)) as store:
+    with _as_the_files_are(find_ledger(ledger, suite)) as (store, unread):
         known = _Runs(store, suite, variant)
         before, after = known.choose(old, new)
         runs, warnings = known.stored, known.warnings
@@ -55,12 +56,26 @@ def compare_runs(
             *(_hidden_shards(store, runs, pool, after) if old in (None, before.label) else ()),
             *(_hidden_shards(store, runs, [after], before) if new in (None, after.label) else ()),
         ]
-        keys, (*earlier, last, now) = line_up(store, after.suite, [*pool, after], known.unsaved)
-    found = compare_lined_up(keys, last, now, earlier=earlier, obstacles=obstacles)
+        ran = known.as_it_ran(after, unread)
+        keys, (*earlier, last, now) = line_up(store, after.suite, [*pool, ran], known.unsaved)
+    found = compare_lined_up(
+        keys, last, now._replace(run=after), earlier=earlier, obstacles=obstacles
+    )
     limits = [(found.regressed, max_regressions), (found.unrun, max_unrun)]
     exceeded = [len(keys) > most for keys, most in limits if most is not None]
     ok = not (gate or exceeded) or not (any(exceeded) or found.verdict in _FAILING)
     return found.model_copy(update={"ok": ok, "warnings": warnings + found.warnings})
+
+
+@contextmanager
+def _as_the_files_are(ledger: Path) -> Iterator[tuple[Store, str | None]]:
+    """The ledger caught up with the suites' files. Failing that, as it is, and the reason."""
+    with ExitStack() as stack:
+        try:
+            store, unread = stack.enter_context(read_work_tree(ledger)), None
+        except LedgerError as error:
+            store, unread = stack.enter_context(read_ledger(ledger)), error.cause
+        yield store, unread
 
 
 class _Runs:
@@ -71,7 +86,7 @@ class _Runs:
         self._suite = None if suite is None else choose_suite(store, suite).suite
         self.stored = read_runs(store, self._suite)
         self.unsaved: dict[RunRow, dict[str, Tally]] = {}
-        self.warnings: list[str] = []
+        self.warnings = list(store.warnings)
 
     def choose(self, old: StrPath | None, new: StrPath | None) -> tuple[RunRow, RunRow]:
         first, second = (None if self._is_file(it) else self._named(it) for it in (old, new))
@@ -94,6 +109,23 @@ class _Runs:
             )
         return _ending_with(self.stored, last)
 
+    def as_it_ran(self, new: RunRow, unread: str | None) -> RunRow:
+        """A fresh run was of the suite's files, which may have changed since the last rebuild."""
+        last = _last([run for run in (*self.stored, *self.unsaved) if run.suite == new.suite])
+        if new != last or new.version < self._recorded_version(new.suite):
+            return new
+        if unread:
+            self.warnings.append(f"An edit since the last rebuild would not show. {unread}")
+        if (version := self._store.unrecorded.get(new.suite, new.version)) != new.version:
+            self.warnings.append(
+                f"{code(new.suite)} has changed since the last rebuild, and the new run is taken "
+                f"to be of it as it is now, which would be version {version}."
+            )
+        return new._replace(version=version)
+
+    def _recorded_version(self, suite: str) -> int:
+        return suite_heads(self._store)[suite].version - (suite in self._store.unrecorded)
+
     def _named(self, name: StrPath | None) -> RunRow | None:
         return None if name is None else _named(self.stored, str(name))
 
@@ -106,10 +138,14 @@ class _Runs:
         return name == "-" or os.path.exists(files_of(Path(name))[0])
 
     def _read(self, pattern: Path, other: RunRow | None, *, is_new: bool) -> RunRow:
-        """A new run is of the newest version. An old one may be in the ledger, or fit another."""
+        """A new run is of the newest version. An old one may be in the ledger, or fit an older."""
         heads = suite_heads(self._store) or {"": choose_suite(self._store, None)}
         wanted = self._suite or (other and other.suite)
-        versions = {name: it.version for name, it in heads.items() if wanted in (None, name)}
+        versions = {
+            name: head.version if is_new else self._recorded_version(name) or head.version
+            for name, head in heads.items()
+            if wanted in (None, name)
+        }
         loaded = load_runs(self._store, parse_files([pattern]), versions, self._variant)
         _require_one_suite([one.run for one in loaded], f"{pattern} has results of")
         (one,) = loaded

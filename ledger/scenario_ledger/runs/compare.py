@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from scenario_ledger.model import needs_from_json
 from scenario_ledger.runs import statistics
@@ -45,9 +46,10 @@ def compare_lined_up(
     `obstacles` are the caller's own reasons that no verdict can be given.
     """
     common = [key for key in keys if key in old.outcomes and key in new.outcomes]
-    changed = [key for key in common if _was_edited(key, old, new)]
+    edited = _edited(old, new)
+    changed = [key for key in common if key in edited]
     passed_before, passed_after = _passed(old), _passed(new)
-    newly_passed = passed_after - passed_before - set(changed)
+    newly_passed = passed_after - passed_before - edited
     regressed = [key for key in common if key in passed_before and key not in passed_after]
     still_live = {key for key, gap in new.gaps.items() if gap.kind in ("not_run", "skipped")}
     unrun = [key for key in keys if key in old.outcomes and key in still_live]
@@ -98,7 +100,7 @@ def compare_lined_up(
         flaky=[key for key in keys if key in mixed],
         errored=[key for key in keys if key in new.trials and new.trials[key].errors],
         came_back=came_back,
-        split=_split(old, new, set(common), set(changed), {it.key for it in came_back}),
+        split=_split(old, new, common, edited, {it.key for it in came_back}),
         baseline=[run.run.run for run in (*earlier, old)],
         summary=[],
     )
@@ -107,16 +109,18 @@ def compare_lined_up(
 
 def _tables(keys: Sequence[str], olds: list[LinedUpRun], new: LinedUpRun) -> dict[str, Table]:
     """The trials that passed or failed, in the scenarios that both sides ran unedited."""
-    tables = {}
-    for key in keys:
-        if (now := new.trials.get(key)) and now.judged:
-            passed = judged = 0
-            for old in olds:
-                if (then := old.trials.get(key)) and not _was_edited(key, old, new):
-                    passed, judged = passed + then.passed, judged + then.judged
-            if judged:
-                tables[key] = Table(passed, judged, now.passed, now.judged)
-    return tables
+    pooled, *others = (run.trials | dict.fromkeys(_edited(run, new), Tally()) for run in olds)
+    for other in others:
+        pooled |= {key: it.plus(pooled.get(key, Tally())) for key, it in other.items()}
+    pairs = ((key, _table(pooled.get(key), new.trials.get(key))) for key in keys)
+    return {key: table for key, table in pairs if table}
+
+
+@lru_cache(maxsize=4096)
+def _table(then: Tally | None, now: Tally | None) -> Table | None:
+    if then and now and then.judged and now.judged:
+        return Table(then.passed, then.judged, now.passed, now.judged)
+    return None
 
 
 def _too_few_to_test(tables: dict[str, Table], old: LinedUpRun, new: LinedUpRun) -> Iterator[str]:
@@ -125,7 +129,7 @@ def _too_few_to_test(tables: dict[str, Table], old: LinedUpRun, new: LinedUpRun)
     elif 2 * len(tables) < len(new.trials):
         rest = new.trials.keys() - tables.keys()
         absent = len(rest - old.trials.keys())
-        edited = sum(_was_edited(key, old, new) for key in rest & old.trials.keys())
+        edited = len(rest & old.trials.keys() & _edited(old, new))
         reasons = {
             "not in the old run": absent,
             "edited": edited,
@@ -160,7 +164,7 @@ def _collapsed(tables: dict[str, Table]) -> Iterator[Collapse]:
 
 
 def _came_back(keys: Sequence[str], old: LinedUpRun, new: LinedUpRun) -> Iterator[CameBack]:
-    for key in keys:
+    for key in keys if new.restores else ():
         if (restore := new.restores.get(key)) and restore.moment > old.moment:
             yield CameBack(
                 key=key,
@@ -179,7 +183,7 @@ def _result(run: RunRow, tally: Tally) -> ScenarioResult:
 
 
 def _split(
-    old: LinedUpRun, new: LinedUpRun, common: set[str], edited: set[str], came_back: set[str]
+    old: LinedUpRun, new: LinedUpRun, common: list[str], edited: set[str], came_back: set[str]
 ) -> Split:
     """Walk from the old raw rate to the new: leave scenarios out, rerun the rest, add others."""
     parts = dict.fromkeys(Split.model_fields, 0.0)
@@ -192,7 +196,7 @@ def _split(
     # With nothing in common, there is no rate in between, so the old one stands in for it.
     old_rate = _rate(old, old.trials)
     old_common, new_common = (_rate(run, common) if common else old_rate for run in (old, new))
-    without_returns = common | (new.trials.keys() - came_back)
+    without_returns = new.trials.keys() - came_back.difference(common)
     with_added = _rate(new, without_returns) if without_returns else new_common
     parts["dropped"] = old_common - old_rate
     parts["added"] = with_added - new_common
@@ -228,9 +232,10 @@ def _compared(run: LinedUpRun, passed: int) -> ComparedRun:
     return ComparedRun(**run.run._asdict(), passed=passed, total=len(run.outcomes), live=run.live)
 
 
-def _was_edited(key: str, old: LinedUpRun, new: LinedUpRun) -> bool:
-    before, after = old.contents.get(key), new.contents.get(key)
-    return before is not None and after is not None and before != after
+def _edited(old: LinedUpRun, new: LinedUpRun) -> set[str]:
+    if old.contents == new.contents:
+        return set()
+    return {key for key, before in old.contents.items() if new.contents.get(key, before) != before}
 
 
 def _absences(keys: Sequence[str], ran: LinedUpRun, other: LinedUpRun) -> list[Absence]:
