@@ -217,3 +217,13 @@ def test_a_file_that_reads_as_fewer_cases_than_it_shows_gets_a_warning(name, tex
 def test_a_number_past_pythons_limit_names_the_limit():
     with fails("bad_input", "a number has more than the limit of 4,300 digits"):
         sl.rebuild(suite("s.json", f'[{{"name": "a", "x": {"9" * 5000}}}]'), tools=[])
+
+
+def test_names_that_serve_as_keys_are_seen_to_shift_too():
+    def named(*tools):
+        cases = [{"name": f"case {n}", "solution": [{"tool": t}]} for n, t in enumerate(tools)]
+        return suite("s.json", json.dumps(cases))
+
+    sl.rebuild(named("A", "B"), tools=["A", "B"])
+    (warning,) = sl.rebuild(named("B", "A"), tools=["A", "B"]).warnings
+    assert "`case-0` now holds what `case-1` held" in warning

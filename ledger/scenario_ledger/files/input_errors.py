@@ -22,8 +22,6 @@ _QUOTED_EACH_SIDE = 40
 _COMMENT = re.compile(r"//|/\*|#")
 _TRAILING_COMMA = re.compile(r",\s*[\]}]")
 
-MEND_IT = " Mend it and run again."  # until adopt takes an error's `cause`
-
 
 def bad_input(where: object, problem: str, advice: str = "") -> CannotRun:
     return CannotRun("bad_input", f"{where}: {problem}", advice)

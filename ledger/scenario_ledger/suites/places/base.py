@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import File
@@ -13,21 +12,18 @@ from scenario_ledger.model import (
     Content,
     Json,
     Scenario,
-    canonical_json,
-    sha256,
 )
 from scenario_ledger.suites import renaming
 from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario
 from scenario_ledger.suites.places.given_keys import first_key, looks_given
 from scenario_ledger.suites.places.harness_paths import HarnessPaths
-from scenario_ledger.suites.places.stored import UNREADABLE, document_of
+from scenario_ledger.suites.places.stored import document_of
 from scenario_ledger.suites.syntax.base import ListPath, is_same
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.json_list import render_like
 from scenario_ledger.suites.syntax.placement import notes_of, noting
-from scenario_ledger.suites.syntax.values import changed_at
-from scenario_ledger.wording import code, listed
+from scenario_ledger.wording import listed
 
 
 def edited_meanwhile(suite: object) -> CannotRun:
@@ -110,27 +106,6 @@ class Place(CaseReader, ABC):
         """The file and line where a scenario starts."""
         return None
 
-    # These six are the editor's, and are here until every caller has moved.
-    write: Json
-    render: Json
-    tidy: Json
-    leftovers: Json
-    rename_shared_tools: Json
-    rename_shared_argument: Json
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            if name in ("write", "render", "tidy", "leftovers") or name.startswith("rename_shared"):
-                return getattr(self.editor, name)
-            raise AttributeError(name)
-
-    def slots(self, scenario: Scenario) -> set[str]:
-        return self.unique_names(scenario)  # until every caller has moved
-
-    def losses(self, staying: Mapping[str, Scenario]) -> Iterator[str]:
-        yield from self.warnings(staying)  # until every caller has moved
-        yield from self.editor.write_warnings(staying) if self.editor else ()
-
     def fit(self, content: Content, sub_goals: Mapping[str, Json], key: str = "") -> Scenario:
         """Content from elsewhere as it would sit in this suite. Raises `NotAScenario`.
 
@@ -153,7 +128,7 @@ class Place(CaseReader, ABC):
             if base is None:
                 return Content(render_like(document, ""))
             with suppress(ValueError):
-                if canonical_json(document_of(base)) == canonical_json(document):
+                if is_same(document_of(base), document):
                     return base
             return base._replace(text=render_like(document, base.text))
 
@@ -200,51 +175,7 @@ class Place(CaseReader, ABC):
     def warnings(self, live: Mapping[str, Scenario]) -> Iterator[str]:
         """What reading the suite showed. `live` are the scenarios that stay live."""
         yield from self._about_guesses(live)
-        if self._in_doubt:
-            new, old = next(iter(self._in_doubt.items()))
-            others = list(self._in_doubt)[1:]
-            yield (
-                f"{code(new)} has no key of its own, and is like {code(old)} but not surely the "
-                "same, so it counts as new. If it is the same, join the two with rename-key and "
-                "its --link." + (f" These are in doubt too: {listed(others)}." if others else "")
-            )
-        if shifted := self._shifted_keys():
-            (key, old), *_ = shifted.items()
-            yield (
-                f"Keys have shifted among unchanged cases in {self.label}: {code(key)} now holds "
-                f"what {code(old)} held"
-                + (f", and likewise for {listed(list(shifted)[1:])}" if len(shifted) > 1 else "")
-                + ". History and runs follow the key, so they now mix different cases. Give each "
-                "case its earlier key again, and keep keys from depending on position."
-            )
-
-    def _shifted_keys(self) -> dict[str, str]:
-        """Each key that now has the case of another, as when ids are numbered afresh."""
-        records = self._stored.records
-        now = {
-            key: scenario.content
-            for key, scenario in self.scenarios.items()
-            if key not in records or records[key].fingerprint != scenario.fingerprint
-        }
-        if records.keys().isdisjoint(now):
-            return {}
-        gone = (k for k, r in records.items() if r.state == "live" and k not in self.scenarios)
-        before = {k: self._stored.content(records[k]) for k in (*now, *gone) if k in records}
-        was, forms = ({k: self._without_key(c) for k, c in s.items()} for s in (before, now))
-        holders = {form: key for key, form in was.items() if form}
-        return {
-            key: holders[form]
-            for key, form in forms.items()
-            # A case that only changed its key, to a new one, is linked and loses nothing.
-            if form in holders and form != was.get(key) and (key in was or holders[form] in now)
-        }
-
-    def _without_key(self, content: Content) -> str | None:
-        with suppress(*UNREADABLE):
-            document = document_of(content)
-            if at := self.dialect.key_at(document):
-                return sha256(canonical_json(changed_at(document, at, lambda _: None)))
-        return None
+        yield from self._about_keys()
 
     def _about_guesses(self, live: Mapping[str, Scenario]) -> Iterator[str]:
         """Say how a list was read when its case arrives or leaves, and not at every rebuild."""
@@ -283,7 +214,7 @@ class Place(CaseReader, ABC):
 
     def _checked_rename(self, content: Content, old: Json, new: Json) -> Content:
         edited = self._edited(content, old, new)
-        if not is_same(document_of(edited), new):
+        if (read_back := document_of(edited)) != new and not is_same(read_back, new):  # for NaN
             raise renaming.cannot_rename(
                 f"The new name would not read back from {self.label} as it is given.",
                 "Make the change by hand.",

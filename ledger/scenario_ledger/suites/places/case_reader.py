@@ -8,6 +8,7 @@ from scenario_ledger import limits
 from scenario_ledger.errors import Refused
 from scenario_ledger.files.input_errors import explain, reading, too_large, unreadable_input
 from scenario_ledger.files.reading import check_nesting
+from scenario_ledger.keys import derive_key
 from scenario_ledger.model import (
     Call,
     Content,
@@ -15,7 +16,6 @@ from scenario_ledger.model import (
     Layout,
     NotAScenario,
     Scenario,
-    ValuePath,
     canonical_json,
     needs_of,
     sha256,
@@ -30,11 +30,11 @@ from scenario_ledger.suites.syntax.json_list import render_like
 from scenario_ledger.suites.syntax.placement import noting
 from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.suites.syntax.whole import EACH, ReadOnlyCases, stem_of
-from scenario_ledger.wording import code
+from scenario_ledger.wording import code, listed
 
 
 class CaseReader:
-    """The half of a place that knows only the dialect and the ledger's past."""
+    """The base of `Place`: it gives each case its key, needs and fingerprint."""
 
     def __init__(self, label: str, dialect: Dialect | None, stored: StoredSuite) -> None:
         self._stored = stored
@@ -69,10 +69,22 @@ class CaseReader:
         with as_not_a_scenario():
             return self._dialect_for(content).calls(self._checked(content))
 
-    def key_field(self, content: Content) -> ValuePath | None:
-        """Where a case states its key, or would."""
+    def without_key(self, content: Content, *, and_name: bool = False) -> str:
+        """A text that is equal for cases that differ only in their keys. Raises `NotAScenario`.
+
+        `and_name` is for a scenario whose name is its key, so that it changes too.
+        """
         with as_not_a_scenario():
-            return self.dialect.key_at(self._checked(content))
+            document = document_of(content)
+            if not isinstance(document, dict) or not (path := self.dialect.key_at(document)):
+                raise NotAScenario("its key has no place of its own")
+            holder, last = value_at(document, path[:-1]) or {}, path[-1]
+            stated = holder.pop(last) if isinstance(last, int) else holder.pop(last, None)
+            if and_name:
+                name = document.pop("name", None)
+                if not name or derive_key(str(stated or name)) != derive_key(str(name)):
+                    raise NotAScenario("its name is not its key")
+            return meaning_of(content._replace(text=canonical_json(document)))
 
     def offered(self, text: str, origin: Path | None, keys: Sequence[str]) -> dict[str, Json]:
         """By key, the cases in a text that was read from `origin`. It is meant to have `keys`."""
@@ -89,6 +101,55 @@ class CaseReader:
             is_sole = len(cases) == len(keys) == 1 and (not found[0] or looks_given(keys[0]))
             found = list(keys) if is_sole else self._key_giver(cases, keys).keys
         return dict(zip(found, documents, strict=True))
+
+    def _about_keys(self) -> Iterator[str]:
+        if self._in_doubt:
+            (new, old), *others = self._in_doubt.items()
+            yield (
+                f"{code(new)} has no key of its own, and is like {code(old)} but not surely the "
+                "same, so it counts as new. If it is the same, join the two with rename-key and "
+                "its --link."
+                + (f" These are in doubt too: {listed([*dict(others)])}." if others else "")
+            )
+        if shifted := self._shifted_keys():
+            (key, old), *others = shifted.items()
+            more = f", and likewise for {listed([*dict(others)])}" if others else ""
+            yield (
+                f"Keys have shifted among unchanged cases in {self.label}: {code(key)} now holds "
+                f"what {code(old)} held{more}. History and runs follow the key, so they now mix "
+                "different cases. Give each case its earlier key again."
+            )
+
+    def _shifted_keys(self) -> dict[str, str]:
+        """Each key that now has the case of another, as when ids are numbered afresh."""
+        records = self._stored.records
+        changed = {
+            key: scenario.content
+            for key, scenario in self.scenarios.items()
+            if key not in records or records[key].fingerprint != scenario.fingerprint
+        }
+        if records.keys().isdisjoint(changed):
+            return {}
+        gone = (k for k, r in records.items() if r.state == "live" and k not in self.scenarios)
+        was, now = {}, {}
+        for key in (*changed, *gone):
+            with suppress(*UNREADABLE):
+                if key in changed:
+                    now[key] = self._form(changed[key])
+                if key in records:
+                    was[key] = self._form(self._stored.content(records[key]))
+        holders = {form: key for key, form in was.items()}
+        return {
+            key: holders[form]
+            for key, form in now.items()
+            # A case that only took a key that is new is linked, and loses nothing.
+            if form in holders and form != was.get(key) and (key in was or holders[form] in now)
+        }
+
+    def _form(self, content: Content) -> str:
+        with suppress(NotAScenario):
+            return sha256(self.without_key(content, and_name=True))
+        return sha256(self.without_key(content))
 
     def _dialect_for(self, content: Content) -> Dialect:
         """The dialect, knowing the text around this case."""

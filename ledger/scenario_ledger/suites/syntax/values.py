@@ -23,7 +23,7 @@ def changed_at(value: Json, path: ValuePath, change: Callable[[Json], Json]) -> 
     """A copy with one value changed or one field added. What is off the path is shared."""
     if not path:
         return change(value)
-    copy = {} if value is None else value.copy()
+    copy = value.copy()
     copy[path[0]] = changed_at(value_at(value, path[:1]), path[1:], change)
     return copy
 
