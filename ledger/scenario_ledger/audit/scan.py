@@ -11,11 +11,11 @@ from scenario_ledger.results import Result
 from scenario_ledger.rules.tool_likeness import Likeness, traits_of
 from scenario_ledger.scanning.cases import Case, find_cases
 from scenario_ledger.scanning.constants import Constants
+from scenario_ledger.scanning.demands import Demand
 from scenario_ledger.scanning.history import History, Past
 from scenario_ledger.scanning.names import ToolNames
 from scenario_ledger.scanning.paths import suite_folder
 from scenario_ledger.scanning.project import Progress, Project
-from scenario_ledger.scanning.slots import Demand
 from scenario_ledger.scanning.tools import Tool, find_tools
 from scenario_ledger.scanning.verdicts import Standing, Verdict, judge
 

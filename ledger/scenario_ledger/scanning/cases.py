@@ -10,18 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from scenario_ledger.scanning.constants import Constants
+from scenario_ledger.scanning.demands import Demand, demand_of
 from scenario_ledger.scanning.names import ToolNames
 from scenario_ledger.scanning.outline import Kind, Node, folded, is_prose, word_set, words
 from scenario_ledger.scanning.paths import Role, is_like_evals
 from scenario_ledger.scanning.project import File
-from scenario_ledger.scanning.slots import (
-    EXPECTING,
-    TOOL_WORDS,
-    Demand,
-    Mention,
-    demand_of,
-    mentions_in,
-)
+from scenario_ledger.scanning.slots import CALLING, EXPECTING, Mention, mentions_in
 
 _KEY_FIELDS = (
     "id", "key", "evalid", "caseid", "testid", "taskid", "scenarioid", "name", "testname",
@@ -32,6 +26,7 @@ _PROMPT = word_set(
     "prompt prompts input inputs query queries question questions user utterance message messages "
     "instruction instructions task request goal turns conversation ask q vars say text"
 )
+_WEAK_PROMPT = word_set("text message messages request user task q")  # a prompt only if it is prose
 _WITHIN_A_CASE = word_set(
     "turns turn conversation steps messages checks assert asserts assertions evaluators graders "
     "actions invocations parts expectations interactions dialogue"
@@ -45,10 +40,19 @@ _ASKING = word_set(
     "complete respond converse eval evaluate process"
 )
 _EXPECTS_TOOLS = re.compile(
-    rb"(?:expect|requir|want|must|should|forbid|gold|reference)[a-z_ ]{0,12}(?:tool|function|call"
-    rb"|traject)|mark\.needs|tool_?(?:uses|called|used|s_?used)"
+    rb"(?:expect|requir|want|must|should|forbid|gold|reference)[a-z_]{0,12}(?:tool|function|call"
+    rb"|traject)|mark\.needs"
 )
-_STAND_INS = re.compile(rb"mock|[@y]patch|patch[.(]|fake|stub|httptest|vi\.fn|jest\.fn|dummy")
+_READS_CALLS = re.compile(
+    rb"tools?_?(?:call|use|name|exec|log|invo|request|\()|(?:called|used|invoked)_?tool"
+    rb"|function_?call|trajectory|\b(?:calls|called|used)\b[^ ]|in (?:calls|called|used|tools)\b"
+)
+# A test with these has no model behind it. An eval may mock its tools, and is not asked this.
+_STAND_INS = re.compile(
+    rb"(?:mock|fake|stub|dummy)_?(?:llm|model|lang|client|provider|complet|resp|chat|openai|anthr"
+    rb"|agent|stream)|magicmock|asyncmock|unittest\.mock|monkeypatch|mocker\.|httptest"
+    rb"|(?:vi|jest)\.(?:fn|mock|spyon)"
+)
 
 
 class Need(NamedTuple):
@@ -79,7 +83,7 @@ class Case(NamedTuple):
 
 def find_cases(files: Iterable[File], tools: ToolNames, constants: Constants) -> list[Case]:
     """The cases of a project, among files that may be anything."""
-    files = [file for file in files if _may_hold_cases(file, tools)]
+    files = [file for file in files if _may_hold_cases(file)]
     found = _cases(mentions_in(files, tools, constants), _is_a_case)
     with_cases = {case.file for case in found}
     folders = {file.path.rpartition("/")[0] for file in with_cases}
@@ -96,18 +100,20 @@ def cases_in(files: Iterable[File], tools: ToolNames, constants: Constants) -> l
     return sorted(found, key=lambda case: (case.file.path, case.line))
 
 
-def _may_hold_cases(file: File, tools: ToolNames) -> bool:
+def _may_hold_cases(file: File) -> bool:
     """Cheap tests of the bytes, since most files need never be parsed."""
     if file.role is Role.EVAL:
         return True
     text = file.lowered
-    if file.role is Role.SOURCE and not is_like_evals(file.path):
-        is_expecting = b"tool" in text or (not file.language and b"expect" in text)
-        if not is_expecting or (file.language and not _EXPECTS_TOOLS.search(text)):
-            return False
-    if b"tool" in text or b"mark.needs" in text:
+    if not file.language:
+        is_expecting = b"expect" in text or b"tool" in text
+        return is_expecting or (is_like_evals(file.path) and b"call" in text)
+    if not (b"tool" in text or b"call" in text or b"needs" in text):
+        return False
+    if is_like_evals(file.path) or _EXPECTS_TOOLS.search(text):
         return True
-    return b"call" in text or b"expect" in text
+    is_test = file.role is Role.TEST
+    return is_test and bool(_READS_CALLS.search(text)) and not _STAND_INS.search(text)
 
 
 def _cases(mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[Case]:
@@ -183,7 +189,7 @@ def _is_within_a_case(node: Node) -> bool:
     if holder.parent and holder.parent.kind is Kind.FILE:
         return False
     is_call = node.field("tool", "toolname") is not None and not prompt_of(node)
-    return not (_WITHIN_A_CASE | TOOL_WORDS | {"expected"}).isdisjoint(said) or (
+    return not (_WITHIN_A_CASE | CALLING | {"expected"}).isdisjoint(said) or (
         is_call and holder.parent is not None
     )
 
@@ -220,11 +226,13 @@ def _key_of(node: Node) -> str:
 def _own_prompt(node: Node) -> Node | None:
     for item in node.items:
         said = words(item.key)
-        if _PROMPT.isdisjoint(said) or not (EXPECTING | TOOL_WORDS).isdisjoint(said):
+        if _PROMPT.isdisjoint(said) or not (EXPECTING | CALLING).isdisjoint(said):
             continue
         if said[-1] in _PROMPT or said[0] == "user" or is_prose(item):
             texts = (one for one in item.walk() if one.kind in (Kind.STRING, Kind.TEMPLATE))
-            return max(texts, key=is_prose, default=item)
+            prompt = max(texts, key=is_prose, default=item)
+            if is_prose(prompt) or (said[-1] not in _WEAK_PROMPT and not prompt.text.isdigit()):
+                return prompt
     return None
 
 
@@ -238,6 +246,8 @@ def prompt_of(node: Node) -> Node | None:
         inner = (one for one in inner if not _is_within_a_case(one) and "arg" not in one.key)
         return _own_prompt(node) or next(filter(None, map(_own_prompt, inner)), None)
     for one in node.walk():
+        if one.parent and one.parent is not node and folded(one.key) == "messages":
+            return one
         if is_prose(one) and one.parent:
             callee = one.parent.last_name if one.parent.kind is Kind.CALL else ""
             is_given = one.parent is not node and not _ASKING.isdisjoint(words(callee))
@@ -247,27 +257,33 @@ def prompt_of(node: Node) -> Node | None:
 
 
 def _is_a_case(case: Case) -> bool:
-    if any(mention.is_declared for mention in case.mentions):
+    file, node, mentions = case.file, case.node, case.mentions
+    if any(mention.is_declared for mention in mentions):
         return True
-    is_meant = case.file.role is Role.EVAL or is_like_evals(case.file.path)
-    has_prompt = prompt_of(case.node) is not None
-    expects = any(mention.is_expected for mention in case.mentions)
-    is_outright = any(mention.is_outright for mention in case.mentions)
-    if not case.file.language:
-        if _is_a_result(case.node):
-            return False
-        is_row = _is_item(case.node)
-        return is_outright or (has_prompt and expects) or (is_meant and (has_prompt or is_row))
-    if _is_item(case.node) and has_prompt:
-        return is_outright or is_meant or (expects and _has_no_stand_ins(case.file.lowered))
-    if not expects or _scripts_its_tools(case):
+    is_meant = file.role is Role.EVAL or is_like_evals(file.path)
+    prompt = prompt_of(node)
+    is_expected = any(mention.is_expected for mention in mentions)
+    is_outright = any(mention.is_outright for mention in mentions)
+    if not file.language:
+        is_row = is_meant and (prompt or _is_item(node) or is_expected)
+        return bool(is_outright or is_row or (prompt and is_expected)) and not _is_a_result(node)
+    if prompt is None:
+        is_on_top = node.parent is not None and node.parent.kind is Kind.FILE
+        is_shared = (is_outright and not case.test) or (is_on_top and _is_an_assertion(node))
+        return file.role is Role.EVAL and is_shared
+    if not _test_name(node):
+        is_stated = any(mention.says(EXPECTING) for mention in mentions) and not case.test
+        return (
+            is_outright
+            or (is_meant and (is_expected or _is_item(node)))
+            or (is_stated and _is_item(node) and file.role is Role.TEST)
+        )
+    if not is_expected or _scripts_its_tools(case):
         return False
-    if not has_prompt:
-        return case.file.role is Role.EVAL and (is_outright or _is_used_by_a_table(case))
-    if is_outright or case.file.role is Role.EVAL:
-        return _has_no_stand_ins(case.file.lowered[case.node.start : case.node.end])
-    is_about_calls = any(not TOOL_WORDS.isdisjoint(mention.said) for mention in case.mentions)
-    return bool(case.test) and is_about_calls and _has_no_stand_ins(case.file.lowered)
+    if is_outright or file.role is Role.EVAL:
+        return True
+    is_about_calls = any(mention.says(CALLING | {"used"}) for mention in mentions)
+    return is_about_calls and not _STAND_INS.search(file.lowered)
 
 
 def _expects_anything(case: Case) -> bool:
@@ -280,15 +296,10 @@ def _is_a_result(node: Node) -> bool:
     return any(_RESULT_FIELDS.fullmatch(folded(item.key)) for item in node.items)
 
 
-def _has_no_stand_ins(code: bytes) -> bool:
-    return not _STAND_INS.search(code)
-
-
-def _is_used_by_a_table(case: Case) -> bool:
-    """An assertion that a data file refers to stands alone, at the top of its file."""
-    said = words(case.node.text or case.node.key)
-    is_on_top = case.node.parent is not None and case.node.parent.kind is Kind.FILE
-    return is_on_top and said[:1] in (("assert",), ("expect",), ("check",), ("eval",))
+def _is_an_assertion(node: Node) -> bool:
+    """Such as a function that a promptfoo config refers to."""
+    said = words(node.text or node.key)
+    return node.kind is Kind.FUNCTION and not EXPECTING.isdisjoint(said[:1])
 
 
 def _scripts_its_tools(case: Case) -> bool:

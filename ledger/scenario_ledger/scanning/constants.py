@@ -124,7 +124,9 @@ def may_be_imported(name: str, file: File) -> bool:
     """A parameter must not be taken for another file's variable of that name."""
     if not name.islower() or file.path.endswith(".go"):
         return name not in ("name", "None", "True", "False")
-    return any(name.encode() in re.split(rb"\W+", line) for line in _IMPORT.findall(file.data))
+    if _IMPORT not in file.memory:
+        file.memory[_IMPORT] = set(re.split(rb"\W+", b" ".join(_IMPORT.findall(file.data))))
+    return name.encode() in file.memory[_IMPORT]
 
 
 def _declared_name(node: Node) -> str:

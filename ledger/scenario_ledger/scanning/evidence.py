@@ -123,10 +123,13 @@ def _line_of(name: str, file: File) -> int | None:
 def _line_of_variant(name: str, file: File) -> int | None:
     """`RefundOrderTool` and `handle_refund_order` may each be given the name `refund_order`."""
     said, wanted = words(name), folded(name)
+    # Elsewhere, `refundOrder` is more likely the function that the tool called.
+    is_for_tools = b"tool" in file.lowered or "tool" in file.path.lower()
 
     def is_variant(text: str) -> bool:
         own = [word for word in words(text) if word in said or word not in _AFFIXES]
-        return "".join(own) == wanted
+        has_affix = len(own) < len(words(text))
+        return "".join(own) == wanted and (has_affix or (len(said) > 1 and is_for_tools))
 
     if is_variant(file.path.rpartition("/")[2].partition(".")[0]) and file.data.strip():
         return 1

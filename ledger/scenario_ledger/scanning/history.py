@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.repository import git
+from scenario_ledger.repository import git, run_git
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.scanning.constants import Constants
 from scenario_ledger.scanning.evidence import is_evidence, is_source, line_of
@@ -47,7 +47,7 @@ class History:
         self._repository.__exit__()
 
     def pasts(self, names: Collection[str]) -> dict[str, Past]:
-        """One walk of the first parents, from the newest, which ends when all were seen defined."""
+        """One walk, from the newest commit, which ends when all were seen defined."""
         found: dict[str, Past] = {}
         wanted = {name: name.encode() for name in names}
         for change in self._changes if wanted else ():
@@ -88,8 +88,11 @@ class History:
         root = self._project.root
         if self.gap and "shallow" not in self.gap:
             return
-        log = ("log", "--first-parent", "-m", "--no-show-signature", "--format=%x01%H %cs")
-        printed = (git(root, "diff-index", *_RAW, "HEAD") or b"") + (git(root, *log, *_RAW) or b"")
+        log = ("log", "--no-merges", "--date-order", "--no-show-signature", "--format=%x01%H %cs")
+        history = run_git(root, *log, *_RAW)
+        if history.returncode and git(root, "rev-parse", "HEAD"):
+            self.gap = "git could not read all of the history"
+        printed = (git(root, "diff-index", *_RAW, "HEAD") or b"") + history.stdout
         commit = date = None
         fields = iter(os.fsdecode(printed).split("\0"))
         for field in map(str.lstrip, fields):

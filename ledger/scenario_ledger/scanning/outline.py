@@ -34,8 +34,8 @@ class Node:
     """
 
     __slots__ = (
-        "_expand", "_items", "bases", "decorators", "end", "key", "kind", "line", "parent",
-        "start", "text",
+        "_expand", "_fields", "_items", "bases", "decorators", "end", "key", "kind", "line",
+        "parent", "start", "text",
     )  # fmt: skip
 
     def __init__(
@@ -55,6 +55,7 @@ class Node:
         self.parent: Node | None = None
         self.decorators: Sequence[Node] = ()
         self._expand = expand
+        self._fields: dict[str, Node] | None = None
         self._items: Sequence[Node] = ()
 
     @property
@@ -77,8 +78,12 @@ class Node:
 
     def field(self, *keys: str) -> "Node | None":
         """The item under the first of these keys that it has. Keys are `folded`."""
-        held = {folded(item.key): item for item in reversed(self.items) if item.key}
-        return next((held[key] for key in keys if key in held), None)
+        if self._fields is None:
+            self._fields = {folded(item.key): item for item in reversed(self.items) if item.key}
+        for key in keys:
+            if key in self._fields:
+                return self._fields[key]
+        return None
 
     def ancestors(self) -> "Iterator[Node]":
         node = self.parent

@@ -1,4 +1,4 @@
-"""Where a file names tools, and what it asks of them.
+"""Where a file names tools.
 
 A slot is a field's path, or an argument's place in a call. One whose values are mostly tool names
 is a slot for tools, so its other values are tool names too.
@@ -7,7 +7,7 @@ is a slot for tools, so its other values are tool names too.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
+from enum import Enum, auto
 from typing import NamedTuple
 
 from scenario_ledger.scanning.constants import Constants
@@ -26,48 +26,66 @@ from scenario_ledger.scanning.outline import (
 from scenario_ledger.scanning.paths import Role
 from scenario_ledger.scanning.project import File
 
-TOOL_WORDS = word_set("tool tools function functions fn call calls called trajectory toolcalls")
+TOOL = word_set("tool tools toolcalls trajectory")
+CALLING = TOOL | word_set("function functions fn call calls called invoked")
 EXPECTING = word_set(
     "expect expects expected expectation expectations assert asserts assertion assertions require "
     "required requires must should want wants wanted gold golden reference ideal correct truth "
-    "target check checks needs needed criteria verify forbid forbidden"
+    "target check checks needs needed criteria verify forbid forbidden acceptable"
 )
-_ACTING = word_set("action actions step steps sequence order used uses use invoked chain plan")
-_FORBIDDING = word_set(
-    "not no never forbid forbids forbidden disallow disallowed prohibited banned unexpected avoid "
-    "exclude excluded excludes absent deny denied blocked without negative wrong incorrect falsy "
-    "unwanted anti distractor distractors shouldnt refute"
-)
-_OPTIONAL = word_set("optional allow allowed allows permitted may tolerated ignore ignored bonus")
-_ONE_OF = word_set("any anyof oneof either acceptable accept accepted alternatives alternative alt")
-# Slots that hold tools' names, but not as something that a case expects.
+_ACTING = word_set("action actions step steps sequence order used uses use chain plan route")
+# What may end the name of a field that holds tools: `expected_tool_names`, `tools_any`.
+_ENDINGS = CALLING | _ACTING | word_set("name names any of all pattern subset list set in include")
+# Fields that hold tools' names, but not as something that a case expects.
 _NOT_EXPECTED = word_set(
     "mock mocks mocked stub stubs fake fakes patch available offered provided enabled actual "
-    "observed predicted history schema properties definitions registry"
+    "observed predicted history schema properties definitions registry script scripted"
 )
-_ARGUMENTS = word_set("args arguments params parameters kwargs input inputs response result output")
+_ARGUMENTS = word_set("args arguments params parameters kwargs input inputs")
+_TEXTS = word_set(
+    "output text content reply answer message stdout stderr lower prompt reasoning error keyword "
+    "keywords phrases substrings terms response"
+)
 _LABELS = word_set(
     "id key category categories tag tags title description group suite type kind role label server "
-    "skill skills agent mode status reason keywords model"
+    "skill skills agent mode status reason model"
 )
 _NO_TOOL = word_set("none null nil no n/a na any true false unknown no_tool no_tools")
 _CALLS_THE_TOOL = re.compile(
-    r"(?:^|\.)_?(?:call|execute|invoke|run|exec|dispatch|get|find|register|add)_?(?:mcp)?_?tool$",
+    r"(?:^|[._])(?:call|execute|invoke|run|exec|dispatch|get|find|register|add)_?(?:mcp)?_?tool$",
     re.IGNORECASE,
 )
+_COMPARISONS = ("==", "===", "!=", "!==", "in", "not in", "&", "<=", ">=")
+_MATCHERS = re.compile(r"^(?:to[A-Z]|assert|Equal|Contains|includes$|has$|index|count$|issu)")
 _BETWEEN = re.compile(r"\s*(?:[,;\n]|->|→|>)\s*")
 _EITHER = re.compile(r"\s*\|\s*| or ")
 _WILDCARD = re.compile(r"\.?\*|\.\+")
-_CALLED = re.compile(r"([\w.-]+)\(.*\)", re.DOTALL)
+_CALLED = re.compile(r"([\w.-]+)\([^|]*\)")
 _IN_PROSE = re.compile(r"\w+_\w+")
-_SLOT_LABELS = 2
+_SLOT_STEPS = 2
 
 
-class Demand(StrEnum):
-    REQUIRED = "required"
-    ONE_OF = "one_of"
-    OPTIONAL = "optional"
-    FORBIDDEN = "forbidden"
+class Via(Enum):
+    FIELD = auto()  # also a variable, a keyword argument or a column
+    CALL = auto()  # also a record's type
+    COMPARISON = auto()  # its text is what the value is compared with
+    ASSERT = auto()
+    KEY = auto()  # the name is itself a key, as in `{"refund": "succeeds"}`
+    PROSE = auto()
+
+
+class Step(NamedTuple):
+    """One step from a value outward."""
+
+    via: Via
+    text: str = ""
+    at: int | None = None  # its place among a call's arguments, or in a row
+
+    def says(self, among: frozenset[str]) -> bool:
+        return not among.isdisjoint(words(self.text))
+
+    def ends_in(self, among: frozenset[str]) -> bool:
+        return not among.isdisjoint(words(self.text)[-1:])
 
 
 class Mention(NamedTuple):
@@ -77,34 +95,34 @@ class Mention(NamedTuple):
     node: Node
     names: tuple[str, ...]
     is_choice: bool
-    labels: tuple[str, ...]  # the fields and calls around it, from the nearest outward
-    is_key: bool = False  # the name is the node's key, as in `{"refund": "succeeds"}`
+    steps: tuple[Step, ...]
 
-    @property
-    def said(self) -> frozenset[str]:
-        return frozenset(word for label in self.labels for word in words(label))
-
-    @property
-    def is_expected(self) -> bool:
-        """Whether the words around it say so. What is passed to the code under test is not."""
-        for label in self.labels:
-            if _says(label, EXPECTING):
-                return True
-            if "#" in label[1:] and not _says(label, word_set("contain containing call any set")):
-                return _says(label, word_set("called uses used has"))
-        return False
-
-    @property
-    def is_outright(self) -> bool:
-        """Whether a field or a variable says so, as `expected_tools` and `expect: {tool}` do."""
-        fields = " ".join(label for label in self.labels[:3] if is_name(label))
-        is_asserted = "assert" in self.labels[:3] and self.file.language
-        return _says(fields, EXPECTING) and _says(fields, TOOL_WORDS) and not is_asserted
+    def says(self, among: frozenset[str]) -> bool:
+        return any(step.says(among) for step in self.steps)
 
     @property
     def is_declared(self) -> bool:
-        """Whether `@pytest.mark.needs` states it."""
-        return any(label.endswith(("mark.needs", "mark.needs()")) for label in self.labels)
+        return any(step.text.endswith("mark.needs") for step in self.steps)
+
+    @property
+    def is_outright(self) -> bool:
+        """Whether its fields say so, as `expected_tools` and `expect: {tool: ...}` do."""
+        fields = Step(Via.FIELD, " ".join(s.text for s in self.steps[:4] if s.via is Via.FIELD))
+        return fields.says(EXPECTING) and fields.says(CALLING)
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether it is expected or looked for. What is passed to the code under test is not."""
+        for step in self.steps:
+            if step.via in (Via.ASSERT, Via.COMPARISON) or step.says(EXPECTING):
+                return True
+            if step.via is Via.CALL and step.at is not None and not step.says(_MAKES_A_VALUE):
+                return step.says(_ASKS_OF_A_RUN)
+        return False
+
+
+_MAKES_A_VALUE = word_set("containing call set frozenset list tuple sorted param")
+_ASKS_OF_A_RUN = word_set("called uses used has wait")
 
 
 def mentions_in(files: Iterable[File], tools: ToolNames, constants: Constants) -> list[Mention]:
@@ -113,9 +131,8 @@ def mentions_in(files: Iterable[File], tools: ToolNames, constants: Constants) -
     for file in files:
         kind = (file.role, bool(file.language))
         try:
-            for mention in _values(file, tools, constants):
-                if _may_be_expected(mention):
-                    slots[kind, *mention.labels[:_SLOT_LABELS]].append(mention)
+            for mention in filter(_may_be_expected, _values(file, tools, constants)):
+                slots[kind, *mention.steps[:_SLOT_STEPS]].append(mention)
         except RecursionError:
             file.problem = "it is nested too deeply"
     return [mention for held in slots.values() if _is_for_tools(held, tools) for mention in held]
@@ -123,25 +140,26 @@ def mentions_in(files: Iterable[File], tools: ToolNames, constants: Constants) -
 
 def _values(file: File, tools: ToolNames, constants: Constants) -> Iterator[Mention]:
     for node in file.outline.walk() if file.outline else ():
-        if node.kind is Kind.RECORD and any(item.key in tools for item in node.items):
-            labels = ("{}", *_labels(node))
-            for item in node.items:
-                if is_name(item.key):
-                    yield Mention(file, item, (item.key,), False, labels, is_key=True)
+        if node.kind is Kind.RECORD and not TOOL.isdisjoint(words(node.key)):
+            steps = (Step(Via.KEY), *_steps(node))
+            keys = (item for item in node.items if is_name(item.key))
+            yield from (Mention(file, item, (item.key,), False, steps) for item in keys)
         text = node.text if node.kind is Kind.STRING else None
         if file.language and node.kind is Kind.NAME and _may_be_constant(node):
             text = constants.text(node, file)
         if text and (named := _names_in(text)):
-            yield Mention(file, node, *named, tuple(_labels(node)))
+            yield Mention(file, node, *named, tuple(_steps(node)))
         elif file.role is Role.EVAL and folded(node.key) == "expected" and is_prose(node):
             names = tuple(name for name in _IN_PROSE.findall(node.text) if name in tools)
             if names:
-                yield Mention(file, node, names, False, ("expected tools in prose",))
+                yield Mention(file, node, names, False, (Step(Via.PROSE, "expected tools"),))
 
 
 def _may_be_constant(name: Node) -> bool:
+    if name.last_name.isupper():
+        return True
     said = words(name.text)
-    return name.last_name.isupper() or (len(said) > 1 and bool({"tool", "tools"} & {*said}))
+    return len(said) > 1 and not TOOL.isdisjoint(said) and not name.text.islower()
 
 
 def _names_in(text: str) -> tuple[tuple[str, ...], bool] | None:
@@ -151,7 +169,7 @@ def _names_in(text: str) -> tuple[tuple[str, ...], bool] | None:
     if len(text) > 500:
         return None
     if called := _CALLED.fullmatch(text):
-        return ((called[1],), False) if is_name(called[1]) and "|" not in text else None
+        return ((called[1],), False) if is_name(called[1]) else None
     bare = text.strip("^$()[] ").removeprefix("?:")
     is_choice = bool(_EITHER.search(bare) or _WILDCARD.search(bare))
     parts = [part.strip("'\" ") for part in (_EITHER if is_choice else _BETWEEN).split(bare)]
@@ -159,186 +177,116 @@ def _names_in(text: str) -> tuple[tuple[str, ...], bool] | None:
     return (names, is_choice) if all(is_name(name.replace("*", "x")) for name in names) else None
 
 
-def _labels(node: Node) -> Iterator[str]:
+def _steps(node: Node) -> Iterator[Step]:
     """The fields, calls and comparisons around a value, as far as the statement that holds it."""
     for holder in node.ancestors():
         if node.key not in ("", RECEIVER, RETURNED):
-            yield node.key
-        if holder.kind is Kind.CALL and node.key != RECEIVER:
-            at = "" if node.key else f"#{holder.arguments.index(node)}"
-            yield f"{_subject(holder)}{holder.text}".replace("mark.needs", "mark.needs()") + at
-        elif holder.kind is Kind.CALL:
-            yield holder.text
-        elif holder.kind is Kind.OPERATOR:
-            others = (_spelled(one) for one in holder.items if one is not node)
-            is_compared = holder.text in ("==", "===", "!=", "!==", "in", "not in")
-            yield " ".join([holder.text, *(others if is_compared else ())])
-        elif holder.kind is Kind.LIST and _is_row(holder):
-            yield _column(holder, holder.items.index(node))
-        elif holder.kind is Kind.RECORD and holder.text:
-            yield holder.text
-        elif holder.kind in (Kind.FUNCTION, Kind.CLASS) and _is_statements(holder, node):
+            yield Step(Via.FIELD, node.key)
+        if is_body(holder, node):
             return
+        if holder.kind is Kind.CALL:
+            yield _step_into_call(holder, node)
+        elif holder.kind is Kind.OPERATOR and holder.text == "assert":
+            yield Step(Via.ASSERT)
+        elif holder.kind is Kind.OPERATOR and holder.text in _COMPARISONS:
+            yield Step(Via.COMPARISON, _spelled(one for one in holder.items if one is not node))
+        elif holder.kind is Kind.LIST and is_row(holder):
+            at = holder.items.index(node)
+            yield Step(Via.FIELD, column(holder, at), at)
+        elif holder.kind is Kind.RECORD and holder.text:
+            yield Step(Via.CALL, holder.text)
         node = holder
 
 
-def _is_statements(holder: Node, inner: Node) -> bool:
+def is_body(holder: Node, inner: Node) -> bool:
     """False of a lambda such as `call => call.name === "x"`, which is part of an expression."""
+    if holder.kind not in (Kind.FUNCTION, Kind.CLASS) or inner in holder.decorators:
+        return holder.kind in (Kind.FUNCTION, Kind.CLASS)
     return bool(holder.text) or len(holder.items) > 1 or inner.kind is Kind.CALL
 
 
-def _subject(call: Node) -> str:
-    """`calls ` of `expect(calls).toContain("x")`, and of `assertIn("x", calls)`."""
+def _step_into_call(call: Node, inner: Node) -> Step:
+    """`expect(calls).toContain("x")` and `assertIn("x", calls)` are comparisons with `calls`."""
     receiver = next((item for item in call.items if item.key == RECEIVER), None)
-    holder = receiver if receiver and receiver.kind is Kind.CALL else call
-    if not {"expect", "assert", "contains", "require"} & {*words(holder.text)}:
-        return ""
-    return "".join(f"{_spelled(one)} " for one in holder.arguments[:3] if _spelled(one))
+    is_matcher = _MATCHERS.match(call.last_name) and not Step(Via.CALL, call.last_name).says(
+        CALLING
+    )
+    if is_matcher and inner.kind is not Kind.CALL:
+        if receiver and receiver is not inner:
+            others = receiver.arguments[:1] if receiver.text == "expect" else [receiver]
+        else:
+            others = [one for one in call.arguments[:3] if one is not inner]
+        owner = call.text.rpartition(".")[0] if not receiver else ""
+        return Step(Via.COMPARISON, f"{owner} {_spelled(others)}".strip())
+    arguments = call.arguments
+    return Step(Via.CALL, call.text, arguments.index(inner) if inner in arguments else None)
 
 
-def _spelled(node: Node) -> str:
-    if node.kind is Kind.OPERATOR:
-        return " ".join(map(_spelled, node.items))
-    return node.text if node.kind in (Kind.NAME, Kind.CALL) else ""
+def _spelled(nodes: Iterable[Node]) -> str:
+    """The names in some expressions."""
+    named = (Kind.NAME, Kind.CALL)
+    return " ".join(one.text for node in nodes for one in node.walk() if one.kind in named)[:200]
 
 
-def _is_row(items: Node) -> bool:
+def is_row(items: Node) -> bool:
     """Whether a list is a row of a table, so that each place in it is a slot of its own."""
-    if not items.parent or items.parent.kind is not Kind.LIST or items.key:
+    if items.key or not items.parent or items.parent.kind is not Kind.LIST:
         return False
-    return len(items.items) < 12 and any(map(is_prose, items.items))
+    return len(items.items) < 12 and (any(map(is_prose, items.items)) or bool(column(items, 0)))
 
 
-def _column(row: Node, at: int) -> str:
+def column(row: Node, at: int) -> str:
     """`parametrize` names its columns in its first argument."""
-    call = next((one for one in row.ancestors() if one.kind is Kind.CALL), None)
-    if call and call.last_name == "parametrize" and call.arguments:
-        header = call.arguments[0]
-        columns = [one.text for one in header.items] or header.text.split(",")
-        if at < len(columns):
-            return columns[at].strip()
-    return f"#{at}"
+    call = row.parent and row.parent.parent
+    if not (call and call.last_name == "parametrize" and call.arguments):
+        return ""
+    header = call.arguments[0]
+    columns = [one.text for one in header.items] or header.text.split(",")
+    return columns[at].strip() if at < len(columns) else ""
 
 
 def _may_be_expected(mention: Mention) -> bool:
-    labels = mention.labels
-    if mention.is_declared:
+    if not mention.steps or mention.is_declared:
+        return bool(mention.steps)
+    first, *outer = steps = mention.steps
+    if first.via is Via.KEY:
+        return mention.is_outright and outer[0].says(EXPECTING) and not outer[0].ends_in(_ARGUMENTS)
+    for step in steps:
+        if step.via is Via.CALL and _CALLS_THE_TOOL.search(step.text):
+            return False
+        may_be_a_class = step.via is Via.CALL and mention.is_outright  # such as `MockToolCall`
+        if step.via is not Via.COMPARISON and step.says(_NOT_EXPECTED) and not may_be_a_class:
+            return False
+    if first.via is Via.FIELD and (holder := mention.node.parent) and _is_a_definition(holder):
+        return False
+    if first.ends_in(_TEXTS | _LABELS | _ARGUMENTS) and first.via is not Via.CALL:
+        return False
+    if first.says(TOOL) or first.via is Via.COMPARISON:
         return True
-    if not labels or not _NOT_EXPECTED.isdisjoint(mention.said):
-        return False
-    if (holder := mention.node.parent) and holder.field("description") and _has_schema(holder):
-        return False  # it defines a tool
-    if any(_CALLS_THE_TOOL.search(label.partition("#")[0]) for label in labels[:3]):
-        return False
-    nearest = words(labels[0])
-    if mention.is_key:
-        return len(labels) > 1 and _says(labels[1], TOOL_WORDS) and _says(labels[1], EXPECTING)
-    if _says(labels[0], TOOL_WORDS) and nearest[-1] not in _LABELS | _ARGUMENTS:
-        return True
-    is_field = " " not in labels[0] and "#" not in labels[0]
-    if nearest and nearest[-1] in _LABELS and (is_field or nearest[-1] != "agent"):
-        return False
-    return not any(_ARGUMENTS.intersection(words(label)[-1:]) for label in labels[1:3] if is_field)
+    return not any(step.via is Via.FIELD and step.ends_in(_ARGUMENTS) for step in outer[:2])
 
 
-def _has_schema(record: Node) -> bool:
-    schema = record.field("inputschema", "parameters")
-    return schema is not None and (
-        schema.kind is not Kind.RECORD or bool(schema.field("properties"))
-    )
-
-
-def _says(label: str, among: frozenset[str]) -> bool:
-    return not among.isdisjoint(words(label))
+def _is_a_definition(record: Node) -> bool:
+    schema = record.field("inputschema", "parameters") if record.field("description") else None
+    return schema is not None and (schema.kind is not Kind.RECORD or bool(schema.field("type")))
 
 
 def _is_for_tools(held: list[Mention], tools: ToolNames) -> bool:
-    first = held[0]
+    first, step = held[0], held[0].steps[0]
     if first.is_declared:
         return True
     names = [name for mention in held for name in mention.names]
     known = [name for name in names if tools.matching(name)]
-    near = [word for label in first.labels[:_SLOT_LABELS] for word in words(label)]
-    last = words(first.labels[0])[-1:]
-    is_plainly = not {"tool", "tools", "trajectory"}.isdisjoint(near) and bool(
-        {*last} <= {"name", "names", "sequence", "order"} | TOOL_WORDS | _ACTING | _ONE_OF
-    )
-    if is_plainly and (known or not EXPECTING.isdisjoint(first.said)):
-        return bool(known) or not first.file.language or _says(first.labels[0], EXPECTING)
+    is_named_for_them = any(one.says(TOOL) for one in first.steps[:_SLOT_STEPS])
+    if step.via is Via.COMPARISON:  # even if all its names are stale: `assert "a_b" in calls`
+        is_plain = step.says(TOOL) or (step.says(CALLING) and len(words(names[0])) > 1)
+        if is_plain and (step.ends_in(_ENDINGS) or known):
+            return True
+    elif is_named_for_them and step.ends_in(_ENDINGS) and (known or first.says(EXPECTING)):
+        return True
     is_mostly = 2 * len(known) >= len(names) or 2 * len({*known}) >= len({*names})
     if not known or not is_mostly:
         return False
-    if not first.said.isdisjoint(TOOL_WORDS | EXPECTING | _ACTING):
+    if first.says(CALLING | EXPECTING | _ACTING) or step.via is Via.COMPARISON:
         return True
-    return len({*known}) > 1 and folded(first.labels[0]) != "name"
-
-
-def demand_of(mention: Mention, case: Node) -> tuple[Demand, Node]:
-    """What the case asks of the tool, by the words around it, and the node that groups a choice."""
-    node, said = mention.node, set[str]()
-    group = node if mention.is_choice else None
-    negations = 0
-    for inner, holder in zip((node, *node.ancestors()), node.ancestors(), strict=False):
-        if inner is case:
-            break
-        own = {*words(inner.key)} if not (inner is node and mention.is_key) else set()
-        if holder.kind is Kind.CALL:
-            own |= {*words(holder.text)}
-        if holder.kind in (Kind.RECORD, Kind.CALL) and holder is not case:
-            own |= _said_beside(holder)
-        if holder.kind is Kind.LIST and _is_row(holder):
-            own |= {*words(_column(holder, holder.items.index(inner)))}
-        if holder.kind is Kind.FUNCTION and _is_statements(holder, inner):
-            break
-        said |= own
-        negations += _is_negated(holder, inner)
-        group = _choice(inner, holder, own) or group
-    if negations % 2 or not _FORBIDDING.isdisjoint(said):
-        return Demand.FORBIDDEN, node
-    if not _OPTIONAL.isdisjoint(said) or "prose" in mention.said:
-        return Demand.OPTIONAL, node
-    return (Demand.ONE_OF, group) if group else (Demand.REQUIRED, node)
-
-
-def _said_beside(record: Node) -> set[str]:
-    """What the other fields of `{type: not-called, tool: x}` or `{tool: x, max: 0}` say."""
-    said = set()
-    for item in record.items:
-        key, value = folded(item.key), item.text.lower()
-        if key in ("type", "key", "kind", "check", "assert", "op", "operator", "mode", "match"):
-            said |= {*words(item.text)} - {"any"} if item.kind is Kind.STRING else set()
-            said |= {"any"} if "any" in words(value) and "order" not in value else set()
-        elif re.fullmatch(r"optional=true|required=false|min\w*=0", f"{key}={value}"):
-            said.add("optional")
-        elif re.fullmatch(r"(max\w*|count|times)=0|negate=true|called=false", f"{key}={value}"):
-            said.add("not")
-    return said
-
-
-def _is_negated(holder: Node, inner: Node) -> bool:
-    if holder.kind is Kind.OPERATOR:
-        is_zero = holder.text in ("==", "===", "is") and holder.items[-1].text in ("0", "False")
-        is_inverse = holder.text in ("not", "!", "not in", "!=", "!==")
-        # Outside an assertion, `if name != "x": fail()` is how a tool is required.
-        is_asserted = any("assert" in words(one.text) for one in holder.ancestors())
-        return is_zero or (is_inverse and is_asserted)
-    if holder.kind is Kind.CALL:
-        said, last = words(holder.last_name), holder.items[-1]
-        is_nothing = inner.key == RECEIVER and last.text in ("false", "0")
-        return is_nothing or said[-1:] in (("false",), ("undefined",))
-    return False
-
-
-def _choice(inner: Node, holder: Node, said: set[str]) -> Node | None:
-    """The node whose tools are alternatives, if this step outward shows one."""
-    if holder.kind is Kind.OPERATOR:
-        if holder.text in ("or", "||"):
-            return holder
-        is_among = holder.text == "in" and inner is holder.items[-1]
-        return inner if inner.kind is Kind.LIST and (is_among or holder.text == "&") else None
-    if inner.kind is Kind.LIST and inner.key == RECEIVER and holder.last_name != "every":
-        return inner if holder.last_name in ("includes", "some") else None
-    if "order" in said or inner.kind is Kind.STRING:
-        return None
-    is_one = inner.kind is Kind.LIST and words(inner.key)[-1:] == ("tool",)
-    return inner if is_one or {"one", "of"} <= said or not _ONE_OF.isdisjoint(said) else None
+    return len({*known}) > 1 and folded(step.text) != "name"

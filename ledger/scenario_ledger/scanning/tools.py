@@ -29,12 +29,12 @@ _OTHER_WORDS = (
     b"input_schema", b"inputschema", b"kernel_function", b"ai_function", b"register_for_llm",
     b"register_function", b"ai_callable", b"functions=", b"functiondecl", b"function_decl",
 )  # fmt: skip
-_ABOUT_MODELS = (
-    b"mcp", b"llm", b"agent", b"openai", b"anthropic", b"langchain", b"claude", b"gemini",
-    b"ollama", b"genai", b"modelcontextprotocol", b"ai-sdk", b'"ai"', b"'ai'", b"bedrock",
-    b"genkit", b"groq", b"input_schema", b"inputschema", b"tool_call", b"toolcall", b"@tool",
-    b"kernel_function",
-)  # fmt: skip
+_ABOUT_MODELS = re.compile(
+    rb"(?<![a-z0-9+/])(?:(?:fast)?mcp|llms?|openai|anthropic|langchain|claude|gemini|ollama|genai"
+    rb"|modelcontextprotocol|ai-sdk|bedrock|genkit|groq|tool_?calls?|function_tool|kernel_function"
+    rb"|(?<=from )(?:agents|['\"]ai)|pydantic_ai|crewai|agno|strands|smolagents|mastra|adk"
+    rb"|(?<=@)tool|agent(?=[ (]))(?![a-z0-9+])|input_?schema"
+)
 
 _NAME_FIELDS = ("toolname", "name", "nameoverride", "id", "toolid")
 _DESCRIPTIONS = ("description", "desc", "tooldescription", "descriptionoverride")
@@ -57,6 +57,15 @@ _NOT_OFFERED = word_set(
     "call calls result results used called expected actual disabled blocked denied excluded "
     "forbidden dev build cli missing required aliases icons labels"
 )
+_OTHER_THINGS = word_set("prompt prompts resource resources")  # MCP describes them as it does tools
+_TOOL_MEMBERS = word_set(
+    "description schema inputschema argsschema parameters definition config execute exec run arun "
+    "call invoke forward handle handler init constructor spec"
+)
+_HOLDERS = word_set(
+    "registry map table list functions funcs handlers executors impls definitions defs specs "
+    "schemas descriptions dispatch"
+)
 _NOT_NAMES = word_set("function tool tools object string name unknown none self true false null")
 
 
@@ -65,6 +74,7 @@ class Tool(NamedTuple):
     path: str
     line: int
     description: str = ""
+    variable: str = ""  # what the code calls it, where a map gives it another name
 
 
 class Site(NamedTuple):
@@ -87,7 +97,9 @@ Shape = Callable[[Node, Site], Iterable[tuple[str | None, Node]]]
 def find_tools(files: Iterable[File], constants: Constants) -> dict[str, Tool]:
     """The tools of a project that may have no agent: a paint program has tools too."""
     tools = defined_tools(files, constants)
-    return tools if tools and any(map(_is_about_models, constants.files)) else {}
+    homes = {tool.path for tool in tools.values()}
+    likeliest_first = sorted(constants.files, key=lambda file: file.path not in homes)
+    return tools if tools and any(map(_is_about_models, likeliest_first)) else {}
 
 
 def defined_tools(files: Iterable[File], constants: Constants) -> dict[str, Tool]:
@@ -96,6 +108,8 @@ def defined_tools(files: Iterable[File], constants: Constants) -> dict[str, Tool
     if not found:
         evals = (file for file in constants.files if file.role is Role.EVAL)
         found = [one for file in evals for one in tools_in(file, constants)]
+    variables = {tool.variable for tool in found if not tool.path.endswith(".py")}
+    found = [tool for tool in found if tool.name not in variables]
     tools: dict[str, Tool] = {}
     # Code comes before a table, which is often made from it.
     for tool in sorted(found, key=lambda tool: suffix_of(tool.path) not in LANGUAGES):
@@ -117,7 +131,9 @@ def _tools_in(file: File, constants: Constants) -> list[Tool]:
             for shape in SHAPES.get(node.kind, ()):
                 for name, at in shape(node, site):
                     if name and is_name(name) and name.lower() not in _NOT_NAMES:
-                        found.append(Tool(name, file.path, at.line, _description(at)))
+                        is_renamed = shape is keyed and at.kind is Kind.NAME and at.text != name
+                        variable = at.text if is_renamed else ""
+                        found.append(Tool(name, file.path, at.line, _description(at), variable))
     except RecursionError:
         file.problem = "it is nested too deeply"
     return found
@@ -134,7 +150,10 @@ def _may_define_tools(file: File) -> bool:
 
 
 def _is_about_models(file: File) -> bool:
-    return any(word in file.lowered or word in file.path.encode() for word in _ABOUT_MODELS)
+    if not {"agent", "agents", "mcp", "llm"}.isdisjoint(words(file.path)):
+        return True
+    text = file.lowered.replace(b"user agent", b"").replace(b"user-agent", b"")
+    return bool(file.language and _ABOUT_MODELS.search(text))
 
 
 def decorated(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
@@ -175,11 +194,12 @@ def described(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     around = [one for one, _ in zip((node, *node.ancestors()), range(4), strict=False)]
     is_among_tools = any(_is_for_tools(one.key) or _defines_a_tool(one.text) for one in around[:3])
     schema = node.field(*_TOOL_SCHEMAS)
-    if not (stated := node.field(*_NAME_FIELDS, "function", "method")):
+    if not (stated := node.field(*_NAME_FIELDS, "tool", "functionname")):
         return
     if any(folded(one.key) in (*_TOOL_SCHEMAS, "properties", "arguments") for one in around):
         return  # an argument has a name and a description too
-    if re.search("Prompt|Resource|Agent|Flow|Step|Workflow", node.text):
+    place = words(node.text) + (() if is_among_tools else words(site.file.path.rpartition("/")[0]))
+    if not _OTHER_THINGS.isdisjoint(place) or words(node.text)[-1:] == ("agent",):
         return
     is_surely = schema and (schema.kind is not Kind.LIST or site.is_for_tools())
     has_other = node.field(*_OTHER_SCHEMAS, *_TOOL_SCHEMAS)
@@ -193,6 +213,8 @@ def named_class(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     members = {folded(item.key or item.text).removeprefix("get"): item for item in node.items}
     is_tool = "tool" in words(f"{node.text} {node.bases}") and not node.text.endswith("Error")
     if not (is_tool or "toolname" in members or (site.is_for_tools() and "description" in members)):
+        return
+    if _TOOL_MEMBERS.isdisjoint(members):
         return
     stated = [members.get("toolname"), members.get("name")]
     if constructor := members.get("init") or members.get("constructor"):
@@ -227,15 +249,24 @@ def listed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
 
 def keyed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     """`TOOLS = {"refund": refund}`, `tools: {refund: {description: ...}}`."""
-    if not _is_for_tools(_label(node)) or node.field("name", "type", "description", "listchanged"):
+    is_labelled = _is_for_tools(_label(node))
+    if node.field("name", "type", "description", "listchanged") or node.text.endswith("Toolset"):
         return
     for item in node.items:
-        if item.kind is Kind.RECORD:
-            is_tool = item.field(*_DESCRIPTIONS, *_TOOL_SCHEMAS) and not item.field(*_NAME_FIELDS)
+        if not is_labelled:
+            is_tool = "tool" in words(item.text) and _is_nameless_tool(item, site)
+        elif item.kind is Kind.RECORD:
+            is_described = item.field(*_DESCRIPTIONS, *_TOOL_SCHEMAS, "properties", "handler")
+            is_tool = bool(is_described) and not item.field(*_NAME_FIELDS)
+        elif "descriptions" in words(node.key):
+            is_tool = is_prose(item)
         else:
             is_tool = _is_callable(item, site)
-        if is_tool and not item.key.startswith("["):
-            yield item.key, item
+        if is_tool:
+            is_computed = item.key.startswith("[") or "." in item.key
+            key = Node(Kind.NAME, item.key.strip("[]"), item.line)
+            key.parent = node
+            yield (is_computed and site.name(key)) or item.key, item
 
 
 def enumerated(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
@@ -277,14 +308,13 @@ def _is_for_tools(label: str) -> bool:
         return False
     if said[-1] in ("tools", "toolset", "toolkit") or said[0] == "tools":
         return True
-    holders = "registry map list functions funcs handlers definitions defs specs schemas dispatch"
-    is_held = "tool" in said and said[-1] in holders.split()
+    is_held = "tool" in said and said[-1] in _HOLDERS
     return is_held or said in (("functions",), ("available", "functions"), ("function", "map"))
 
 
 def _label(node: Node) -> str:
     """What a list or a map is called, by its variable, its function or the call it is given to."""
-    while not node.key and node.parent and node.parent.kind is Kind.OPERATOR:
+    while not node.key and node.parent and node.parent.kind in (Kind.OPERATOR, node.kind):
         node = node.parent
     parent = node.parent
     if parent and (node.key == RETURNED or not node.key):
@@ -293,6 +323,18 @@ def _label(node: Node) -> str:
         if parent.kind is Kind.CALL:
             return parent.text.removesuffix(".extend").replace("ToolNode", "tools")
     return node.key
+
+
+def _is_nameless_tool(node: Node, site: Site) -> bool:
+    """Whether it is a variable for `tool({description: ...})`, or a call that returns that."""
+    is_plain = node.kind in (Kind.NAME, Kind.CALL) and node.key not in (*_FUNCTION_FIELDS, "tool")
+    found = site.constants.definition(node, site.file) if is_plain else None
+    made = found and (found[0].field(RETURNED) or found[0])
+    if made and made.kind is Kind.FUNCTION:
+        made = next(iter(made.arguments), None)
+    if not (made and made.kind is Kind.CALL and _defines_a_tool(made.text) and made.arguments):
+        return False
+    return bool(made.arguments[0].field(*_DESCRIPTIONS)) and not made.arguments[0].field("name")
 
 
 def _is_callable(node: Node, site: Site) -> bool:
