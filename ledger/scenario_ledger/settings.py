@@ -47,9 +47,9 @@ class Recording:
 
     def including(self, suite: Suite, given: RebuildOptions) -> tuple["Recording", ConfiguredSuite]:
         """What is recorded from git goes by the settings, so `given` only fills their gaps."""
-        (found,) = _configured(*_nearest(self.file.parent), suite.path, suite.name)
-        listed = (one for one in self.suites if _is_same(one.suite, found.suite, suite.name))
-        known = next(listed, None)
+        there = [one for one in self.suites if _real(one.suite) == _real(suite)]
+        known = next((one for one in there if suite.name in (None, one.suite.name)), None)
+        (found,) = [known] if known else _configured(*_nearest(self.file.parent), suite.path, None)
         weaker, stronger = (given, found.options) if self.from_git else (found.options, given)
         stated = {name: value for name, value in stronger.items() if value is not None}
         options = weaker | cast(RebuildOptions, stated)
@@ -108,6 +108,17 @@ def recording_of(ledger: Path) -> Recording:
     file, settings = _nearest(settings_folder(ledger))
     if not file.exists():
         file, settings = _nearest(ledger.parent)
+    return _recording(file, settings)
+
+
+def recording_in(file: Path, text: str) -> Recording:
+    """For settings that are yet to be written."""
+    import tomllib
+
+    return _recording(file, _validated(file, tomllib.loads(text)))
+
+
+def _recording(file: Path, settings: _Settings) -> Recording:
     suites = _configured(file, settings, None, None)
     return Recording(file, settings.record == "from-git", settings.main_branch, suites)
 
@@ -170,9 +181,8 @@ def _nearest(folder: Path | None = None) -> tuple[Path, _Settings]:
     return folder / "scenario-ledger.toml", _Settings.model_construct()
 
 
-def _is_same(listed: Suite, found: Suite, name: str | None) -> bool:
-    is_there = os.path.realpath(listed.path) == os.path.realpath(found.path)
-    return is_there and listed.name == found.name and name in (None, listed.name or listed.path)
+def _real(suite: Suite) -> str:
+    return os.path.realpath(suite.path)
 
 
 def _table_in(path: Path) -> Json:

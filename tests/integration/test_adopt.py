@@ -289,3 +289,102 @@ def test_a_date_that_no_calendar_has_is_recorded_as_the_last_one(suite):
     git("commit", "--all", "--message=Late", "--date=@1700000000000 +0000")
     sl.adopt("suite.json", tools="tools.txt")
     assert query("SELECT max(recorded_at) FROM suite_versions") == [("9999-12-31T23:59:59Z",)]
+
+
+def test_it_names_a_file_that_it_passed_over_and_a_suite_that_guards_nothing():
+    write_json("evals/goldens.json", [{"name": "g", "input": "x", "expected_tools": []}])
+    Path("evals/qa.yaml").write_text("- {id: q1, input: hi, expected: hello}\n")
+    said = " ".join(sl.adopt("evals", tools=["find"]).warnings)
+    assert ("qa.yaml" in said, "declare no needs" in said) == (True, True)
+
+
+def test_a_scenario_returns_with_the_files_and_the_place_that_git_last_had():
+    start_repository()
+    FolderSuite().write([scenario(name, name) for name in ("find", "quote", "discount")])
+    commit()
+    FolderSuite().write([scenario(name, name) for name in ("quote", "find", "discount")])
+    commit()
+    Path("deals/scenarios/quote/setup.py").write_text("# The newest.\n")
+    Path("deals/scenarios/quote/setup.py").chmod(0o755)
+    commit()
+    before = snapshot("deals")
+    FolderSuite().delete("quote")
+    write_contract("deals", ["find", "discount"])
+    commit()
+    sl.adopt("deals")
+    write_contract("deals", ["find", "discount", "quote", "refund"])
+    sl.rebuild("deals")
+    assert snapshot("deals") == before
+
+
+def test_a_deletion_from_before_any_tool_list_does_not_claim_that_it_had_its_needs(suite):
+    suite.delete("quote")
+    commit()
+    (removed,) = sl.adopt("suite.json", tools=["find", "discount", "quote", "refund"]).removed
+    assert removed.reason.endswith("what tools the agent had then is not known")
+
+
+def write_agent(*names):
+    functions = (f'@tool\ndef {name}(order):\n    """Does {name}."""\n' for name in names)
+    Path("agent.py").write_text("from langchain_core.tools import tool\n" + "".join(functions))
+
+
+def write_project():
+    write_agent("find_order", "refund_order")
+    for name in ("find_order", "refund_order"):
+        case = {
+            "name": f"uses-{name}",
+            "input": "Do it, please.",
+            "expected_tools": [{"name": name}],
+        }
+        write_json(f"evals/{name}.json", [case])
+
+
+@pytest.mark.parametrize("branch", ["main", "trunk"])
+def test_with_no_arguments_it_scans_records_from_git_and_edits_nothing(branch):
+    start_repository()
+    write_project()
+    commit()
+    git("branch", "--move", branch)
+    write_agent("find_order")
+    lost_in = committed()
+    assert sl.adopt(dry_run=True)[0].stale == ["uses-refund_order"]
+    assert git("status", "--porcelain") == ""
+    (result,) = cli_json("adopt")["suites"]
+    assert [(one["key"], one["commit"]) for one in result["dropped"]] == [
+        ("uses-refund_order", lost_in)
+    ]
+    assert git("status", "--porcelain") == f"?? {LEDGER}\n?? scenario-ledger.toml\n"
+    assert "`uses-refund_order`" in cli("check").stderr
+    write_agent("find_order", "refund_order")
+    assert sl.status().dropped == []
+
+
+def test_a_tool_that_is_never_recognised_is_lost_in_the_commit_that_loses_its_name():
+    start_repository()
+    write_project()
+    write_agent("find_order")
+    Path("more.py").write_text('HANDLERS = dict([("refund_order", print)])')
+    commit()
+    Path("more.py").write_text("HANDLERS = {}")
+    lost_in = committed()
+    commit()
+    assert [one.commit for one in sl.adopt("evals", tools=sl.ToolSource(source=".")).dropped] == []
+    assert query("SELECT max(git_commit) FROM suite_versions WHERE version = 2") == [(lost_in,)]
+
+
+def test_with_no_arguments_outside_git_it_keeps_dropped_cases_in_place():
+    write_project()
+    before = snapshot("evals")
+    sl.adopt()
+    write_agent("find_order")
+    assert keys(sl.rebuild((one := sl.read_settings()[0]).suite, **one.options).dropped) == [
+        "uses-refund_order"
+    ]
+    assert snapshot("evals") == before
+
+
+def test_with_no_arguments_and_no_agent_it_writes_nothing():
+    with fails("suite_not_found", "no agent"):
+        sl.adopt()
+    assert os.listdir() == [".git"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from pathlib import Path
 from typing import Any
 
 import click
@@ -18,14 +19,14 @@ from scenario_ledger_cli.output import (
     say,
     warn,
 )
-from scenario_ledger_cli.rebuild_flags import chosen_suites
-from scenario_ledger_cli.rebuild_output import progress_bar
+from scenario_ledger_cli.rebuild_flags import SUITE_FLAGS, chosen_suites, rebuild_options
+from scenario_ledger_cli.rebuild_output import print_likely_renames, progress_bar
 
 _USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
 
 
 @click.command()
-@click.argument("path", metavar="SUITE", type=options.PATH)
+@click.argument("path", metavar="[SUITE]", required=False, type=options.PATH)
 @click.option(
     "--tools",
     metavar="FILE",
@@ -40,24 +41,31 @@ _USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
 @options.rebuild_writes
 @options.ledger
 @options.as_json
-def adopt(path: str, since: str | None, as_json: bool, **flags: Any) -> None:
+def adopt(path: str | None, since: str | None, as_json: bool, **flags: Any) -> None:
     """Begin with the past that git holds, and see what was lost.
 
-    It records each commit that changed SUITE or its tool list, and changes no file of the suite.
-    If there are no settings, it writes them.
+    It records each commit that changed SUITE or its tools, and changes no file of the suite. If
+    there are no settings, it writes them. Without SUITE, it adopts the suites of the settings, or
+    else all that `scan` finds.
     """
     if flags["sub_goals"][1:]:
         raise click.UsageError("adopt follows one --sub-goals file through history.")
-    (chosen,) = chosen_suites(path, flags)
-    given: dict[str, Any] = {k: v for k, v in chosen.options.items() if k in _USED and v}
+    if path is None and any(flags[name] for name in SUITE_FLAGS):
+        raise click.UsageError("A name, a format or a mapping needs its SUITE.")
+    chosen = chosen_suites(path, flags)[0] if path else None
+    stated = chosen.options if chosen else rebuild_options(flags)
+    given: dict[str, Any] = {k: v for k, v in stated.items() if k in _USED and v}
     with progress_bar("Commits") as progress:
-        result = sl.adopt(chosen.suite, since=since, progress=progress, **given)
+        given |= {"since": since, "progress": progress}
+        results = [sl.adopt(chosen.suite, **given)] if chosen else sl.adopt(**given)
     if as_json:
-        print_json(result)
+        print_json(results[0] if path else {"suites": [one.model_dump() for one in results]})
     else:
-        _print_losses(result)
-        _print_next_steps(result, path, flags)
-    _warn(result)
+        for result in results:
+            _print_losses(result)
+            _print_ways_back(result, flags)
+        _print_next_steps(results[0])
+    _warn(*results)
 
 
 @click.command()
@@ -83,10 +91,13 @@ def record(dry_run: bool, ledger: str | None, as_json: bool) -> None:
     _warn(result)
 
 
-def _warn(result: sl.AdoptResult | sl.RecordResult) -> None:
-    skipped = [f"Passed over commit {one.commit[:12]}: {one.why}" for one in result.skipped_commits]
+def _warn(*results: sl.AdoptResult | sl.RecordResult) -> None:
+    commits = (one for result in results for one in result.skipped_commits)
+    skipped = [
+        *dict.fromkeys(f"Passed over commit {one.commit[:12]}: {one.why}" for one in commits)
+    ]
     more = [f"Passed over {len(skipped) - 5:,} more; --json lists all."] if skipped[5:] else []
-    warn([*skipped[:5], *more, *result.warnings])
+    warn([*skipped[:5], *more, *dict.fromkeys(text for one in results for text in one.warnings)])
 
 
 def _print_losses(result: sl.AdoptResult) -> None:
@@ -106,23 +117,39 @@ def _print_losses(result: sl.AdoptResult) -> None:
         say(f"No scenario was lost since commit {first}, where its past begins.", fg="green")
 
 
-def _print_next_steps(result: sl.AdoptResult, path: str, flags: dict[str, Any]) -> None:
+def _print_ways_back(result: sl.AdoptResult, flags: dict[str, Any]) -> None:
+    if result.stale:
+        say(f"{count(len(result.stale))} dropped but still in the suite", fg="red", bold=True)
+        print_keys(result.stale)
+    print_likely_renames(result.likely_renames)
     if result.dry_run:
-        say("Nothing was written.")
         return
-    where = ["--ledger", flags["ledger"]] if flags["ledger"] else []
-    rebuild = shlex.join(["scenario-ledger", "rebuild", path, *where])
+    path, where = result.path, ["--ledger", flags["ledger"]] if flags["ledger"] else []
+    words, when = ["rebuild", path, *where], "will come back at the first rebuild that"
+    if result.keeps_dropped:
+        words, when = ["restore", *where, "--", path, "KEY"], "can come back once the agent"
     if result.pending:
-        say(f"{count(len(result.pending))} can come back now: run `{rebuild}`.", fg="green")
+        command = shlex.join(["scenario-ledger", *words])
+        say(f"{count(len(result.pending))} can come back now: run `{command}`.", fg="green")
+        print_keys(result.pending)
     if waiting := len(result.dropped) - len(result.pending):
-        say(f"{count(waiting)} will come back at the first rebuild that has the tools.")
+        say(f"{count(waiting)} {when} has the tools.")
     if pair := next(iter(result.lookalikes), None):
         link = ["rename-key", "--link", *where, "--", path, pair.dropped_key, pair.key]
         say(f"To let a rewrite continue the old key instead: `scenario-ledger {shlex.join(link)}`.")
     if result.removed:
         say("`show` prints a removed one, and `restore` takes it back unless its key was reused.")
-    written = [nearby(file) for file in (result.ledger, result.settings) if file]
-    say(f"Commit {' and '.join(written)}.")
+
+
+def _print_next_steps(result: sl.AdoptResult) -> None:
+    if result.dry_run:
+        say("Nothing was written.")
+        return
+    written = [
+        nearby(file) for file in (result.ledger, result.settings) if file and Path(file).exists()
+    ]
+    if written:
+        say(f"Commit {' and '.join(written)}.")
     if result.readable_diff:
         say("To have `git diff` show the ledger's changes as text:")
         for command in result.readable_diff:

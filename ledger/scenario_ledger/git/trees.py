@@ -4,7 +4,6 @@ import errno
 import os
 import stat
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 
 from scenario_ledger.files.input_errors import reading
@@ -22,12 +21,14 @@ class CommitTree(Tree):
     ) -> None:
         self._repository = repository
         self._root = repository.root_of(commit)
-        self._folder = cache(lambda folder: repository.relative(folder / "_").removesuffix("_"))
-        self._moved = {self._spelled(new): self._spelled(old) for new, old in (moved or {}).items()}
+        self._moved = {
+            self._repository.relative(new): self._repository.relative(old)
+            for new, old in (moved or {}).items()
+        }
         self.consulted: dict[str, Object | None] = {}
 
     def find(self, path: Path) -> Object | None:
-        relative = self._spelled(path)
+        relative = self._repository.relative(path)
         for new, old in self._moved.items():
             if relative == new or relative.startswith(f"{new}/"):
                 relative = old + relative.removeprefix(new)
@@ -60,10 +61,6 @@ class CommitTree(Tree):
             if not (found := self.find(path)) or not stat.S_ISREG(found.mode):
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         return self._repository.data(found.id)
-
-    def _spelled(self, path: Path) -> str:
-        path = Path(os.path.abspath(path))
-        return "." if path == self._repository.root else self._folder(path.parent) + path.name
 
 
 class Overlay(Tree):

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -24,6 +24,7 @@ class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._reader: subprocess.Popen[bytes] | None = None
+        self._from_root = cache(self._spell_folder)
         self.folder = lru_cache(256)(self._folder)
 
     @classmethod
@@ -81,8 +82,10 @@ class Repository:
 
     def relative(self, path: Path) -> str:
         """As git spells it. It starts with `..` if it is outside."""
-        real = Path(os.path.realpath(path.parent), path.name)
-        return Path(os.path.relpath(real, self.root)).as_posix()
+        folder, name = os.path.split(os.path.abspath(path))
+        return (
+            "." if os.path.join(folder, name) == str(self.root) else self._from_root(folder) + name
+        )
 
     def root_of(self, commit: str) -> Object:
         """The top folder of a commit, or a tree itself."""
@@ -105,6 +108,10 @@ class Repository:
             where = f"--path={self.relative(path)}"
             return git(self.root, "cat-file", "--filters", where, id) or data
         return data
+
+    def _spell_folder(self, folder: str) -> str:
+        spelled = Path(os.path.relpath(os.path.realpath(folder), self.root)).as_posix()
+        return "" if spelled == "." else f"{spelled}/"
 
     def _folder(self, id: str) -> dict[str, Object]:
         data, entries, start = self.data(id), {}, 0

@@ -1,14 +1,23 @@
 """`adopt`: begin a suite's record with the past that git holds."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypedDict, Unpack, overload
 
 from scenario_ledger.errors import Refused
+from scenario_ledger.files.writing import replace_file
 from scenario_ledger.git.adopting.catch_up import CatchUp, Progress
+from scenario_ledger.git.adopting.finding import find_suites
 from scenario_ledger.git.adopting.outcome import AdoptResult
 from scenario_ledger.git.adopting.recorder import Recorder, fixed_part
-from scenario_ledger.git.adopting.set_up import how_to_read_diffs, write_settings
+from scenario_ledger.git.adopting.set_up import (
+    SETTINGS,
+    how_to_read_diffs,
+    project_settings,
+    write_settings,
+)
 from scenario_ledger.model import merge_needs
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.read import Inputs, read_inputs
@@ -19,11 +28,11 @@ from scenario_ledger.results import LikelyRename
 from scenario_ledger.rules.decide import decide
 from scenario_ledger.rules.request import Policy, Rebuild
 from scenario_ledger.rules.restore import last_failures
-from scenario_ledger.settings import ConfiguredSuite, Recording, recording_of
+from scenario_ledger.settings import ConfiguredSuite, Recording, recording_in, recording_of
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.location import StrPath, find_ledger, location_warnings
+from scenario_ledger.store.location import StrPath, find_ledger, git_root, location_warnings
 from scenario_ledger.suites.suite import Suite
-from scenario_ledger.tools.sources import Tools
+from scenario_ledger.tools.sources import Tools, ToolSource
 from scenario_ledger.wording import code, listed
 
 _NO_PAST = (
@@ -36,49 +45,79 @@ _SHALLOW = (
 )
 
 
-def adopt(
-    suite: StrPath | Suite,
-    *,
-    tools: Tools | None = None,
-    sub_goals: StrPath | None = None,
-    provided_tools: Sequence[str] = (),
-    since: str | None = None,
-    dry_run: bool = False,
-    ledger: StrPath | None = None,
-    author: str | None = None,
-    progress: Progress | None = None,
-) -> AdoptResult:
-    """Record each commit that changed a suite or its tools, and then the present.
+class AdoptOptions(TypedDict, total=False):
+    tools: Tools | None
+    sub_goals: StrPath | None
+    provided_tools: Sequence[str]
+    since: str | None
+    dry_run: bool
+    ledger: StrPath | None
+    author: str | None
+    progress: Progress | None  # progress(done, total) counts commits
 
-    It changes no file of the suite. `progress(done, total)` counts commits.
+
+@overload
+def adopt(suite: StrPath | Suite, **options: Unpack[AdoptOptions]) -> AdoptResult: ...
+@overload
+def adopt(suite: None = None, **options: Unpack[AdoptOptions]) -> list[AdoptResult]: ...
+def adopt(
+    suite: StrPath | Suite | None = None, **options: Unpack[AdoptOptions]
+) -> AdoptResult | list[AdoptResult]:
+    """Record each commit that changed a suite or its tools. It changes no file of the suite.
+
+    With no suite, it adopts those of the settings, or else writes settings for what `scan` finds.
     """
-    suite = suite if isinstance(suite, Suite) else Suite(suite)
-    path = find_ledger(ledger, suite)
+    if unknown := options.keys() - AdoptOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    tools, sub_goals = options.get("tools"), options.get("sub_goals")
+    tools = list(tools) if isinstance(tools, Iterator) else tools
     given = RebuildOptions(
-        tools=list(tools) if isinstance(tools, Iterator) else tools,
+        tools=tools,
         sub_goals=sub_goals,
-        provided_tools=provided_tools or None,
-        author=author,
-        ledger=ledger,
+        provided_tools=options.get("provided_tools") or None,
+        author=options.get("author"),
+        ledger=options.get("ledger"),
     )
+    if suite is None:
+        return _adopt_project(find_ledger(options.get("ledger")), given, options)
+    suite = suite if isinstance(suite, Suite) else Suite(suite)
+    path = find_ledger(options.get("ledger"), suite)
     recording, own = recording_of(path).including(suite, given)
-    (result,) = _adopt(path, recording, [own], since, dry_run, progress)
-    if dry_run:
+    (result,) = _adopt(path, recording, [own], options)
+    if result.dry_run:
         return result
     settings, advice = write_settings(suite, tools, sub_goals, path.parent)
     return result.model_copy(update={"settings": settings, "warnings": [*advice, *result.warnings]})
 
 
+def _adopt_project(path: Path, given: RebuildOptions, options: AdoptOptions) -> list[AdoptResult]:
+    recording, text, left_out = recording_of(path), None, list[str]()
+    if not recording.suites:
+        suites, left_out = find_suites(given.get("tools"))
+        file = (git_root(Path.cwd()) or Path.cwd()) / SETTINGS
+        tools = given.get("tools") or ToolSource(source=".")
+        text = project_settings(suites, given | {"tools": tools}, file)
+        recording = recording_in(file, text)
+    for one in recording.suites:
+        recording, _ = recording.including(one.suite, given)
+    results = _adopt(path, recording, recording.suites, options)
+    settings = None
+    if text and not options.get("dry_run"):
+        replace_file(recording.file, [text])
+        settings = str(recording.file)
+    return [
+        one.model_copy(update={"settings": settings, "warnings": [*left_out, *one.warnings]})
+        for one in results
+    ]
+
+
 def _adopt(
-    path: Path,
-    recording: Recording,
-    suites: Sequence[ConfiguredSuite],
-    since: str | None,
-    dry_run: bool,
-    progress: Progress | None,
+    path: Path, recording: Recording, suites: Sequence[ConfiguredSuite], options: AdoptOptions
 ) -> list[AdoptResult]:
     """A ledger that lags has all of its suites recorded together, and its work tree not at all."""
     refuse_during_merge(path)
+    since, progress = options.get("since"), options.get("progress")
+    dry_run = options.get("dry_run", False)
     existed, lags = path.exists(), recording.from_git
     root = fixed_part(suites[0].suite)
     repository = Repository.holding(recording.file if lags else root / "_")
@@ -106,9 +145,7 @@ def _adopt(
         warnings, versions = catch_up.warnings, [one.outcome.versions for one in recorders]
         if not dry_run:
             warnings += catch_up.publish()
-            warnings += location_warnings(
-                path, suites[0].options.get("ledger"), root, dropping=not lags
-            )
+            warnings += location_warnings(path, options.get("ledger"), root, dropping=not lags)
         if lags:
             catch_up.record_work_tree()
         return [
@@ -153,6 +190,7 @@ def _result(catch_up: CatchUp, recorder: Recorder, said: list[str]) -> AdoptResu
         warnings=list(dict.fromkeys(warnings)),
         readable_diff=how_to_read_diffs(repository, store.path) if repository else [],
         ledger=str(store.path),
+        path=os.fspath(recorder.suite.path),
         keeps_dropped=inputs.cases.keeps_dropped,
         stale=stale,
         likely_renames=likely_renames,

@@ -50,6 +50,7 @@ class AdoptResult(Result):
     ledger: str
     ledger_created: bool = False
     dry_run: bool = False
+    path: str = ""  # the suite's
     keeps_dropped: bool = False
     stale: list[str] = Field(default_factory=list)  # the dropped keys that are still in the suite
     likely_renames: list[LikelyRename] = Field(default_factory=list)

@@ -3,12 +3,16 @@
 import json
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import cast
 
+from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.writing import replace_file
+from scenario_ledger.git.adopting.main_line import USUAL_BRANCHES, main_branch
 from scenario_ledger.model import Json
+from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.settings import read_settings
 from scenario_ledger.store.location import StrPath, path_from_ledger
@@ -16,7 +20,7 @@ from scenario_ledger.suites.suite import Suite
 from scenario_ledger.tools.sources import Tools, ToolSource, sources_in
 from scenario_ledger.wording import code
 
-_SETTINGS = "scenario-ledger.toml"
+SETTINGS = "scenario-ledger.toml"
 _DRIVER = "scenario-ledger"
 
 
@@ -24,14 +28,35 @@ def write_settings(
     suite: Suite, tools: Tools | None, sub_goals: StrPath | None, folder: Path
 ) -> tuple[str | None, list[str]]:
     """Write the settings if there are none. Returns their path if so, and any advice."""
-    file, listed = folder / _SETTINGS, read_settings()
+    file, listed = folder / SETTINGS, read_settings()
     if os.path.realpath(suite.path) in [os.path.realpath(one.suite.path) for one in listed]:
         return None, []
-    lines = ["[[suites]]", *_lines(suite, tools, sub_goals, file)]
+    lines = ["[[suites]]", *_lines(suite, file), *_tool_lines(tools, sub_goals, file)]
     if listed or _has_settings(folder):
         return None, [f"Your settings do not list this suite. Add: {', '.join(map(code, lines))}."]
     replace_file(file, [f"{line}\n" for line in lines])
     return str(file), []
+
+
+def project_settings(suites: Sequence[Suite], given: RebuildOptions, file: Path) -> str:
+    """Settings under which no file of the project's is ever edited unasked."""
+    way: dict[str, Json] = {"on_drop": "keep"}
+    if repository := Repository.holding(file):
+        found = main_branch(repository, None)
+        if name := found[0] if found else repository.ask("symbolic-ref", "--short", "HEAD"):
+            # A checkout in CI does not know origin's default branch.
+            way = {"record": "from-git", "main_branch": name not in USUAL_BRANCHES and name}
+    lines = [*_assignments(way | {"provided_tools": given.get("provided_tools")})]
+    lines += _tool_lines(given.get("tools"), cast("StrPath | None", given.get("sub_goals")), file)
+    for suite in suites:
+        lines += ["", "[[suites]]", *_lines(suite, file)]
+    if _has_settings(file.parent):
+        raise CannotRun(
+            "suite_required",
+            "Your settings list no suite.",
+            f"Add these, and adopt again: {', '.join(map(code, filter(None, lines)))}.",
+        )
+    return "".join(f"{line}\n" for line in lines)
 
 
 def how_to_read_diffs(repository: Repository, ledger: Path) -> list[str]:
@@ -51,34 +76,37 @@ def _has_settings(folder: Path) -> bool:
     here = Path.cwd()
     for place in (folder, *(p for p in (here, *here.parents) if folder in p.parents)):
         project = place / "pyproject.toml"
-        if os.path.lexists(place / _SETTINGS) or (
+        if os.path.lexists(place / SETTINGS) or (
             project.is_file() and b"tool.scenario-ledger" in project.read_bytes()
         ):
             return True
     return False
 
 
-def _lines(
-    suite: Suite, tools: Tools | None, sub_goals: StrPath | None, file: Path
-) -> Iterator[str]:
+def _lines(suite: Suite, file: Path) -> Iterator[str]:
+    named = {
+        "suite_format" if name == "format" else name: value for name, value in asdict(suite).items()
+    }
+    return _assignments(named | {"path": path_from_ledger(suite.path, file)})
+
+
+def _tool_lines(tools: Tools | None, sub_goals: StrPath | None, file: Path) -> Iterator[str]:
     sources = (sources_in(tools) if tools is not None else None) or []
     files = [_listed(source, file) for source in sources if str(source.path) != "-"]
-    settings = {
-        **{
-            "suite-format" if n == "format" else n.replace("_", "-"): value
-            for n, value in asdict(suite).items()
-        },
-        "path": path_from_ledger(suite.path, file),
-        "tools": files[0] if len(files) == 1 and isinstance(files[0], str) else files,
-        "sub-goals": sub_goals != "-" and sub_goals and path_from_ledger(sub_goals, file),
-    }
-    return (f"{name} = {_toml(value)}" for name, value in settings.items() if value)
+    goals = sub_goals != "-" and sub_goals and path_from_ledger(sub_goals, file)
+    return _assignments({"tools": files[0] if len(files) == 1 else files, "sub_goals": goals})
+
+
+def _assignments(settings: Mapping[str, Json]) -> Iterator[str]:
+    return (
+        f"{name.replace('_', '-')} = {_toml(value)}" for name, value in settings.items() if value
+    )
 
 
 def _listed(source: ToolSource, file: Path) -> Json:
     table = {name.replace("_", "-"): value for name, value in asdict(source).items() if value}
     if source.path:
-        table["file" if source.file else "mcp-config"] = path_from_ledger(source.path, file)
+        table[source.kind.replace("_", "-")] = path_from_ledger(source.path, file)
         table.pop("cwd", None)
     elif source.cwd:
         table["cwd"] = path_from_ledger(source.cwd, file)
