@@ -130,6 +130,9 @@ def run_compare():
     assert [it.tool for it in sl.compare_runs().broken_tools] == tools[:1]
     print(f"  comparing 20,000 scenarios of four trials: {compared:.2f} s of CPU")
     figure("against importing one such run from CSV", compared / imported, 2)
+    Path("cases.jsonl").unlink()
+    imported, compared = in_turns(3, importing, lambda: cpu_seconds(sl.compare_runs))
+    figure("the same, with no suite on disk to look for edits in", compared / imported, 2)
 
 
 BENCHMARKS = [run_import, run_lineup, run_compare]

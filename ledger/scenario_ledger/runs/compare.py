@@ -194,13 +194,14 @@ def _split(
         for cause, gain in _causes(then, now, is_edited).items():
             parts[cause] += gain * times / len(common)
     # With nothing in common, there is no rate in between, so the old one stands in for it.
-    old_rate = _rate(old, old.trials)
-    old_common, new_common = (_rate(run, common) if common else old_rate for run in (old, new))
+    before, after = _passed(old), _passed(new)
+    old_rate, new_rate = len(before) / len(old.trials), len(after) / len(new.trials)
+    old_common, new_common = (_rate(it, common) if common else old_rate for it in (before, after))
     without_returns = new.trials.keys() - came_back.difference(common)
-    with_added = _rate(new, without_returns) if without_returns else new_common
+    with_added = _rate(after, without_returns) if without_returns else new_common
     parts["dropped"] = old_common - old_rate
     parts["added"] = with_added - new_common
-    parts["came_back"] = _rate(new, new.trials) - with_added
+    parts["came_back"] = new_rate - with_added
     return Split(**{cause: round(part, 12) + 0.0 for cause, part in parts.items()})
 
 
@@ -220,8 +221,8 @@ def _causes(then: Tally, now: Tally, is_edited: bool) -> dict[str, float]:
     }
 
 
-def _rate(run: LinedUpRun, keys: Collection[str]) -> float:
-    return [run.outcomes[key] for key in keys].count("pass") / len(keys)
+def _rate(passed: set[str], keys: Collection[str]) -> float:
+    return len(passed.intersection(keys)) / len(keys)
 
 
 def _passed(run: LinedUpRun) -> set[str]:
@@ -242,7 +243,7 @@ def _absences(keys: Sequence[str], ran: LinedUpRun, other: LinedUpRun) -> list[A
     return [
         Absence(key=key, why=other.gaps[key].why)
         for key in keys
-        if key in ran.outcomes and key in other.gaps
+        if key in other.gaps and key in ran.outcomes
     ]
 
 

@@ -116,7 +116,8 @@ def _lined_up(
     standings: dict[str, _Standing],
     absent: dict[str, Gap],
 ) -> LinedUpRun:
-    trials = {key: tally for key, tally in tallies.items() if any(tally)}
+    outcome_of = {tally: tally.outcome for tally in set(tallies.values()) if any(tally)}
+    trials = {key: tally for key, tally in tallies.items() if tally in outcome_of}
     retired = {key for key, it in standings.items() if it.step.state != "live"}
     gaps = {
         key: standings[key].gap if key in standings else absent[key]
@@ -126,7 +127,7 @@ def _lined_up(
         run=run,
         moment=moment,
         trials=trials,
-        outcomes={key: tally.outcome for key, tally in trials.items()},
+        outcomes={key: outcome_of[tally] for key, tally in trials.items()},
         gaps=gaps | dict.fromkeys(tallies.keys() - trials.keys() - retired, SKIPPED),
         contents={key: it.content for key, it in standings.items()},
         retired=retired,

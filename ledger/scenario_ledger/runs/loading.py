@@ -2,6 +2,7 @@
 
 import glob
 import itertools
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -52,7 +53,7 @@ class _Shard(NamedTuple):
 
 def files_of(pattern: Path) -> list[Path]:
     """The files that a glob matches, else the path itself."""
-    matches = [] if pattern.exists() else glob.glob(str(pattern), recursive=True)
+    matches = [] if os.path.exists(pattern) else glob.glob(str(pattern), recursive=True)
     return list(map(Path, sorted(matches))) or [pattern]
 
 

@@ -120,7 +120,7 @@ def _can_fall(tables: Iterable[Table], level: float) -> bool:
 
 def _strength(tables: list[Table]) -> tuple[float, float, int]:
     """Lower is stronger: p; then the z score, since p may round to 0; then the smaller group."""
-    counts = Counter(sorted(tables))  # in one order, so that equal evidence gives equal floats
+    counts = Counter(dict(sorted(Counter(tables).items())))  # equal evidence, equal floats
     shortfall, variance = _shortfall(counts)
     if shortfall <= sqrt(variance):  # nowhere near any level, so it is not worth a convolution
         return 1.0, 0.0, 0

@@ -67,8 +67,8 @@ def timeline(store: Store, suite: str, key: str) -> list[Step]:
 
 def timelines(store: Store, suite: str) -> dict[str, list[Step]]:
     """Each scenario's steps, under the last key that it had in this suite."""
-    query = f"{_STEPS} WHERE t.suite = ? ORDER BY t.key, version_seq, t.seq, link"
-    steps = map(Step._make, store.fetch(query, suite))
+    steps = list(map(Step._make, store.fetch(f"{_STEPS} WHERE t.suite = ?", suite)))
+    steps.sort(key=lambda it: (it.key, it.version_seq, it.seq, it.link or 0))  # faster than in SQL
     lives = {key: list(life) for key, life in groupby(steps, lambda step: step.key)}
     for former in former_keys(store, suite):
         if former.old_suite == suite and former.until is None:
