@@ -205,7 +205,7 @@ JSON = json.dumps([{"id": "a", "tools": "A"}, {"id": "b", "tools": "B"}, {"id": 
         ("s.yaml", YAML, yaml_cases.YamlCases, ("  # why", ""), "comment `# why` would be lost"),
         ("s.yaml", YAML, yaml_cases.YamlCases, ("id: c", "id: d"), "case 2 would not read back"),
         ("s.json", JSON, json_list.JsonList, ("},", "}"), "not valid JSON"),
-        ("s.csv", "id,tools\na,A\nb,B\nc,A\n", csv_cases.CsvCases, ("A\nc", "Ac"), "number of"),
+        ("s.csv", "id,tools\na,A\nb,B\nc,A\n", csv_cases.CsvCases, ("A\nc", "Ac"), "case 1 would"),
     ],
 )
 def test_a_faulty_splice_is_refused_before_anything_is_recorded(

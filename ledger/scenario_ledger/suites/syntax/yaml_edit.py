@@ -188,7 +188,6 @@ class _Editor:
         raw = self._text[start : node.end]
         is_text = isinstance(node.event, yaml.ScalarEvent) and isinstance(old, str) and old
         if is_text and isinstance(new, str) and old in raw and _suits(node.event.style, old, new):
-            # A block of text may have a comment on its first line.
             start += raw.rindex(old)
             return start, start + len(old), new
         if not raw:

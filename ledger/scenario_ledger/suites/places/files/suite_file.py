@@ -4,7 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun, Refused
@@ -118,12 +118,13 @@ class SuiteFile:
         items, at = self.cases.to_read_back(self._among_references(after)), self.cases.path
         text = "".join(self.cases.pieces(items))
         written = self.syntax(text, {at}).list_at(at, blank_is_empty=True)
-        found = list(written.scan(lambda text: None))
-        require_same_value(len(found), len(items), "the number of cases")
+        pairs = zip_longest(items, written.scan(lambda text: None))
+        for number, (item, found) in enumerate(pairs, 1):
+            if item is None or found is None:
+                raise ValueError("it would have another number of cases")
+            if item.text != found.content.text and not self.cases.follows_anchors(item):
+                require_same_value(found.value, parse(item.text), f"case {number}")
         require_same_value(written.around, self.cases.around, "the text around the cases")
-        for number, (item, (content, value, _)) in enumerate(zip(items, found, strict=True), 1):
-            if item.text != content.text and not self.cases.follows_anchors(item):
-                require_same_value(value, parse(item.text), f"case {number}")
         if self.syntax.has_comments:
             comments_in, old, new = self.syntax.comments_in, _sources(before), _sources(after)
             comments = comments_in("".join(self.cases.as_read()))
