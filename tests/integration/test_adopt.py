@@ -388,3 +388,11 @@ def test_with_no_arguments_and_no_agent_it_writes_nothing():
     with fails("suite_not_found", "no agent"):
         sl.adopt()
     assert os.listdir() == [".git"]
+
+
+def test_a_kept_suite_is_dropped_from_in_the_commit_that_lost_the_tool(suite):
+    write_tools("quote")
+    lost_in = committed()
+    result = cli_json("adopt", "suite.json", "--tools", "tools.txt", "--on-drop", "keep")
+    assert [(one["key"], one["commit"]) for one in result["dropped"]] == [("quote", lost_in)]
+    assert sl.read_settings()[0].options["on_drop"] == "keep"

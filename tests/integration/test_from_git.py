@@ -548,3 +548,11 @@ def test_a_suite_in_memory_is_recorded_as_ever(recorded):
     suite = sl.MemorySuite("built", [scenario("one", "find")])
     assert sl.rebuild(suite, tools=["find"]).appended
     assert query("SELECT count(*) FROM suite_versions WHERE suite = 'built'") == [(1,)]
+
+
+def test_dropping_for_an_unknown_name_writes_the_file_and_changes_no_past_commit(recorded):
+    put("odd-1", "unheard-of")
+    added_in = committed()
+    assert warned(run(sl.rebuild, drop_unknown=True), "git cannot show")
+    committed()
+    assert (versions()[1:], dropped()) == ([(added_in, 0), (None, 1)], ["odd-1"])

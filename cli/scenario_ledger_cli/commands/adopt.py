@@ -22,7 +22,7 @@ from scenario_ledger_cli.output import (
 from scenario_ledger_cli.rebuild_flags import SUITE_FLAGS, chosen_suites, rebuild_options
 from scenario_ledger_cli.rebuild_output import print_likely_renames, progress_bar
 
-_USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
+_USED = ("tools", "sub_goals", "provided_tools", "on_drop", "dry_run", "ledger", "author")
 
 
 @click.command()
@@ -36,6 +36,7 @@ _USED = ("tools", "sub_goals", "provided_tools", "dry_run", "ledger", "author")
 )
 @click.option("--sub-goals", metavar="FILE", multiple=True, help="The environment's sub-goals.")
 @click.option("--since", metavar="REF", help="Begin at this commit, not at the first.")
+@click.option("--on-drop", type=click.Choice(["take-out", "keep"]), help="As for rebuild.")
 @options.suite_format
 @options.suite_name
 @options.rebuild_writes

@@ -1,7 +1,9 @@
 """Which capabilities a rebuild goes by, and how they differ from the recorded ones."""
 
+import json
 import os
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
@@ -103,6 +105,16 @@ def with_evidence(
     latest: dict[str, Record | Scenario] = {**records, **suite.scenarios}
     needs = merge_needs(one.needs for one in latest.values())
     return with_unrecognised(tools, needs.used_tools, recorded, suite.files())
+
+
+def signature_of(definition: Json) -> Signature:
+    """Shared between rebuilds, since a walk through history meets each definition many times."""
+    return _signature(json.dumps(tool_schema(definition)))
+
+
+@lru_cache(512)
+def _signature(schema: str) -> Signature:
+    return Signature(json.loads(schema))
 
 
 def has_unread_schema(capabilities: Capabilities, tool: str) -> bool:

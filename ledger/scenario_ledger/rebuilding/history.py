@@ -12,12 +12,12 @@ from scenario_ledger.model import (
     Rename,
     Scenario,
 )
+from scenario_ledger.rebuilding.capabilities import signature_of
 from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.state import LastLive
 from scenario_ledger.store import past
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.suites.places.stored import UNREADABLE, meaning_of
-from scenario_ledger.tools.definitions import tool_schema
 
 
 class LedgerHistory:
@@ -94,7 +94,7 @@ class LedgerHistory:
 
     def _read_signatures(self, tool: str) -> list[tuple[int, Signature]]:
         known = self._reader.definitions("tool", tool) if self._versions else []
-        return [(one.version, Signature(tool_schema(one.definition))) for one in known]
+        return [(one.version, signature_of(one.definition)) for one in known]
 
     def _readable(
         self, found: list[past.KeyInOtherSuite]

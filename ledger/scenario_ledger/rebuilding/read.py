@@ -15,6 +15,7 @@ from scenario_ledger.rebuilding.capabilities import (
     awaited_by_imports,
     choose_capabilities,
     has_unread_schema,
+    signature_of,
     with_evidence,
 )
 from scenario_ledger.rebuilding.history import LedgerHistory
@@ -23,7 +24,6 @@ from scenario_ledger.rebuilding.interrupted import as_if_written
 from scenario_ledger.rebuilding.invocation import invocation_of
 from scenario_ledger.rebuilding.keyless import keyless_forms
 from scenario_ledger.rebuilding.options import RebuildOptions, keeps_dropped, policy_of
-from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.plan import capabilities_digest, capability_changes, going_missing
 from scenario_ledger.rules.request import Policy
@@ -40,7 +40,6 @@ from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.memory import MemorySuite
 from scenario_ledger.suites.places.stored import StoredSuite
 from scenario_ledger.suites.suite import Suite, open_place
-from scenario_ledger.tools.definitions import tool_schema
 
 
 class ConcurrentRebuild(CannotRun):
@@ -191,7 +190,7 @@ def _read_state(
         present=capabilities,
         missing=missing,
         changes=changes,
-        signatures={name: Signature(tool_schema(d)) for name, d in capabilities.tools.items()},
+        signatures={name: signature_of(d) for name, d in capabilities.tools.items()},
         has_unread_schema=cache(partial(has_unread_schema, capabilities)),
         built_in=place.provided_tools,
         is_given=is_given,

@@ -19,7 +19,7 @@ from scenario_ledger.git.adopting.set_up import (
     write_settings,
 )
 from scenario_ledger.model import merge_needs
-from scenario_ledger.rebuilding.options import RebuildOptions
+from scenario_ledger.rebuilding.options import OnDrop, RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.read import Inputs, read_inputs
 from scenario_ledger.rebuilding.summary import summarise
 from scenario_ledger.repository.objects import Repository
@@ -49,6 +49,7 @@ class AdoptOptions(TypedDict, total=False):
     tools: Tools | None
     sub_goals: StrPath | None
     provided_tools: Sequence[str]
+    on_drop: OnDrop | None
     since: str | None
     dry_run: bool
     ledger: StrPath | None
@@ -75,9 +76,11 @@ def adopt(
         tools=tools,
         sub_goals=sub_goals,
         provided_tools=options.get("provided_tools") or None,
+        on_drop=options.get("on_drop"),
         author=options.get("author"),
         ledger=options.get("ledger"),
     )
+    reject_unknown(given)
     if suite is None:
         return _adopt_project(find_ledger(options.get("ledger")), given, options)
     suite = suite if isinstance(suite, Suite) else Suite(suite)
@@ -86,7 +89,7 @@ def adopt(
     (result,) = _adopt(path, recording, [own], options)
     if result.dry_run:
         return result
-    settings, advice = write_settings(suite, tools, sub_goals, path.parent)
+    settings, advice = write_settings(suite, given, path.parent)
     return result.model_copy(update={"settings": settings, "warnings": [*advice, *result.warnings]})
 
 
@@ -135,8 +138,11 @@ def _adopt(
             )
         recorders = [recorder for recorder in recorders if not recorder.head]
         # What would fail at the end fails at once. Some things are said only of a new case.
-        places = (_read(catch_up.store, recorder).place for recorder in recorders)
-        notes = [list(place.warnings(place.scenarios)) for place in places]
+        notes = []
+        for recorder in recorders:
+            place = _read(catch_up.store, recorder).place
+            recorder.read_the_past_as_today(place)
+            notes.append(list(place.warnings(place.scenarios)))
         if lags:
             catch_up.record_main_line(recording, progress, since=since, whole=False)
         else:

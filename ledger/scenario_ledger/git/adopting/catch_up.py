@@ -103,8 +103,6 @@ class CatchUp:
     def record_to_head(self, progress: Progress | None, since: str | None) -> None:
         """For a ledger that does not lag, whatever branch is checked out counts."""
         if self.repository and self.repository.commit("HEAD"):
-            for recorder in self.recorders:
-                recorder.read_the_past_as_today()
             line = first_parents(self.repository, "HEAD")
             self._replay(*self._unrecorded(line, False, since), progress)
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from scenario_ledger.audit.scan import ScannedSuite, scan
 from scenario_ledger.errors import CannotRun, LedgerError
+from scenario_ledger.git.adopting.recorder import as_read
 from scenario_ledger.rebuilding.capabilities import ToolInputs
 from scenario_ledger.rebuilding.read import read_inputs
 from scenario_ledger.store.connection import Store
-from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite
+from scenario_ledger.suites.suite import Suite
 from scenario_ledger.tools.sources import Tools, ToolSource, read_tools
 from scenario_ledger.wording import capped
 
@@ -29,24 +30,22 @@ def find_suites(given: Tools | None) -> tuple[list[Suite], list[str]]:
     suites, left_out = [], []
     with Store.in_memory(Path(os.path.abspath(os.devnull), "_")) as store, store.writing():
 
-        def as_read(path: str, files: list[str]) -> Suite:
+        def reading(path: str, files: list[str]) -> Suite:
             place = read_inputs(store, Suite(path), tools, {"on_drop": "keep"}).place
             is_whole = place.harness or {*map(Path, files)} <= {*map(Path, place.files())}
             if not (is_whole and any(case.needs for case in place.scenarios.values())):
                 raise CannotRun("bad_input", "no case that needs a tool is read from it.")
-            if place.layout and place.layout.format == "mapped":
-                return Suite(path, **{name: getattr(place.layout, name) for name in MAPPING_FIELDS})
-            return Suite(path)
+            return as_read(Suite(path), place)
 
         for files, paths in (group for one in found.suites for group in _groups(one)):
             for path in paths:
                 with suppress(LedgerError):
-                    suites.append(as_read(path, files))
+                    suites.append(reading(path, files))
                     break
             else:
                 for file in files:
                     try:
-                        suites.append(as_read(file, [file]))
+                        suites.append(reading(file, [file]))
                     except LedgerError as error:
                         left_out.append(f"{file} has cases, but is left out: {capped(error.cause)}")
     if not suites:

@@ -85,7 +85,8 @@ def open_on_main_line(
     ledger: Path, suite: Suite, tools: ToolInputs, options: RebuildOptions
 ) -> Iterator[Inputs]:
     """The inputs of a rebuild from the main line's suite to the work tree's."""
-    recording, own = recording_of(ledger).including(suite, options)
+    lists = RebuildOptions(tools=options.get("tools"), sub_goals=options.get("sub_goals"))
+    recording, own = recording_of(ledger).including(suite, lists)
     with _at_main_line(ledger, recording) as catch_up:
         store, recorder = catch_up.store, catch_up.recorders[recording.suites.index(own)]
         options = options | {"on_drop": "keep"}

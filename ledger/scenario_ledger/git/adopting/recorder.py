@@ -28,6 +28,7 @@ from scenario_ledger.settings import ConfiguredSuite
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import path_from_ledger
 from scenario_ledger.store.suites import suite_heads
+from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.stored import NOTHING_STORED
 from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite, open_place
 from scenario_ledger.wording import capped
@@ -76,12 +77,14 @@ class Recorder:
         self.outcome.versions, self._failing = versions, failing
         self.outcome.skipped = [SkippedCommit(**one) for one in skipped]
 
-    def read_the_past_as_today(self) -> None:
-        """Else a suite's oldest commit would settle its dialect for good."""
-        with suppress(LedgerError):  # the work tree gives this error again in its turn
-            if not self.head and (layout := open_place(self.suite, NOTHING_STORED).layout):
-                mapping = {name: getattr(layout, name) for name in MAPPING_FIELDS}
-                self._in_the_past = replace(self.suite, format=layout.format, **mapping)
+    def read_the_past_as_today(self, today: Place | None = None) -> None:
+        """Else a new suite's oldest commit would settle its dialect for good."""
+        is_stated = any(getattr(self._in_the_past, name) for name in ("format", *MAPPING_FIELDS))
+        if today or not (self.head or is_stated):
+            with suppress(LedgerError):  # the work tree gives this error again in its turn
+                self._in_the_past = as_read(
+                    self.suite, today or open_place(self.suite, NOTHING_STORED)
+                )
 
     def record_commit(self, commit: Commit, *, is_here: bool = False) -> None:
         """`is_here`: the work tree is this commit, so servers and the prover can speak for it."""
@@ -121,7 +124,11 @@ class Recorder:
         except LedgerError as error:
             if error.code.startswith("ledger_"):
                 raise
-            if (why := capped(error.cause)) != self._failing:
+            # Source files are there before any of them holds a case.
+            is_early = self._in_the_past.format == "code" and not (
+                self.head or self.outcome.versions
+            )
+            if (why := capped(error.cause)) != self._failing and not is_early:
                 self.outcome.skipped.append(SkippedCommit(commit=commit.id, why=why))
             self._failing = why
             return
@@ -151,7 +158,8 @@ class Recorder:
         ):
             return None
         self.went_by_today = True
-        place = open_place(self._in_the_past, NOTHING_STORED)
+        # A harness folder brings its own tools, and may have moved since.
+        place = open_place(self._in_the_past, NOTHING_STORED) if cases.harness else inputs.place
         return choose_capabilities(self.tools.today, place, state.recorded.capabilities)[0]
 
     def _suite_in(self, commit: Commit) -> Suite:
@@ -160,6 +168,14 @@ class Recorder:
 
     def _path_under(self, home: Path) -> str:
         return os.path.relpath(home / os.path.relpath(os.path.realpath(self.suite.path), self.root))
+
+
+def as_read(suite: Suite, place: Place) -> Suite:
+    """The suite with the format and the mapping that were recognised."""
+    if not (layout := place.layout):
+        return suite
+    mapping = {name: getattr(layout, name) for name in MAPPING_FIELDS}
+    return replace(suite, format=layout.format, **mapping)
 
 
 def fixed_part(suite: Suite) -> Path:

@@ -17,7 +17,7 @@ from scenario_ledger.repository.objects import Repository
 from scenario_ledger.settings import read_settings
 from scenario_ledger.store.location import StrPath, path_from_ledger
 from scenario_ledger.suites.suite import Suite
-from scenario_ledger.tools.sources import Tools, ToolSource, sources_in
+from scenario_ledger.tools.sources import ToolSource, sources_in
 from scenario_ledger.wording import code
 
 SETTINGS = "scenario-ledger.toml"
@@ -25,13 +25,13 @@ _DRIVER = "scenario-ledger"
 
 
 def write_settings(
-    suite: Suite, tools: Tools | None, sub_goals: StrPath | None, folder: Path
+    suite: Suite, given: RebuildOptions, folder: Path
 ) -> tuple[str | None, list[str]]:
     """Write the settings if there are none. Returns their path if so, and any advice."""
     file, listed = folder / SETTINGS, read_settings()
     if os.path.realpath(suite.path) in [os.path.realpath(one.suite.path) for one in listed]:
         return None, []
-    lines = ["[[suites]]", *_lines(suite, file), *_tool_lines(tools, sub_goals, file)]
+    lines = ["[[suites]]", *_lines(suite, file), *_option_lines(given, file)]
     if listed or _has_settings(folder):
         return None, [f"Your settings do not list this suite. Add: {', '.join(map(code, lines))}."]
     replace_file(file, [f"{line}\n" for line in lines])
@@ -46,8 +46,7 @@ def project_settings(suites: Sequence[Suite], given: RebuildOptions, file: Path)
         if name := found[0] if found else repository.ask("symbolic-ref", "--short", "HEAD"):
             # A checkout in CI does not know origin's default branch.
             way = {"record": "from-git", "main_branch": name not in USUAL_BRANCHES and name}
-    lines = [*_assignments(way | {"provided_tools": given.get("provided_tools")})]
-    lines += _tool_lines(given.get("tools"), cast("StrPath | None", given.get("sub_goals")), file)
+    lines = [*_assignments(way), *_option_lines(given | {"on_drop": None}, file)]
     for suite in suites:
         lines += ["", "[[suites]]", *_lines(suite, file)]
     if _has_settings(file.parent):
@@ -90,11 +89,18 @@ def _lines(suite: Suite, file: Path) -> Iterator[str]:
     return _assignments(named | {"path": path_from_ledger(suite.path, file)})
 
 
-def _tool_lines(tools: Tools | None, sub_goals: StrPath | None, file: Path) -> Iterator[str]:
+def _option_lines(given: RebuildOptions, file: Path) -> Iterator[str]:
+    tools, sub_goals = given.get("tools"), cast("StrPath | None", given.get("sub_goals"))
     sources = (sources_in(tools) if tools is not None else None) or []
     files = [_listed(source, file) for source in sources if str(source.path) != "-"]
-    goals = sub_goals != "-" and sub_goals and path_from_ledger(sub_goals, file)
-    return _assignments({"tools": files[0] if len(files) == 1 else files, "sub_goals": goals})
+    return _assignments(
+        {
+            "tools": files[0] if len(files) == 1 else files,
+            "sub_goals": sub_goals != "-" and sub_goals and path_from_ledger(sub_goals, file),
+            "provided_tools": list(given.get("provided_tools") or ()),
+            "on_drop": given.get("on_drop"),
+        }
+    )
 
 
 def _assignments(settings: Mapping[str, Json]) -> Iterator[str]:
