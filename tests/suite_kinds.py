@@ -170,6 +170,7 @@ class Kind:
     mapping: dict = field(default_factory=dict)
     has_keys: bool = True
     has_arguments: bool = True
+    options: dict = field(default_factory=dict)  # of each rebuild
 
     def write(self, cases, root="."):
         """Write the suite under `root`, in the place of any that is there, and return it."""
@@ -207,7 +208,8 @@ class Kind:
         """By name, the key that each case gets on first sight. Call it right after `write`."""
         if self.has_keys:
             return {case.name: case.name for case in cases}
-        found = open_place(self.suite(root), NOTHING_STORED).scenarios
+        stored = NOTHING_STORED._replace(tool_names=[tool for case in cases for tool in case.tools])
+        found = open_place(self.suite(root), stored).scenarios
         return dict(zip((case.name for case in cases), found, strict=True))
 
 
@@ -262,4 +264,74 @@ KINDS = [
     Kind("lists-folder", "lists", _two_lists),
     Kind("promptfoo-parts", "promptfooconfig.yaml", _promptfoo_with_parts),
     Kind("harness", "desk", None),
+]
+
+
+def _source(name, path, frame, each, *, file=None, **options):
+    """Code, with `each` filled in for every case where `frame` has CASES."""
+
+    def texts(cases):
+        rows = (
+            each.replace("NAME", case.name)
+            .replace("SAYS", json.dumps(case.says, ensure_ascii=False))
+            .replace("TOOLS", json.dumps(case.tools)[1:-1])
+            for case in cases
+        )
+        return {file or path: frame.replace("CASES", "".join(rows))}
+
+    return Kind(name, path, texts, has_arguments=False, **options)
+
+
+_PARAMETRIZE = (
+    'import pytest\n\n\n@pytest.mark.parametrize("prompt, expected_tools", [\nCASES])\n'
+    "def test_agent(prompt, expected_tools):\n    assert ask(prompt) == expected_tools\n"
+)
+
+# No rebuild edits these: a dropped case stays where it is.
+KEPT_KINDS = [
+    _single("kept-yaml", "tasks.yaml", tau2, as_commented_yaml, options={"on_drop": "keep"}),
+    _source(
+        "python-params",
+        "test_agent.py",
+        _PARAMETRIZE,
+        '    pytest.param(SAYS, [TOOLS], id="NAME"),\n',
+    ),
+    _source(
+        "python-keyless", "test_agent.py", _PARAMETRIZE, "    (SAYS, [TOOLS]),\n", has_keys=False
+    ),
+    _source(
+        "python-marks",
+        "tests",
+        "import pytest\nCASES",
+        '\n\n@pytest.mark.needs(TOOLS)\ndef test_NAME():\n    assert ask(SAYS) == "Done"\n',
+        file="tests/test_agent.py",
+        has_keys=False,
+    ),
+    _source(
+        "typescript-glob",
+        "evals/**/*.{ts,js}",
+        'describeEval("desk", {\n  data: async () => [\nCASES  ],\n});\n',
+        '    { name: "NAME", input: SAYS, expectedTools: [TOOLS] },\n',
+        file="evals/desk.eval.ts",
+    ),
+    _source(
+        "javascript",
+        "agent.test.js",
+        "CASES",
+        'it("NAME", async () => {\n  const calls = await ask(SAYS);\n'
+        "  expect(calls).toEqual([TOOLS]);\n});\n",
+    ),
+    _source(
+        "go",
+        "agent_test.go",
+        "package agent\n\nvar cases = []Case{\nCASES}\n",
+        '\t{Name: "NAME", Prompt: SAYS, WantTools: []string{TOOLS}},\n',
+    ),
+    _source(
+        "rust-glob",
+        "tests/*",
+        "const EVALS: &[Case] = &[\nCASES];\n",
+        '    Case { name: "NAME", prompt: SAYS, expected_tools: &[TOOLS] },\n',
+        file="tests/evals.rs",
+    ),
 ]

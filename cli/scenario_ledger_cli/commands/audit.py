@@ -67,8 +67,14 @@ def show(key: str, as_json: bool, **where: str | None) -> None:
     """Print a scenario as JSON that `restore --from` accepts.
 
     Of a folder's other files it has only setup.py and ready.py; --folder gives them all.
+    A case in code is printed as its source.
     """
-    print_json(sl.show(key, **where))
+    shown = sl.show(key, **where)
+    if isinstance(shown, str) and not as_json:
+        for line in shown.split("\n"):
+            say(line.expandtabs(4))
+    else:
+        print_json(shown)
 
 
 @click.command()

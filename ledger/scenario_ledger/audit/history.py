@@ -17,6 +17,7 @@ from scenario_ledger.store.snapshot import read_ledger
 from scenario_ledger.store.suites import WhichSuite, suite_of_key, version_number
 from scenario_ledger.store.timeline import SuiteKey, former_keys, present_key
 from scenario_ledger.suites.scenario_folder import with_code, write_folder
+from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.wording import code, unknown_key
 
 
@@ -115,21 +116,23 @@ def show(
 ) -> Json:
     """A scenario as `restore` takes it: its last content, or its last as of version `at`.
 
+    A case in code is its source text.
     With `folder`, all the files of a folder scenario are also written to that new folder.
     """
     with read_ledger(find_ledger(ledger, suite)) as store:
         head = suite_of_key(store, key, suite)
         reader = SuiteReader(store, head.suite)
-        _record(reader, key)
+        record = _record(reader, key)
         version = head.version if at is None else version_number(head, at)
         entry = reader.entries_at(version, only=key).get(key)
         if entry is None:
             raise CannotRun("version_not_found", f"{code(key)} was added after version {version}.")
         with reader.trusting_content(key):
-            content = reader.content_of(entry.digests)
+            content = reader.content(record) if at is None else reader.content_of(entry.digests)
             if folder is not None:
                 _unpack(key, content, Path(folder))
-            return with_code(content)
+            notes = notes_of(content.placement)
+            return notes["source"] if notes.get("syntax") == "code" else with_code(content)
 
 
 def _record(reader: SuiteReader, key: str) -> Record:

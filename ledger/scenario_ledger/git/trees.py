@@ -9,8 +9,7 @@ from pathlib import Path
 from scenario_ledger.files.input_errors import reading
 from scenario_ledger.files.tree import Held, HeldTree, Tree
 from scenario_ledger.repository.objects import Object, Repository
-from scenario_ledger.suites.places.files.members import members_of
-from scenario_ledger.suites.suite import Suite
+from scenario_ledger.suites.suite import Suite, is_gone
 
 
 class CommitTree(Tree):
@@ -101,5 +100,4 @@ class Overlay(Tree):
 
 def is_there(suite: Suite, tree: Tree) -> bool:
     """Whether the tree has anything at a suite's path, which may be a glob."""
-    path = Path(suite.path)
-    return tree.exists(path) or bool(members_of(path, tree).names())
+    return not is_gone(suite.path, tree)

@@ -2,17 +2,22 @@
 
 import os
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun, Refused
+from scenario_ledger.files.tree import DISK
 from scenario_ledger.model import Record
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import path_from_ledger
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.suites import SuiteHead, suite_at, suite_heads
+from scenario_ledger.suites.dialects.code import CODE
+from scenario_ledger.suites.places.base import Place
+from scenario_ledger.suites.places.files.members import code_members, members_of
 from scenario_ledger.suites.places.memory import MemorySuite
 from scenario_ledger.suites.suite import Suite, is_gone
-from scenario_ledger.wording import Invocation, code, count, flag
+from scenario_ledger.wording import Invocation, code, count, flag, listed
 
 
 class Identity(NamedTuple):
@@ -63,6 +68,30 @@ def check_identity(
         elif not suite.name and _is_gone(store, other):
             _refuse_if_moved(
                 suite, other, SuiteReader(store, other.suite).records(), keys, invocation
+            )
+
+
+def about_unread_cases(
+    store: Store, name: str, folder: Path, place: Place, tools: Collection[str]
+) -> Iterator[str]:
+    """A folder is read as data or as code. Cases of the other kind need a suite of their own."""
+    if place.harness or not folder.is_dir():
+        return
+    is_code = place.dialect is CODE
+    of_other_kind = members_of if is_code else code_members
+    unread = {folder / file for file in of_other_kind(folder, DISK).names()}
+    for head in suite_heads(store).values() if unread else ():
+        if head.path and head.suite != name:
+            its = of_other_kind(store.path.parent / head.path, DISK)
+            unread = {file for file in unread if not its.admits(its.name_of(file))}
+    if unread:
+        from scenario_ledger.suites.places.code import files_with_cases  # loads the parsers
+
+        if files := files_with_cases(folder, unread, tools):
+            yield (
+                f"{folder} is read as {'code' if is_code else 'data'}, and no recorded suite has "
+                f"the cases in {listed(files, 3)}. Make them a suite too, by a glob such as "
+                f"{code(f'{folder}/**/*{Path(files[0]).suffix}')}."
             )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import DISK, Tree
@@ -19,7 +20,7 @@ from scenario_ledger.rebuilding.capabilities import (
     with_evidence,
 )
 from scenario_ledger.rebuilding.history import LedgerHistory
-from scenario_ledger.rebuilding.identity import check_identity, identify
+from scenario_ledger.rebuilding.identity import about_unread_cases, check_identity, identify
 from scenario_ledger.rebuilding.interrupted import as_if_written
 from scenario_ledger.rebuilding.invocation import invocation_of
 from scenario_ledger.rebuilding.keyless import keyless_forms
@@ -104,12 +105,15 @@ def read_inputs(
     name, path, head = identity = identify(store, suite)
     reader = SuiteReader(store, name)
     recorded = reader.recorded()
-    stored = stored_suite(reader, recorded)._replace(keeps_dropped=keeps_dropped(options))
+    known = {*(tools.tools or ()), *recorded.capabilities.tools, *recorded.missing.tools}
+    stored = stored_suite(reader, recorded)
+    stored = stored._replace(keeps_dropped=keeps_dropped(options), tool_names=sorted(known))
     place = open_place(suite, stored, tree)
     invocation = invocation_of(suite, options)
     warnings: list[str] = []
     if isinstance(suite, Suite) and tree is DISK:
         warnings += check_identity(store, suite, identity, place.scenarios, invocation)
+        warnings += about_unread_cases(store, name, Path(suite.path), place, known)
     last_list = recorded.capabilities if reader.was_rebuilt() else None
     if tree is not DISK:
         last_list = recorded.capabilities  # a commit may be older than any list

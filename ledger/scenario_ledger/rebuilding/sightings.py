@@ -12,7 +12,7 @@ from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.suites.places.stored import UNREADABLE
 from scenario_ledger.suites.syntax.placement import notes_of
 
-_COMMENT = re.compile(r"(?:^|(?<=\s))#.*\S")
+_COMMENT = re.compile(r"(?:^|(?<=\s))(?:#|//).*\S")
 _CHOSEN_MODE = 0o755  # the rest follows each person's umask, so it differs between clones
 
 _digest = lru_cache(16)(sha256)  # most scenarios of a file have one placement

@@ -4,3 +4,6 @@
 
 Nothing here runs the project's code or writes a file.
 """
+
+# Those of `languages.LANGUAGES`, for callers that must not load the parsers.
+CODE_SUFFIXES = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".rs")

@@ -100,6 +100,12 @@ def cases_in(files: Iterable[File], tools: ToolNames, constants: Constants) -> l
     return sorted(found, key=lambda case: (case.file.path, case.line))
 
 
+def case_around(node: Node, file: File) -> Case:
+    """The test that this is, or what would be the case if it named a tool."""
+    holder = node if _test_name(node) else next(_holders(Mention(file, node, (), False, ())), node)
+    return _case(holder, file, [])
+
+
 def _may_hold_cases(file: File) -> bool:
     """Cheap tests of the bytes, since most files need never be parsed."""
     if file.role is Role.EVAL:
@@ -287,9 +293,12 @@ def _is_a_case(case: Case) -> bool:
 
 
 def _expects_anything(case: Case) -> bool:
-    is_row = _is_item(case.node) and prompt_of(case.node) is not None
-    is_stated = any(one.is_expected or one.is_declared for one in case.mentions)
-    return not case.file.language or is_row or is_stated
+    """A unit test that stands among the cases has no prompt, and is still not one of them."""
+    if not case.file.language or _is_a_case(case):
+        return True
+    is_stated = _is_item(case.node) or any(one.is_expected for one in case.mentions)
+    is_outright = any(one.is_outright for one in case.mentions)
+    return is_outright or (is_stated and prompt_of(case.node) is not None)
 
 
 def _is_a_result(node: Node) -> bool:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from tree_sitter import Node as Syntax
 
@@ -14,6 +15,7 @@ _QUOTED = re.compile(r"""[A-Za-z]*(#*)(\"\"\"|'''|["'`])(.*)\2\1""", re.DOTALL)
 _HOLES = ("interpolation", "template_substitution")
 _HERITAGE = ("class_heritage", "argument_list")
 _LONGEST_TYPE = 200
+_UP_TO_A_FORMATTER = (",", ";", "(", ")", "line_continuation")
 
 
 class Code:
@@ -36,6 +38,27 @@ class Code:
         while inner := next((child for child in syntax.children if child.has_error), None):
             syntax = inner
         return self._line(syntax)
+
+    def parses(self, node: Node) -> bool:
+        return not (
+            self._root.descendant_for_byte_range(node.start, node.end) or self._root
+        ).has_error
+
+    @cached_property
+    def tokens(self) -> list[tuple[int, str]]:
+        """Each with its offset. Comments, quotes and what else a formatter changes are left out."""
+        tokens, waiting = [], [self._root]
+        while waiting:
+            syntax = waiting.pop()
+            if syntax.type in self._language.strings:
+                text = self._string(syntax).text
+                tokens.append((syntax.start_byte, " ".join(text.split()) if "\n" in text else text))
+            elif "comment" not in syntax.type and syntax.type not in _UP_TO_A_FORMATTER:
+                if children := syntax.children:
+                    waiting += reversed(children)
+                else:
+                    tokens.append((syntax.start_byte, self._text(syntax)))
+        return tokens
 
     def token_at(self, offset: int) -> tuple[str, str]:
         """Whether the byte is in a `comment`, a `string` or `code`, and that token's text."""

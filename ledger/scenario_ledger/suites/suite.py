@@ -9,14 +9,16 @@ from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Json, Layout
+from scenario_ledger.scanning import CODE_SUFFIXES
 from scenario_ledger.suites.places import harness_paths
 from scenario_ledger.suites.places.base import Place
-from scenario_ledger.suites.places.files.members import members_of
+from scenario_ledger.suites.places.files.members import code_members, members_of
 from scenario_ledger.suites.places.files.place import FilesPlace
 from scenario_ledger.suites.places.memory import MemoryPlace, MemorySuite
 from scenario_ledger.suites.places.stored import NOTHING_STORED, StoredSuite
 
 MAPPING_FIELDS = ("cases", "key", "calls", "any_of", "forbids")
+_CODE_ENDINGS = tuple(mark + suffix[1:] for suffix in CODE_SUFFIXES for mark in ".,")  # *.{ts,js}
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,21 @@ def open_place(suite: Suite | MemorySuite, stored: StoredSuite, tree: Tree = DIS
         return HarnessPlace(path, stored, tree)
     if is_folder and not (stored.layout or was_harness) and _has_scenario_folders(path, tree):
         raise bad_input(path, "a harness folder can only be read in the `harness` format.")
-    return FilesPlace(path, chosen, stored, tree)
+    if layout.format == "code" if layout else path.name.rstrip("}").endswith(_CODE_ENDINGS):
+        return _open_code(path, stored, tree)
+    try:
+        return FilesPlace(path, chosen, stored, tree)
+    except CannotRun:
+        if not layout and members_of(path, tree).pattern and code_members(path, tree).names():
+            with suppress(CannotRun):  # with no cases in code either, the first error says more
+                return _open_code(path, stored, tree)
+        raise
+
+
+def _open_code(path: Path, stored: StoredSuite, tree: Tree) -> Place:
+    from scenario_ledger.suites.places.code import CodePlace  # loads the parsers
+
+    return CodePlace(path, stored, tree)
 
 
 def is_harness(folder: str | os.PathLike[str], tree: Tree = DISK) -> bool:
@@ -77,9 +93,10 @@ def is_harness(folder: str | os.PathLike[str], tree: Tree = DISK) -> bool:
     return own.issuperset(os.path.basename(name) for name in members_of(root, tree).names())
 
 
-def is_gone(path: str | os.PathLike[str]) -> bool:
+def is_gone(path: str | os.PathLike[str], tree: Tree = DISK) -> bool:
     """Whether nothing is at a suite's path, which may be a glob."""
-    return not os.path.exists(path) and not members_of(Path(path), DISK).names()
+    kinds = (members_of, code_members)
+    return not tree.exists(Path(path)) and not any(of(Path(path), tree).names() for of in kinds)
 
 
 def is_part_of(
@@ -87,7 +104,7 @@ def is_part_of(
 ) -> bool:
     """Whether writing this file would change the suite at `path`."""
     file, path = Path(os.path.realpath(file)), Path(os.path.realpath(path))
-    members = members_of(path, DISK)
+    members = (code_members if layout and layout.format == "code" else members_of)(path, DISK)
     if file == path or (layout and layout.format == "harness" and file.is_relative_to(path)):
         return True
     if members.admits(members.name_of(file)) and (file.exists() or not path.is_dir()):

@@ -13,7 +13,6 @@ from scenario_ledger.wording import code
 if TYPE_CHECKING:
     from scenario_ledger.scanning.project import Project
 
-CODE_SUFFIXES = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".rs")
 # The field that marks a tool which is taken to be there only because its name is.
 _EVIDENCE = "evidence"
 _WAS_DEFINED, _NEVER_DEFINED = "was defined", "never seen defined"

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import DISK, Tree
 from scenario_ledger.model import Json
+from scenario_ledger.scanning import CODE_SUFFIXES
 from scenario_ledger.tools.definitions import with_name
 from scenario_ledger.tools.lists import CapabilityList, read_capabilities
-from scenario_ledger.tools.source_code import CODE_SUFFIXES, ToolsRead, read_source
+from scenario_ledger.tools.source_code import ToolsRead, read_source
 from scenario_ledger.wording import code, did_you_mean, listed
 
 # The kinds of source that only read, so they can read any commit. Each value is a path.

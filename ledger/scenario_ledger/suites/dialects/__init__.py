@@ -29,7 +29,7 @@ def dialect_of(layout: Layout) -> Dialect:
         raise CannotRun(
             "unknown_format",
             f"{code(layout.format)} is not a format for files. Those are "
-            f"{listed([*DIALECTS, 'mapped'])}; `harness` is for a folder.",
+            f"{listed([*DIALECTS, 'mapped'])}; `harness` is for a folder, and `code` for source.",
         )
     return DIALECTS[layout.format]
 

@@ -1,6 +1,6 @@
 """What a place is told of the ledger's past, and how it reads stored content."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class StoredSuite(NamedTuple):
     revisions: Callable[[str], Iterable[tuple[str, Content]]]  # each with its fingerprint
     has_current_needs: bool = True  # if not, even an unchanged case must be read again
     keeps_dropped: bool = False  # a dropped case may still be in the suite
+    tool_names: Collection[str] = ()  # present and past, by which cases are found in code
 
     def placed(self, records: Iterable[Record]) -> Iterator[tuple[Record, Mapping[str, Json]]]:
         """Each of these with the notes in its placement, if they can be read."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from scenario_ledger.files.input_errors import reading
 from scenario_ledger.files.tree import Tree
+from scenario_ledger.scanning import CODE_SUFFIXES
 from scenario_ledger.suites.syntax import has_syntax
 
 _MAGIC = re.compile(r"[*?[]|\{[^{}]*,")
@@ -74,6 +75,15 @@ def members_of(path: Path, tree: Tree) -> Members:
             if _MAGIC.search(part) and not tree.exists(Path(*path.parts[: length + 1])):
                 return Members(tree, Path(*path.parts[:length]), path.parts[length:])
     return Members(tree, path.parent, (), path.name)
+
+
+def code_members(path: Path, tree: Tree) -> Members:
+    """As `members_of`, but a folder or an open-ended glob stands for source files."""
+    members = members_of(path, tree)
+    if not members.pattern or not members.pattern[-1].endswith("*"):
+        return members
+    *folders, last = (*members.pattern, "*") if members.pattern[-1] == "**" else members.pattern
+    return members._replace(pattern=(*folders, last + "{" + ",".join(CODE_SUFFIXES) + "}"))
 
 
 def whole_folder(path: Path, tree: Tree) -> Members:
