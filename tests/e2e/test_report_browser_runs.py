@@ -226,3 +226,11 @@ def test_a_link_to_a_scenario_opens_it(page, teams, is_loaded, fragment, key):
     assert is_uncovered(row(page, key))
     own_link = row(page, key).get_by_role("link", name="Link to this scenario")
     expect(own_link).to_have_attribute("href", re.compile(f"&q={key}$"))
+
+
+def test_a_row_shows_alternatives_and_forbidden_tools(page, tmp_path):
+    case = {"id": "either", "any": ["quote", "discount"], "never": ["find"]}
+    sl.rebuild(sl.MemorySuite("mapped", [case], any_of="any", forbids="never"), tools=TOOLS)
+    page.goto(f"{published(tmp_path / LEDGER, 'report.html')}#q=either")
+    for fact in ("Needs one of (discount, quote)", "Forbids find"):
+        expect(row(page, "either").locator("li", has_text=fact)).to_be_visible()

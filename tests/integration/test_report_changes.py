@@ -13,6 +13,7 @@ from report_support import import_run, told
 from scenario_ledger.model import Entry, Kind
 from scenario_ledger.plan import CapabilityChange, Changes, VersionMetadata
 from scenario_ledger.reports.changes import TITLES
+from scenario_ledger.reports.present import by_standing
 from scenario_ledger.reports.suite_page import short_names
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store.append import append
@@ -25,6 +26,7 @@ from support import (
     cli,
     fails,
     keys,
+    query,
     scenario,
     snapshot,
     tool,
@@ -158,6 +160,15 @@ def test_a_likely_rename_comes_with_its_command_and_a_real_one_is_history(projec
     text = told(format, since=2)
     assert "The tool discount was renamed to mcp__shop__discount." in text
     assert "may have been" not in text
+
+
+def test_what_is_due_is_what_the_view_says(project):
+    project.rebuild(without("quote"))
+    query("DROP VIEW pending_restores")
+    query("CREATE VIEW pending_restores AS SELECT * FROM dropped_keys WHERE key = 'big'")
+    status = sl.status()
+    assert list(map(keys, by_standing(status.dropped, status.pending))) == [["quote"], [], ["big"]]
+    assert "1 restore pending" in cli("status").stdout
 
 
 class TestLinks:

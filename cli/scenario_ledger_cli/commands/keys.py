@@ -42,7 +42,8 @@ def _print_status(now: sl.Status) -> None:
     agent = f" (agent {now.agent_version})" if now.agent_version else ""
     totals = f"{now.live:,} live, {len(now.dropped):,} dropped"
     say(f"{now.suite} is at version {now.version}{agent}: {totals}.", bold=True)
-    if waiting := [key for key in now.dropped if key.waiting_for]:
+    unblocked = set(now.pending)
+    if waiting := [key for key in now.dropped if key.key not in unblocked]:
         say(f"{count(len(waiting))} waiting", fg="yellow", bold=True)
         print_groups(
             (f"for {_names(k.waiting_for)}; dropped in version {k.version}: {k.reason}", k.key)
@@ -50,7 +51,7 @@ def _print_status(now: sl.Status) -> None:
         )
         say(f"  {now.advice}")
     print_likely_renames(now.likely_renames)
-    if pending := [key for key in now.dropped if not key.waiting_for]:
+    if pending := [key for key in now.dropped if key.key in unblocked]:
         say(f"{count(len(pending), 'restore')} pending", fg="green", bold=True)
         print_groups(
             (

@@ -64,11 +64,14 @@ def _bring_back(waiting: list[DroppedKey], run: Invocation, *, harness: bool) ->
 def _mend(key: str, run: Invocation, flags: list[str]) -> Iterator[Advice]:
     words = [*flags, "--", key] if key.startswith("-") else [key, *flags]
     show = shell_line(["scenario-ledger", "show", *words])
-    yield Advice(text=f"To mend {code(key)}, save a copy with", command=f"{show} > mended.json")
+    text = f"If {code(key)} is still in the suite, mend it there. If not, save a copy with"
+    yield Advice(text=text, command=f"{show} > mended.json")
     restore = run.command("restore", key, flags=["--from", "mended.json"])
     yield Advice(text="Edit the copy, then run", command=restore)
     yield _give_up(key, run)
 
 
 def _give_up(key: str, run: Invocation) -> Advice:
-    return Advice(text=f"To give up {code(key)} instead, run", command=run.command("discard", key))
+    # A dropped case that is kept in its file would come straight back.
+    text = f"To give up {code(key)} instead, delete any copy in the suite and run"
+    return Advice(text=text, command=run.command("discard", key))
