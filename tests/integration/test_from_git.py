@@ -556,3 +556,14 @@ def test_dropping_for_an_unknown_name_writes_the_file_and_changes_no_past_commit
     assert warned(run(sl.rebuild, drop_unknown=True), "git cannot show")
     committed()
     assert (versions()[1:], dropped()) == ([(added_in, 0), (None, 1)], ["odd-1"])
+
+
+def test_an_export_is_what_record_would_write_and_a_damaged_file_still_gives_one(recorded):
+    lose("quote")
+    committed()
+    lose("find")
+    assert sl.export_ledger("lagging.jsonl").records == 2
+    sl.record()
+    query("DROP TRIGGER entries_update")
+    sl.export_ledger("damaged.jsonl")
+    assert Path("lagging.jsonl").read_bytes() == Path("damaged.jsonl").read_bytes()

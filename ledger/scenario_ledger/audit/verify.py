@@ -11,7 +11,7 @@ from scenario_ledger.store.damage import sound_chain
 from scenario_ledger.store.failures import Damaged, how_to_repair
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import runs_damage
-from scenario_ledger.store.snapshot import read_file, read_ledger
+from scenario_ledger.store.snapshot import read_file, read_recorded
 from scenario_ledger.wording import code, printable
 
 
@@ -35,7 +35,7 @@ def verify(*, head: str | None = None, ledger: StrPath | None = None) -> Verific
     hashes: list[str] = []
     damage = next_step = None
     try:
-        with (read_file if find_ledger(ledger).exists() else read_ledger)(ledger) as store:
+        with (read_file if find_ledger(ledger).exists() else read_recorded)(ledger) as store:
             _check(store, hashes, head)
     except Damaged as error:
         damage, next_step = error.what, error.next_step

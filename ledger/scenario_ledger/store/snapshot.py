@@ -5,12 +5,13 @@ Catching up is a rebuild, which lies above this row. It is imported only when it
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from scenario_ledger.store import schema
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
+from scenario_ledger.store.failures import Damaged
 from scenario_ledger.store.location import StrPath, find_ledger, settings_files, settings_folder
 
 
@@ -30,6 +31,20 @@ def read_file(ledger: StrPath | None) -> Iterator[Store]:
             return
     with Store.in_memory(path) as migrated, _snapshot(migrated):
         yield migrated
+
+
+@contextmanager
+def read_recorded(ledger: StrPath | None) -> Iterator[Store]:
+    """The ledger as `record` would leave it. A damaged one is read as it is, to be repaired."""
+    with ExitStack() as stack:
+        store = None
+        if lags(path := find_ledger(ledger)):
+            from scenario_ledger.git.adopting.lagging import at_main_line
+
+            with suppress(Damaged):
+                store = stack.enter_context(at_main_line(path, may_ask=True)).store
+                stack.enter_context(_snapshot(store))
+        yield store or stack.enter_context(read_file(path))
 
 
 @contextmanager

@@ -26,7 +26,7 @@ from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.runs import ResultRow, RunRow, read_result_rows, read_runs, runs_damage
 from scenario_ledger.store.schema import FORMAT
-from scenario_ledger.store.snapshot import read_ledger
+from scenario_ledger.store.snapshot import read_recorded
 from scenario_ledger.store.suites import head_hash, suite_heads
 from scenario_ledger.suites.suite import AnySuite
 from scenario_ledger.transfer.drops import import_dropped
@@ -45,7 +45,7 @@ _FIRST_FORMAT_WITH_RUNS = 2
 def export_ledger(file: StrPath, *, ledger: StrPath | None = None) -> ExportResult:
     """Write every version and run of every suite. The same ledger always gives the same bytes."""
     refuse_as_output(file, find_ledger(ledger))
-    with read_ledger(ledger) as store:
+    with read_recorded(ledger) as store:
         replace_file(Path(file), _lines(store))
         heads, runs = suite_heads(store), len(read_runs(store))
         warnings = [

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Self
 
+from scenario_ledger.errors import CannotRun
 from scenario_ledger.git.adopting.cache import Cache
 from scenario_ledger.git.adopting.commits import Commit, first_parents, with_paths
 from scenario_ledger.git.adopting.main_line import fork_point, resume_at, too_shallow
@@ -37,7 +38,7 @@ class CatchUp:
         self.fork: str | None = None  # where HEAD left the main line
         self.warnings: list[str] = []  # for whoever records
         self.recorders: list[Recorder] = []
-        self._as_read = last_rows(store)
+        self._may_ask, self._as_read = may_ask, last_rows(store)
         shared: dict[str, ToolHistory] = {}  # so that each server starts once
         for one in suites:
             if (tools := repr([*map(one.options.get, TOOL_OPTIONS)])) not in shared:
@@ -108,8 +109,15 @@ class CatchUp:
 
     def record_work_tree(self) -> dict[str, int]:
         """Returns the new version of each suite that gets one."""
+        versions = {}
         with self.store.writing():
-            versions = {one.name: one.record_work_tree() for one in self.recorders}
+            for recorder in self.recorders:
+                try:
+                    versions[recorder.name] = recorder.record_work_tree()
+                except CannotRun as error:
+                    if error.code != "tools_required" or self._may_ask:
+                        raise
+                    self.store.warnings.append(f"{error.cause} It is left out.")
         return {name: version for name, version in versions.items() if version}
 
     def publish(self) -> list[str]:

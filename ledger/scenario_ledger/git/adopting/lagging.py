@@ -63,7 +63,7 @@ def record(
 
 @contextmanager
 def at_work_tree(ledger: Path, *, may_ask: bool) -> Iterator[CatchUp]:
-    with _at_main_line(ledger, recording_of(ledger), may_ask=may_ask) as catch_up:
+    with at_main_line(ledger, may_ask=may_ask) as catch_up:
         catch_up.store.unrecorded = catch_up.record_work_tree()
         yield catch_up
 
@@ -87,7 +87,7 @@ def open_on_main_line(
     """The inputs of a rebuild from the main line's suite to the work tree's."""
     lists = RebuildOptions(tools=options.get("tools"), sub_goals=options.get("sub_goals"))
     recording, own = recording_of(ledger).including(suite, lists)
-    with _at_main_line(ledger, recording) as catch_up:
+    with at_main_line(ledger, recording) as catch_up:
         store, recorder = catch_up.store, catch_up.recorders[recording.suites.index(own)]
         options = options | {"on_drop": "keep"}
         if all(getattr(suite, name) is None for name in ("format", *MAPPING_FIELDS)):
@@ -165,8 +165,11 @@ def _unrecorded_tools(recorder: Recorder, inputs: Inputs) -> Iterator[str]:
 
 
 @contextmanager
-def _at_main_line(ledger: Path, recording: Recording, *, may_ask: bool = True) -> Iterator[CatchUp]:
+def at_main_line(
+    ledger: Path, recording: Recording | None = None, *, may_ask: bool = True
+) -> Iterator[CatchUp]:
     """Caught up to where HEAD left the main line. A ledger that does not lag is there already."""
+    recording = recording or recording_of(ledger)
     repository = Repository.holding(recording.file) if recording.from_git else None
     if not recording.from_git:
         Store.open(ledger).close()  # only a ledger that lags can do without a file
