@@ -195,6 +195,7 @@ def test_restore_writes_a_deleted_case_back_and_leaves_the_file(recorded):
     regain("quote")
     committed()
     assert (sl.status().pending, warned(run(sl.check), "`quote-1`")) == (["quote-1"], True)
+    assert "scenario-ledger restore evals quote-1" in cli("report", "--base", "main").stdout
     run(sl.restore, ["quote-1", "find-1"])
     assert (snapshot(SUITE), LEDGER.read_bytes()) == (before, recorded)
     assert (kinds("quote-1")[-1], kinds("find-1")[-1]) == ("restore", "returned")

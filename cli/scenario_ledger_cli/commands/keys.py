@@ -53,12 +53,9 @@ def _print_status(now: sl.Status) -> None:
     print_likely_renames(now.likely_renames)
     if pending := [key for key in now.dropped if key.key in unblocked]:
         say(f"{count(len(pending), 'restore')} pending", fg="green", bold=True)
+        due = "`restore` writes it back" if now.from_git else "due at the next rebuild"
         print_groups(
-            (
-                f"failed: {k.restore_failed}" if k.restore_failed else "due at the next rebuild",
-                k.key,
-            )
-            for k in pending
+            (f"failed: {k.restore_failed}" if k.restore_failed else due, k.key) for k in pending
         )
     if now.misfits:
         say(f"{count(len(now.misfits), 'live scenario')} to mend", fg="red", bold=True)

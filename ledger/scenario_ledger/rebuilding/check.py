@@ -128,9 +128,11 @@ def _stale(inputs: Inputs, decision: Decision) -> Iterator[str]:
         if missing := inputs.state.tools.missing_of(scenario.needs):
             by_reason[drop_reason(missing, None)].append(key)
     for reason, keys in by_reason.items():
+        where = inputs.place.locate(keys[0])
+        start = f" (see {where[0]}:{where[1]})" if where else ""
         yield (
-            f"{inputs.cases.label} holds {count(len(keys), 'dropped scenario')}, since {reason}: "
-            f"{listed(keys, warnings.KEYS_TO_ACT_ON)}."
+            f"{inputs.cases.label} holds {count(len(keys), 'dropped scenario')}{start}, since "
+            f"{reason}: {listed(keys, warnings.KEYS_TO_ACT_ON)}."
         )
 
 

@@ -30,12 +30,23 @@ def next_steps(store: Store, head: SuiteHead, status: Status) -> NextSteps:
     def rebuild(text: str, *, when: object) -> list[Advice]:
         return [Advice(text=text, command=run.command("rebuild"))] if when else []
 
-    return NextSteps(
+    steps = NextSteps(
         waiting=list(_bring_back(waiting, run, harness=head.harness)) if waiting else [],
         failed=list(_mend(failed[0].key, run, reader_flags(store, head))) if failed else [],
         pending=rebuild("To check each one and put it back, run", when=due),
         misfits=rebuild("Edit the calls to fit the tool, then run", when=status.misfits),
         interrupted=rebuild("To finish it, run", when=status.interrupted),
+    )
+    if not status.from_git:
+        return steps
+    # No rebuild is ever due, and a deleted case comes back only when it is asked for.
+    restore = run.command("restore", *(one.key for one in due))
+    return steps.model_copy(
+        update={
+            "waiting": [],
+            "pending": [Advice(text="To put it back, run", command=restore)] if due else [],
+            "misfits": [],
+        }
     )
 
 

@@ -17,7 +17,7 @@ WORK_TREE = "which is the work tree and is not yet recorded"
 UNCOVERED = "No live scenario of any suite declares a need for"
 
 _CANNOT_RETURN = "no need is known to be missing, but it cannot come back as it is"
-_DUE = "no need is known to be missing, so the next rebuild tries a restore"
+_DUE = "no need is known to be missing, so a restore can be tried"
 
 
 class Present(NamedTuple):
@@ -35,7 +35,7 @@ def present(suite: SuiteReport) -> Present:
     return Present(
         Section("waiting", _dropped(waiting), steps.waiting),
         Section("failed to restore", _dropped(failed, _CANNOT_RETURN), steps.failed),
-        Section("due at the next rebuild", _dropped(due, _DUE), steps.pending),
+        Section("due to come back", _dropped(due, _DUE), steps.pending),
         Section("no longer fitting a tool", _misfits(suite.misfits), steps.misfits),
     )
 

@@ -49,6 +49,7 @@ class Store:
         self.path = path
         self.is_scratch = mode in _SCRATCH
         self.warnings: list[str] = []  # for whoever writes to it
+        self.from_git = False  # whether this is a copy that was caught up from git
         self.unrecorded: dict[str, int] = {}  # in a copy, each suite's version for the work tree
         self._unmigrated: tuple[schema.Objects, int] | None = None
         address = _SCRATCH.get(mode, f"{path.as_uri()}?mode={mode}")

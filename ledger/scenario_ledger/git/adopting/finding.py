@@ -5,14 +5,16 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from scenario_ledger.audit.scan import ScannedSuite, scan
 from scenario_ledger.errors import CannotRun, LedgerError
-from scenario_ledger.git.adopting.recorder import as_read
+from scenario_ledger.git.adopting.recorder import as_read, fixed_part
 from scenario_ledger.rebuilding.capabilities import ToolInputs
 from scenario_ledger.rebuilding.read import read_inputs
 from scenario_ledger.store.connection import Store
+from scenario_ledger.store.location import git_root
 from scenario_ledger.suites.suite import Suite
 from scenario_ledger.tools.sources import Tools, ToolSource, read_tools
 from scenario_ledger.wording import capped
@@ -50,7 +52,14 @@ def find_suites(given: Tools | None) -> tuple[list[Suite], list[str]]:
                         left_out.append(f"{file} has cases, but is left out: {capped(error.cause)}")
     if not suites:
         raise CannotRun("suite_not_found", " ".join(left_out[:3]), _BY_HAND, untouched=True)
-    return suites, left_out
+    # A glob is a poor name to type, so one that is alone in its folder is called after that.
+    folders = [os.path.relpath(fixed_part(one), git_root(".")) for one in suites]
+    return [
+        replace(one, name=Path(folder).as_posix())
+        if not os.path.exists(one.path) and folder != "." and folders.count(folder) == 1
+        else one
+        for one, folder in zip(suites, folders, strict=True)
+    ], left_out
 
 
 def _groups(suite: ScannedSuite) -> Iterator[tuple[list[str], list[str]]]:

@@ -174,6 +174,7 @@ def at_main_line(
     if not recording.from_git:
         Store.open(ledger).close()  # only a ledger that lags can do without a file
     store = Store.in_memory(ledger)
+    store.from_git = recording.from_git
     suites = recording.suites if recording.from_git else _as_if_kept(store, recording)
     with CatchUp(store, repository, suites, may_ask=may_ask) as catch_up:
         catch_up.read_main_line(recording)
