@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import scenario_ledger as sl
 from support import LEDGER, keys, scenario, write_harness, write_json
 
@@ -24,6 +26,19 @@ def test_with_its_latest_comment():
     rebuild(path, "pay")
     assert path.read_text() == text
     assert sl.verify().ok
+
+
+@pytest.mark.parametrize("tools", [["find"], ["find", "pay"]], ids=["waiting", "restore-failed"])
+def test_with_a_comment_that_it_had_when_it_was_taken_out_again(tools):
+    path, text = Path("s.yaml"), f"{STAYING}- id: a\n  calls: [pay]  # first\n"
+    path.write_text(text)
+    rebuild(path, "pay")
+    rebuild(path)
+    path.write_text(text := text.replace("first", "last"))
+    assert sl.rebuild(path, tools=tools, prove=lambda _: False).taken_out == ["a"]
+    assert path.read_text() == STAYING
+    rebuild(path, "pay")
+    assert path.read_text() == text
 
 
 def test_in_its_latest_file_and_mode():

@@ -78,12 +78,13 @@ def record(store: Store, decision: Decision, sightings: Sightings) -> None:
 
 
 def sightings_of(inputs: Inputs, decision: Decision) -> Sightings:
-    entered = {entry.subject.key for entry in decision.entries}
-    return written_differently(
-        inputs.reader,
-        inputs.state.records,
-        (one for one in decision.suite if one.key not in entered),
-    )
+    """A dropped case that is about to be taken out again is seen too, or its comments are lost."""
+    records, entered = inputs.state.records, {entry.subject.key for entry in decision.entries}
+    seen = [one for key, one in decision.live.items() if key not in entered]
+    for key, one in decision.retired_in_suite.items():
+        if key not in entered and records[key].describes(one):
+            seen.append(one)
+    return written_differently(inputs.reader, records, seen)
 
 
 def editor_for(inputs: Inputs, decision: Decision) -> SuiteEditor | None:

@@ -172,6 +172,8 @@ def _note_failure(
     )
     decision.failed.append(FailedRestore(record.key, failure._replace(why=why), known))
     if not known or record.reason != why:
+        found = decision.retired_in_suite.get(record.key)  # it may have newer comments
+        subject = found if found and subject is record and record.describes(found) else subject
         agent_version = request.policy.agent_version
         entry = Entry("restore_failed", subject, failure.missing, why, agent_version)
         decision.entries.append(entry._replace(gate=failure.gate))
