@@ -191,6 +191,14 @@ WRITTEN = [
     ({"oneOf": [["a", "b"], ["a"]]}, "a"),
     ({"required": ["a"], "allowed_tools": ["b"], "must_not_call": ["c"]}, "a !c"),
     ({"toolsUsed": [{"tool": "a"}], "toolsNotUsed": [{"tool": "b"}], "maxToolCalls": 5}, "a !b"),
+    ({"called": ["a"], "not_called": ["b"]}, "a !b"),
+    ({"tool_used": "a", "tool_not_used": "b"}, "a !b"),
+    ({"tool": "a", "called": "true"}, "a"),
+    ({"at_least_one_of": ["a", "b"], "none_of": ["c"]}, "a|b !c"),
+    ({"tools": ["a", "b"], "mode": "any"}, "a|b"),
+    ({"tools": ["a", "b"], "match": "any_order"}, "a b"),
+    ([{"type": "tool_called", "tool": "a"}, {"type": "tool-not-called", "tool": "b"}], "a !b"),
+    ([{"name": "a", "negate": True}, {"name": "b", "negate": False}], "b !a"),
 ]
 
 

@@ -16,20 +16,25 @@ _MEANINGS = {
     word: meaning
     for meaning, words in {
         "required": "required require must all allof order sequence",
-        "alternative": "any anyof oneof either requireany acceptable accept alternatives",
+        "alternative": "any anyof oneof either requireany acceptable accept alternatives "
+        "atleastone atleastoneof",
         "optional": "optional allowed allow may permitted",
         "forbidden": "forbidden forbid forbids not no never mustnot shouldnot disallowed "
-        "prohibited banned unexpected",
+        "prohibited banned unexpected noneof deny denied avoid negate absent",
         "least": "min minimum atleast",
         "most": "max maximum atmost",
         "exactly": "count times",
         "pattern": "pattern regex",
+        "mode": "mode match matchmode operator",
     }.items()
     for word in words.split()
 }
 _FILLER = re.compile(r"[\s_-]|(?<!un)expect(?:ed)?|tools?|call(?:s|ed)?|used?|names?")
-_LIST_OF_CALLS = re.compile("(?:expected)?(?:tools|toolnames|toolcalls|calls|toolsused)")
+_LIST_OF_CALLS = re.compile(
+    "(?:expected)?(?:tools|toolnames|toolcalls|calls|tools?(?:used|called))"
+)
 _ROLES: dict[str | None, Role] = {r: r for r in ("required", "optional", "forbidden")}
+_ROLES["called"] = "required"
 _NAMING = {*_ROLES, "alternative", "pattern"}
 
 # jmespath's functions know a value's type by its class's name, so each keeps its base's.
@@ -60,7 +65,7 @@ def plain_names(found: Json) -> list[str] | None:
     names: list[str] = []
     for item in found if isinstance(found, list) else () if found is None else (found,):
         if isinstance(item, dict):
-            item = item.get(_sole_name_field(tuple(item)))
+            item = None if _is_ban(item) else item.get(_sole_name_field(tuple(item)))
         if not isinstance(item, str) or (in_text := required_names(item)) is None:
             return None
         names += in_text
@@ -107,15 +112,18 @@ def _in_object(found: dict[str, Json]) -> Iterator[Mention]:
     name_field = next((name for name in NAME_FIELDS if found.get(name) is not None), None)
     mentions = list(_called(found, name_field)) if name_field else []
     if name_field:  # beside it, `required` and lists of objects are likelier about its arguments
-        lists = [(m, held) for m, held in lists if m != "required" and _is_text(held)]
+        lists = [(m, held) for m, held in lists if _ROLES.get(m) != "required" and _is_text(held)]
+    marks = {f"{meaning}={str(held).lower().removesuffix('.0')}" for meaning, held in said}
     for meaning, held in lists:
-        if meaning in _ROLES:
+        if _ROLES.get(meaning) == "required" and marks & {"mode=any", "mode=or"}:
+            mentions += any_in(held)
+        elif meaning in _ROLES:
             yield from as_role(_ROLES[meaning], all_in(held))
         elif meaning == "alternative" and held:
             mentions = list(one_of([mentions, any_in(held)]) if mentions else any_in(held))
         elif meaning == "pattern" and isinstance(held, str) and not name_field:
             mentions += _either(Choice(names_matching(held)), Call(0, "", None, path_of(held)))
-    yield from as_role(_role_of(said), mentions)
+    yield from as_role("forbidden" if _is_ban(found) else _role_of(marks), mentions)
 
 
 def _called(found: dict[str, Json], name_field: str) -> Iterator[Mention]:
@@ -133,9 +141,14 @@ def _called(found: dict[str, Json], name_field: str) -> Iterator[Mention]:
         yield from _either(choice, call)
 
 
-def _role_of(said: list[tuple[str, Json]]) -> Role:
+def _is_ban(found: dict[str, Json]) -> bool:
+    """As in `{type: tool_not_called, tool: a}`."""
+    kind = found.get("type") or found.get("kind")
+    return isinstance(kind, str) and _meaning(kind) == "forbidden"
+
+
+def _role_of(marks: set[str]) -> Role:
     """What an object's flags and counts say of its own call, even if they are in quotes."""
-    marks = {f"{meaning}={str(held).lower().removesuffix('.0')}" for meaning, held in said}
     if marks & {"most=0", "exactly=0", "forbidden=true", "called=false"}:
         return "forbidden"
     return "optional" if marks & {"least=0", "optional=true", "required=false"} else "required"

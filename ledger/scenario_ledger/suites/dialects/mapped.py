@@ -124,7 +124,7 @@ class Mapped(Dialect):
             to_change = flag("--calls", f"[{calls}][]")
             return f"one of the tools in {code(calls)} is enough. To need all, use {to_change}"
         has_bars = self._holds_several and isinstance(found, str) and "|" in found
-        if has_bars or (self._is_vague and isinstance(found, list)):
+        if has_bars or (self._is_vague and isinstance(found, list) and found[1:]):
             to_change = flag("--any-of", calls)
             return f"all the tools in {code(calls)} are needed. If one is enough, use {to_change}"
         return None
