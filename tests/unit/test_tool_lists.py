@@ -28,6 +28,7 @@ def schemas(path):
         [{"type": "function", **BARE}, {"type": "web_search"}],
         [{"name": "find", "input_schema": SCHEMA}],
         {"tools": [MCP], "nextCursor": None},
+        {"tools": [MCP], "nextCursor": ""},
         {"jsonrpc": "2.0", "result": {"tools": [MCP]}},
         MCP,
         [{"functionDeclarations": [BARE]}, {"googleSearch": {}}],
@@ -70,7 +71,6 @@ def test_names_alone_leave_the_arguments_unknown(text):
     ("text", "cause"),
     [
         ('{"result": {"tools": [], "nextCursor": "2"}}', "one page of several"),
-        ('{"tools": ["find"], "nextCursor": ""}', "one page of several"),
         ('{"openapi": "3.1.0", "servers": [{"url": "/"}]}', "an OpenAPI document"),
         ('{"servers": ["a.example"]}', "expected a list"),
         ('{"error": {"code": -32601}}', "expected a list"),

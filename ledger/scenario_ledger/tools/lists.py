@@ -101,7 +101,7 @@ def _group_in(entry: dict[str, Json]) -> Json:
 
 
 def _list_in(document: dict[str, Json], kind: CapabilityKind) -> Json:
-    if any(document.get(field) is not None for field in ("nextCursor", "next_cursor")):
+    if document.get("nextCursor") or document.get("next_cursor"):  # a last page may have ""
         raise ValueError(
             "it has a `nextCursor`, so it is one page of several and every tool on the others "
             "would look removed: join all the pages into one list, with no cursor"
