@@ -143,22 +143,9 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
-    def rows(self, query: peewee.Query) -> list[Any]:
-        """A query's rows as plain tuples, which is several times faster than as models."""
-        with self.translating_errors():
-            return list(self.database.execute(query))
-
     def fetch(self, query: str, *parameters: object) -> list[Any]:
-        """Run plain SQL. For a small query, building it with peewee costs more than running it."""
         with self.translating_errors():
             return self.connection.execute(query, parameters).fetchall()
-
-    def dicts(self, query: peewee.Select) -> list[dict[str, Any]]:
-        """Every column of a view's rows, by name."""
-        with self.translating_errors():
-            cursor = self.database.execute(query.select(peewee.SQL("*")))
-            names = [column[0] for column in cursor.description]
-            return [dict(zip(names, row, strict=True)) for row in cursor]
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         # A statement that a trigger may abort saves a copy of each page it changes. Many rows to

@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import peewee
-
 from scenario_ledger.model import (
     Capabilities,
     CapabilityKind,
@@ -130,13 +128,6 @@ class SuiteReader:
     def dropped_keys(self) -> list[str]:
         query = "SELECT key FROM dropped_keys WHERE suite = :suite ORDER BY number"
         return [key for (key,) in self.fetch(query)]
-
-    def dropped_rows(self) -> list[dict[str, Any]]:
-        """Every column of `dropped_keys`, by name."""
-        view = peewee.Table("dropped_keys")
-        query = view.select(peewee.SQL("*")).where(view.c.suite == self.suite)
-        with self.store.translating_errors():
-            return list(query.execute(self.store.database))
 
     def pending_restores(self) -> list[str]:
         query = "SELECT key FROM pending_restores WHERE suite = :suite ORDER BY number"

@@ -23,6 +23,7 @@ from scenario_ledger.rebuilding.identity import identify
 from scenario_ledger.rebuilding.read import stored_suite
 from scenario_ledger.results import ExportResult, ImportResult
 from scenario_ledger.rules.plan import make_plan
+from scenario_ledger.store import audits
 from scenario_ledger.store.append import append
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
@@ -72,7 +73,7 @@ def export_dropped(
         head = choose_suite(store, suite)
         reader = SuiteReader(store, head.suite)
         entries, waiting = reader.entries_at(head.version), reader.waiting_for()
-        for row in reader.dropped_rows():
+        for row in audits.dropped_keys(store, head.suite):
             key = row["key"]
             with reader.trusting_content(key):
                 content = reader.content_of(entries[key].digests)
