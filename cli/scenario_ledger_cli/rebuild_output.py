@@ -79,7 +79,10 @@ def print_ledger_reminder(result: sl.RebuildResult, *, err: bool) -> None:
         say(f"Created the ledger {ledger}.", err=err)
     is_written = not (result.dry_run or result.from_git)
     if (result.dropped or result.taken_out or result.replayed) and is_written:
-        say(f"Commit {ledger} with the suite: it holds the only copy of what is dropped.", err=err)
+        held = "record" if result.keeps_dropped else "copy"
+        say(
+            f"Commit {ledger} with the suite: it holds the only {held} of what is dropped.", err=err
+        )
 
 
 def print_check(result: sl.CheckResult) -> None:

@@ -4,13 +4,15 @@
 class LedgerError(Exception):
     """Any failure of scenario-ledger. `code` is stable; `message` is for people.
 
-    The message is the `cause`, then that nothing was written if `untouched`, then the `advice`.
-    A caller that goes on, or that has written something itself, quotes only the parts that hold.
+    The given message is kept as `cause`. The whole adds that nothing was written, if `untouched`,
+    and the `advice`. A caller that goes on, or has written something, quotes only what holds.
     """
 
-    def __init__(self, code: str, cause: str, advice: str = "", *, untouched: bool = False) -> None:
-        self.code, self.cause, self.advice = code, cause, advice
-        self.message = " ".join(filter(None, [cause, "Nothing was written." * untouched, advice]))
+    def __init__(
+        self, code: str, message: str, advice: str = "", *, untouched: bool = False
+    ) -> None:
+        self.code, self.cause, self.advice = code, message, advice
+        self.message = " ".join(filter(None, [message, "Nothing was written." * untouched, advice]))
         super().__init__(code, self.message)
 
     def __str__(self) -> str:

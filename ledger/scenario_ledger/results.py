@@ -96,6 +96,7 @@ class RebuildResult(Result):
     moved: list[Moved] = []
     misfits: list[Misfit] = []
     likely_renames: list[LikelyRename] = []
+    keeps_dropped: bool = False  # dropped cases stay in their files
     from_git: bool = False  # if so, the changes are those since the main line's commit
 
 

@@ -5,7 +5,18 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from support import TOOLS, cli, events, fails, keys, scenario, snapshot, without, write_harness
+from support import (
+    TOOLS,
+    cli,
+    events,
+    fails,
+    keys,
+    scenario,
+    snapshot,
+    without,
+    write_harness,
+    write_json,
+)
 
 FEWER = without("discount")
 
@@ -95,6 +106,22 @@ def test_a_suite_changes_from_one_way_to_the_other(kept):
     kept.rebuild()
     assert kept.path.read_bytes() == whole
     assert [kind for *_, kind in events()] == ["drop", "drop", "restore", "restore"]
+
+
+def test_the_ledger_is_not_called_the_only_copy(project):
+    tools = write_json("fewer.json", FEWER)
+    said = cli("rebuild", project.path, "--tools", tools, "--on-drop", "keep").stdout
+    assert "the only record of what is dropped" in said
+
+
+def test_a_discard_lasts_only_if_the_case_is_deleted_too(kept):
+    sl.discard(kept.path, "small")
+    (warning,) = kept.rebuild(FEWER, on_drop="keep").warnings
+    assert "`small`, which had been discarded" in warning
+    kept.delete("small")
+    sl.discard(kept.path, "small")
+    result = kept.rebuild(FEWER, on_drop="keep")
+    assert (result.warnings, result.still_dropped) == ([], 1)
 
 
 def test_a_harness_folder_is_left_as_it_is():

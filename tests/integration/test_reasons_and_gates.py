@@ -87,6 +87,23 @@ class TestAlternatives:
         assert any("`wipe`" in text and "guards nothing" in text for text in result.warnings)
 
 
+def test_a_removal_calls_only_the_unknown_alternative_unknown():
+    path = write_json("s.json", [{"id": "a", "calls": ["mail|emial"]}, {"id": "b", "calls": []}])
+    sl.rebuild(sl.Suite(path, calls="calls"), tools=["mail"])
+    sl.rebuild(write_json(path, [{"id": "b", "calls": []}]), tools=[])
+    assert reason_of("a") == "deleted from the suite; it needs `emial`, which no list had"
+
+
+def test_a_list_of_one_item_is_not_said_to_need_all_its_alternatives():
+    cases = [{"id": "one", "expected": ["a|b"]}, {"id": "two", "expected": ["a", "b"]}]
+    result = sl.rebuild(sl.Suite(write_json("s.json", cases), calls="expected"), tools=["a", "b"])
+    assert [text.partition(" could mean")[0] for text in result.warnings] == ["`two`"]
+
+
+def test_an_error_takes_its_message_by_name():
+    assert str(sl.Refused(code="mine", message="No.")) == "No."
+
+
 def test_a_new_mapping_reaches_a_case_that_the_old_one_dropped():
     path = write_json("s.json", [{"id": "a", "tools": ["x", "y"]}])
     sl.rebuild(sl.Suite(path, calls="tools"), tools=["x", "y"])

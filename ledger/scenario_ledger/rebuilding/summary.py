@@ -81,6 +81,7 @@ def summarise(inputs: Inputs, decision: Decision, *, dry_run: bool) -> RebuildRe
             *warnings.unknown_names(state, cases, decision),
             *warnings.forbidding_nothing(state, decision),
             *warnings.can_return(cases, decision, has_editor=bool(inputs.place.editor)),
+            *warnings.discard_undone(cases, decision),
             *warnings.unchecked(state, decision),
             *warnings.misfit_warnings(decision.misfits),
             *old_names.old_arguments(state, cases, decision),
@@ -102,6 +103,7 @@ def summarise(inputs: Inputs, decision: Decision, *, dry_run: bool) -> RebuildRe
         dry_run=dry_run,
         ledger=str(inputs.reader.store.path),
         ledger_created=False,
+        keeps_dropped=cases.keeps_dropped,
         from_git=inputs.lagging is not None,
         amended=keys("amended"),
         renamed=[

@@ -39,23 +39,16 @@ def decide(state: State, found: Cases, request: Rebuild, prove: Prove) -> Decisi
     return decision
 
 
-def removal_reason(needs: Needs, unknown: Needs | None) -> str:
-    """Why a scenario with nothing missing is gone, as far as is known.
-
-    `unknown` are its needs that no tool list had, or None if there was no list to ask.
-    """
+def deleted_reason(state: State, needs: Needs) -> str:
+    """Why a scenario with nothing missing is gone, as far as is known."""
     if not needs:
         return "deleted from the suite; it declared no needs"
-    if unknown is None:
+    if not state.tools.is_given:
         return "deleted from the suite; what tools the agent had then is not known"
-    if unknown:
+    if unknown := state.tools.unknown(needs):
         names = listed([*unknown.tools, *unknown.sub_goals])
         return f"deleted from the suite; it needs {names}, which no list had"
     return "deleted from the suite while it had all it needs"
-
-
-def deleted_reason(state: State, needs: Needs) -> str:
-    return removal_reason(needs, state.tools.undeclared(needs) if state.tools.is_given else None)
 
 
 def _is_taken_as_found(cases: Cases, request: Rebuild) -> bool:
