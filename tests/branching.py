@@ -138,3 +138,43 @@ class Team:
         first, *others = self.read()
         assert all(other == first for other in others)
         return {document["name"]: document for document in first}
+
+
+def case(key, tool="find"):
+    """An item of a YAML list, whose first and last fields git can merge apart."""
+    return f"- id: {key}\n  prompt: ask {key}\n  tools: [{tool}]\n  level: 1\n  owner: sales\n"
+
+
+def append(path, text):
+    Path(path).write_text(Path(path).read_text() + text)
+
+
+def replace(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new, 1))
+
+
+def rebuild_all():
+    return [sl.rebuild(one.suite, **one.options) for one in sl.read_settings()]
+
+
+def fork(files, on_feature, on_main, *, rebuild=True, settings=""):
+    """Each folder or lone file is a suite. Both branches work and commit; main is checked out."""
+    start_repository()
+    suites = dict.fromkeys(path.partition("/")[0] for path in files)
+    tables = "".join(f'[[suites]]\npath = "{suite}"\n' for suite in suites)
+    shared = f'tools = "tools.txt"\ncalls = "tools"\n{settings}\n'
+    for path, text in (files | {"scenario-ledger.toml": shared + tables}).items():
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(text)
+    write_tools()
+    rebuild_all()
+    commit("Start")
+    git("branch", "feature")
+    for branch, work in (("feature", on_feature), ("main", on_main)):
+        git("checkout", "--quiet", branch)
+        work()
+        if rebuild:
+            rebuild_all()
+        commit(f"Work on {branch}")

@@ -75,6 +75,37 @@ def merge_costs(size):
         figure(f"merge of {label}, {size:,} ({ours:.2f} s) against a rebuild", ours / rebuild, 3)
 
 
+def merge_files():
+    """One-case files, of which both sides edited every tenth, in different lines."""
+    few, many = (files_cost(size) for size in (200, 2000))
+    figure(f"merge of 2,000 files ({many:.1f} s) against 200 ({few:.1f} s)", many / few, 12)
+
+
+def files_cost(size):
+    def write(first, last):
+        for n in range(size):
+            ends = (first, last) if n % 10 == 0 else (0, 0)
+            text = "id: k{}\nfirst: {}\ntools: [find]\nlevel: 1\nlast: {}\n".format(n, *ends)
+            Path(f"cases/{n}.yaml").write_text(text)
+        sl.rebuild(sl.Suite("cases", calls="tools"), tools=["find"])
+        commit()
+
+    def cost():
+        git("checkout", "--force", "main")
+        git("merge", "feature", check=False)
+        return process(LEDGER_COMMAND, "merge", "--tools", "tools.txt").seconds
+
+    with repository(f"files-{size}"):
+        Path("cases").mkdir()
+        Path("tools.txt").write_text("find\n")
+        write(0, 0)
+        git("checkout", "-b", "feature")
+        write(1, 0)
+        git("checkout", "main")
+        write(0, 1)
+        return in_turns(3, cost)[0]
+
+
 def edit_in_commits(commits):
     write_suite(SUITE, 114)
     commit()
@@ -156,4 +187,4 @@ def catch_up():
         figure(label, each / ((cold - none) / 200))
 
 
-BENCHMARKS = (merge, adopt, catch_up)
+BENCHMARKS = (merge, merge_files, adopt, catch_up)

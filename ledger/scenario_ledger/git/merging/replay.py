@@ -130,7 +130,9 @@ class Replay:
             is_edit = branch.fingerprint_before(row.key, row.seq) != row.fingerprint
             if (kind, state) in (("drop", "live"), ("restore", "dropped")):
                 self._add(_entry(row), incoming if is_edit or incoming.means(now) else now)
-            elif (is_edit and not incoming.means(now)) or _is_reread(kind, incoming, now):
+            elif (is_edit and not incoming.means(now)) or (
+                kind in _EDITS.values() and _is_reread(incoming, now)
+            ):
                 self._add(Entry(_EDITS[state], incoming.subject), incoming)
 
     def _revise(self, copy: Copy) -> None:
@@ -138,7 +140,11 @@ class Replay:
         now, state = self._now.get(copy.subject.key), self.states.get(copy.subject.key)
         if now is None or state == "removed":
             self._add(Entry("returned" if now else "added", copy.subject), copy)
-        elif not copy.means(now) or (state == "dropped" and not copy.is_same(now)):
+        elif (
+            not copy.means(now)
+            or (copy.in_file and _is_reread(copy, now))
+            or (state == "dropped" and not copy.is_same(now))
+        ):
             self._add(Entry(_EDITS[state], copy.subject), copy)
 
     def _add(self, entry: Entry, copy: Copy) -> None:
@@ -197,11 +203,10 @@ def _definitions(recorded: RecordedSuite) -> dict[Capability, Json]:
     }
 
 
-def _is_reread(kind: str, incoming: Copy, now: Copy) -> bool:
+def _is_reread(new: Copy, now: Copy) -> bool:
     """A new mapping can change the needs or the name of unchanged content."""
-    mine, theirs = now.subject, incoming.subject
-    differs = (mine.name, mine.needs) != (theirs.name, theirs.needs)
-    return kind in _EDITS.values() and differs and incoming.means(now)
+    mine, theirs = now.subject, new.subject
+    return (mine.name, mine.needs) != (theirs.name, theirs.needs) and new.means(now)
 
 
 def _record(row: chain.EntryRow) -> Record:

@@ -1,5 +1,6 @@
 """One suite's part in a merge: decided and rendered before anything is written."""
 
+import os
 from pathlib import Path
 
 from scenario_ledger.errors import Refused
@@ -14,7 +15,7 @@ from scenario_ledger.git.merging.uncommitted import in_suite, refuse_markers, to
 from scenario_ledger.git.merging.verdicts import Judge, Verdict
 from scenario_ledger.git.merging.work_tree import WorkTree, named, refuse_uncommitted
 from scenario_ledger.model import Scenario
-from scenario_ledger.rebuilding.options import RebuildOptions
+from scenario_ledger.rebuilding.options import RebuildOptions, keeps_dropped
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.wording import code
 
@@ -57,7 +58,7 @@ class SuiteMerge:
                 f"{code(name)} was not rebuilt, as {named(uncommitted)} has uncommitted work."
             )
             return
-        if self.place and (not self.place.editor or self.options.get("on_drop") == "keep"):
+        if self.place and (not self.place.editor or keeps_dropped(self.options)):
             refuse_markers(self._touched(work))
             return
         judge = Judge(self.ancestor, self.trunk, self.branch, self.place, inputs.may_undo)
@@ -95,19 +96,21 @@ class SuiteMerge:
         return work.touched & (self.trunk.paths | self.branch.paths) if work else set()
 
     def _is_gone_on_a_side(self, work: WorkTree) -> bool:
-        before = set[Path]().union(*(base.paths for base in self.ancestor.bases))
-        if not before or (self.trunk.place and self.branch.place):
+        if not self.where.suite or (self.trunk.place and self.branch.place):
             return False
-        name, renamed = self.where.name, work.conflict.renames
-        for old in sorted(before & renamed.keys()):
-            raise Refused(
-                "suite_moved",
-                f"One side moved {named([old])} to {named([renamed[old]])}, and has not rebuilt.",
-                f"In the settings, give the suite at its new path the `name` {code(name)}. Then "
-                "run this again.",
-                untouched=True,
+        name, root = self.where.name, Path(os.path.abspath(self.where.suite.path))
+        before = set[Path]().union(*(base.paths for base in self.ancestor.bases))
+        for old, new in work.conflict.renames.items():
+            if old in before or old.is_relative_to(root):
+                raise Refused(
+                    "suite_moved",
+                    f"One side moved {named([old])} to {named([new])}, and has not rebuilt.",
+                    f"In the settings, give the suite at its new path the `name` {code(name)}. "
+                    "Then run this again.",
+                    untouched=True,
+                )
+        if before:
+            self.warnings.append(
+                f"One side deleted {code(name)}, so its files are yours to settle in git."
             )
-        self.warnings.append(
-            f"One side deleted {code(name)}, so its files are yours to settle in git."
-        )
-        return True
+        return bool(before)

@@ -1,0 +1,262 @@
+"""Git's own result stands where it agrees with the ledger, and main's versions never move."""
+
+from pathlib import Path
+
+import pytest
+
+import scenario_ledger as sl
+from branching import append, case, commit, fork, git, rebuild_all, replace, write_tools
+from support import fails, keys, query, snapshot
+
+SUITE = Path("suite.yaml")
+THREE = {"suite.yaml": case("a") + case("b") + case("c")}
+ANCHORED = {"suite.yaml": case("a").replace("sales", "&who sales") + case("b") + case("c")}
+
+
+def adding(key, path=SUITE):
+    return lambda: append(path, case(key))
+
+
+def assert_gits_result_stands():
+    git("merge", "feature", ok=False)
+    assert git("diff", "--name-only", "--diff-filter=U").split() == [".scenario-ledger.db"]
+    by_git = SUITE.read_text()
+    assert sl.merge().warnings == []
+    assert SUITE.read_text() == by_git
+    assert not any(result.appended for result in rebuild_all())
+
+
+def test_one_sides_layout_and_the_others_edit_of_one_case():
+    fork(
+        THREE,
+        lambda: (replace(SUITE, "prompt: ask a", "prompt:   'ask a'"), append(SUITE, case("f"))),
+        lambda: replace(SUITE, "sales", "support"),
+    )
+    assert_gits_result_stands()
+
+
+def test_the_order_that_git_gave():
+    fork(
+        THREE,
+        lambda: replace(SUITE, case("a"), case("a") + case("z")),
+        lambda: SUITE.write_text(case("a") + case("b") + case("c") + case("m")),
+    )
+    assert_gits_result_stands()
+
+
+class TestAnAliasStaysAnAlias:
+    NEW = case("m").replace("sales", "*who")
+
+    def test_where_git_merged_the_file(self):
+        fork(ANCHORED, lambda: replace(SUITE, "sales", "it"), lambda: append(SUITE, self.NEW))
+        assert_gits_result_stands()
+        assert sl.show("m")["owner"] == "it"
+
+    @pytest.mark.parametrize("onto", ["main", "feature"])
+    def test_where_git_could_not(self, onto):
+        fork(
+            ANCHORED,
+            lambda: (replace(SUITE, "sales", "it"), append(SUITE, case("f"))),
+            lambda: append(SUITE, self.NEW),
+        )
+        git("merge", "feature", ok=False)
+        sl.merge(onto=onto)
+        assert SUITE.read_text().endswith(case("f") + self.NEW)
+        assert sl.show("m")["owner"] == "it"
+
+    def test_in_a_case_that_both_sides_edited(self):
+        def editing(key, old, new):
+            return lambda: (replace(SUITE, old, new), append(SUITE, case(key)))
+
+        used = self.NEW.replace("*who", "*who\n  last: 1")
+        files = {"suite.yaml": ANCHORED["suite.yaml"] + used + case("z")}
+        fork(files, editing("f", "ask m", "tell m"), editing("g", "last: 1", "last: 2"))
+        git("merge", "feature", ok=False)
+        sl.merge()
+        assert used.replace("ask", "tell").replace("last: 1", "last: 2") in SUITE.read_text()
+
+
+def test_a_comment_against_a_deletion_is_a_conflict():
+    fork(
+        THREE,
+        lambda: (replace(SUITE, "ask b", "ask b  # Why."), append(SUITE, case("f"))),
+        lambda: replace(SUITE, case("b"), ""),
+    )
+    git("merge", "feature", ok=False)
+    with fails("merge_conflict", "`b`"):
+        sl.merge()
+
+
+@pytest.mark.parametrize("onto", ["main", "feature"])
+def test_a_dropped_case_returns_with_the_comment_that_the_other_side_gave_it(onto):
+    commented = case("b", "quote").replace("ask b", "ask b  # Why.")
+    fork(
+        {"suite.yaml": case("a") + case("b", "quote")},
+        lambda: write_tools("quote"),
+        lambda: SUITE.write_text(case("m") + case("a") + commented),
+    )
+    git("merge", "feature", ok=False)
+    sl.merge(onto=onto)
+    write_tools()
+    rebuild_all()
+    assert SUITE.read_text() == case("m") + case("a") + commented
+
+
+class TestACrissCross:
+    def cross(self, on_feature, on_main, take=None):
+        """Each branch merges the other's first commit."""
+        fork(THREE, lambda: (adding("f")(), on_feature()), lambda: (adding("m")(), on_main()))
+        main, feature = git("rev-parse", "main", "feature").split()
+        for branch, other in (("feature", main), ("main", feature)):
+            git("checkout", "--quiet", branch)
+            git("merge", other, ok=False)
+            sl.merge(onto="HEAD", take=take)
+            commit()
+
+    def go_on(self, on_feature, on_main):
+        for branch, work in (("feature", on_feature), ("main", on_main)):
+            git("checkout", "--quiet", branch)
+            work()
+            append(SUITE, case(f"late-{branch}"))
+            rebuild_all()
+            commit()
+        git("merge", "feature", ok=False)
+
+    def test_an_edit_that_one_side_undid_stays_undone(self):
+        self.cross(lambda: replace(SUITE, "ask a", "F"), lambda: replace(SUITE, "ask b", "M"))
+        self.go_on(lambda: replace(SUITE, "M", "ask b"), lambda: replace(SUITE, "F", "ask a"))
+        sl.merge()
+        assert SUITE.read_text().startswith(THREE["suite.yaml"])
+
+    def test_a_key_that_each_side_settled_its_own_way_is_a_conflict(self):
+        edits = (lambda new=new: replace(SUITE, "ask a", new) for new in "FM")
+        self.cross(*edits, take={"a": "trunk"})
+        self.go_on(lambda: None, lambda: None)
+        with fails("merge_conflict", "1 conflict. `a` in suite.yaml: the branches have merged"):
+            sl.merge()
+
+
+@pytest.mark.parametrize(("parent", "left"), [("1", "mh"), ("2", "fh")])
+def test_a_reverted_merge_keeps_the_parent_that_was_named(parent, left):
+    fork(THREE, adding("f"), adding("m"))
+    git("merge", "feature", ok=False)
+    sl.merge()
+    commit()
+    adding("h")()
+    rebuild_all()
+    commit()
+    git("revert", "--no-edit", "-m", parent, "HEAD~", ok=False)
+    sl.merge()
+    assert SUITE.read_text() == "".join(map(case, f"abc{left}"))
+
+
+def test_markers_that_git_kept_no_copy_of_are_no_edit_until_someone_adds_a_line():
+    fork(THREE, adding("f"), adding("m"))
+    git("checkout", "--quiet", "feature")
+    git("rebase", "--apply", "main", ok=False)
+    as_left = SUITE.read_text()
+    replace(SUITE, "ask a", "By hand.")
+    with fails("uncommitted_work", "`suite.yaml`"):
+        sl.merge()
+    SUITE.write_text(as_left)
+    assert sl.merge().warnings == []
+
+
+class TestMovedFiles:
+    def moving(self, name):
+        def feature():
+            adding("f")()
+            rebuild_all()
+            git("mv", "suite.yaml", "moved.yaml")
+            replace("scenario-ledger.toml", '"suite.yaml"\n', f'"moved.yaml"\n{name}')
+
+        fork(THREE, feature, lambda: (adding("m")(), rebuild_all()), rebuild=False)
+        git("merge", "feature", ok=False)
+
+    def test_a_suite_that_the_settings_follow(self):
+        self.moving('name = "suite.yaml"\n')
+        sl.merge()
+        assert Path("moved.yaml").read_text() == "".join(map(case, "abcfm"))
+        assert git("ls-files", "--unmerged", "--modified") == ""
+
+    def test_a_suite_that_nothing_follows_is_refused_with_the_way_on(self):
+        self.moving("")
+        before = snapshot(".")
+        with fails("suite_moved", "the `name` `suite.yaml`"):
+            sl.merge()
+        assert snapshot(".") == before
+        append("scenario-ledger.toml", 'name = "suite.yaml"\n')
+        sl.merge()
+        assert Path("moved.yaml").read_text() == "".join(map(case, "abcfm"))
+
+    def test_a_file_of_the_suite_takes_the_other_sides_cases_and_title_along(self):
+        one, new = Path("evals/one.yaml"), Path("evals/a.yaml")
+        fork(
+            {str(one): "# Old.\n\n" + THREE["suite.yaml"], "evals/two.yaml": case("d")},
+            lambda: (adding("f", one)(), one.rename(new)),
+            lambda: (adding("m", one)(), replace(one, "Old", "New")),
+        )
+        git("merge", "feature", ok=False)
+        sl.merge()
+        assert new.read_text() == "# New.\n\n" + "".join(map(case, "abcfm"))
+        assert not one.exists()
+
+    def test_a_new_file_on_each_side(self):
+        def writing(key):
+            return lambda: (
+                Path(f"evals/{key}.yaml").write_text(case(key)),
+                adding(key * 2, "evals/z.yaml")(),
+            )
+
+        fork({"evals/z.yaml": case("z")}, writing("f"), writing("m"))
+        git("merge", "feature", ok=False)
+        sl.merge()
+        assert [path.read_text() for path in sorted(Path("evals").iterdir())] == [
+            case("f"), case("m"), case("z") + case("ff") + case("mm"),
+        ]  # fmt: skip
+
+
+@pytest.mark.parametrize("line", ["origin/main", "upstream/master", "hub/develop"])
+@pytest.mark.parametrize("takes_ours", [False, True])
+def test_the_remotes_versions_never_move_whatever_the_local_main_says(line, takes_ours):
+    """Here `feature` is what the host's main has become, and the local main has gone its way."""
+    fork(THREE, adding("f"), adding("m"))
+    git("update-ref", f"refs/remotes/{line}", "feature")
+    git("checkout", "--quiet", "feature")
+    published = query("SELECT version, hash FROM suite_versions")
+    git("checkout", "--quiet", "main")
+    git("merge", line, ok=False)
+    if takes_ours:
+        git("checkout", "HEAD", "--", ".scenario-ledger.db")
+    sl.merge()
+    assert query("SELECT version, hash FROM suite_versions LIMIT 2") == published
+
+
+def test_several_branches_at_once_are_refused():
+    fork(THREE, adding("f"), adding("m"))
+    git("checkout", "--quiet", "-b", "third", "main~")
+    Path("notes.md").write_text("Notes.")
+    commit()
+    git("checkout", "--quiet", "main")
+    git("merge", "third", "feature", ok=False)
+    with fails("merge_conflict", "one at a time"):
+        sl.merge()
+
+
+def test_a_suite_whose_cases_stay_in_place_is_left_to_git():
+    files = {"suite.yaml": case("a") + case("b", "quote")}
+    fork(
+        files,
+        lambda: (replace(SUITE, "ask a", "F"), write_tools("quote")),
+        lambda: replace(SUITE, "ask a", "M"),
+        settings='on-drop = "keep"',
+    )
+    git("merge", "feature", ok=False)
+    with fails("merge_conflict", "`suite.yaml` first"):
+        sl.merge()
+    SUITE.write_text(settled := files["suite.yaml"].replace("ask a", "Both."))
+    result = sl.merge()
+    assert (result.appended, result.staged) == (1, [".scenario-ledger.db"])
+    assert (SUITE.read_text(), sl.show("a")["prompt"]) == (settled, "Both.")
+    write_tools()
+    assert keys(rebuild_all()[0].restored) == ["b"]

@@ -1,0 +1,195 @@
+"""A merge never overwrites, stages or records uncommitted work."""
+
+from pathlib import Path
+
+import pytest
+
+import scenario_ledger as sl
+from branching import FolderSuite, Team, append, case, commit, fork, git, rebuild_all, write_tools
+from support import LEDGER, fails, query, snapshot
+
+SUITES = {"evals/one.yaml": case("a"), "evals/two.yaml": case("b"), "other.yaml": case("c")}
+
+
+def diverge():
+    """Both sides add to evals/one.yaml."""
+    fork(
+        SUITES,
+        lambda: append("evals/one.yaml", case("f")),
+        lambda: append("evals/one.yaml", case("m")),
+    )
+
+
+def recorded_keys():
+    return {key for (key,) in query("SELECT key FROM scenarios")}
+
+
+def assert_refused(path, *other):
+    before = snapshot(".")
+    with fails("uncommitted_work", f"`{path}`"):
+        sl.merge(*other)
+    assert snapshot(".") == before
+
+
+IN_THE_WAY = {
+    "evals/two.yaml": lambda path: append(path, case("draft")),
+    "evals/new.yaml": lambda path: path.write_text(case("draft")),
+    "evals/copy.yaml": lambda path: path.write_text(case("b")),
+    "tools.txt": lambda path: append(path, "draft\n"),
+}
+
+
+@pytest.mark.parametrize("path", IN_THE_WAY)
+def test_work_that_the_rebuild_would_read_is_refused_by_name(path):
+    diverge()
+    IN_THE_WAY[path](Path(path))
+    git("merge", "feature", ok=False)
+    assert_refused(path)
+
+
+def test_a_deleted_file_is_work_too():
+    diverge()
+    Path("evals/two.yaml").unlink()
+    git("merge", "feature", ok=False)
+    assert_refused("evals/two.yaml")
+
+
+def test_git_add_makes_it_part_of_the_merge():
+    diverge()
+    append("evals/two.yaml", case("draft"))
+    Path("evals/new.yaml").write_text(case("new"))
+    git("merge", "feature", ok=False)
+    git("add", "evals/two.yaml", "evals/new.yaml")
+    assert sl.merge().suites[0].added == ["new", "draft"]
+    assert Path("evals/two.yaml").read_text() == case("b") + case("draft")
+
+
+def test_work_that_is_not_in_the_way_survives_an_abort():
+    diverge()
+    append("other.yaml", case("draft"))
+    Path("evals/scores.json").write_text('{"mean": 1}')
+    git("merge", "feature", ok=False)
+    result = sl.merge()
+    assert result.staged == [str(LEDGER), "evals/one.yaml"]
+    assert result.warnings == [
+        "`other.yaml` was not rebuilt, as `other.yaml` has uncommitted work."
+    ]
+    assert recorded_keys() == set("abcfm")
+    git("merge", "--abort")
+    assert Path("other.yaml").read_text() == case("c") + case("draft")
+    assert Path("evals/scores.json").exists()
+
+
+def test_an_uncommitted_ledger_is_not_staged():
+    fork(SUITES, *(lambda k=k: append("evals/one.yaml", case(k)) for k in "fm"), rebuild=False)
+    append("other.yaml", case("draft"))
+    rebuild_all()
+    git("merge", "feature", ok=False)
+    assert_refused(LEDGER)
+
+
+def test_an_edit_that_git_was_told_to_overlook_is_not_overwritten():
+    def drop_and_restore():
+        write_tools("quote")
+        rebuild_all()
+        write_tools()
+
+    # The files do not change on the branch, but its versions come last, and end in a drop.
+    files = {"evals/one.yaml": case("a") + case("b", "quote")}
+    fork(files, drop_and_restore, drop_and_restore)
+    git("checkout", "--quiet", "feature")
+    write_tools("quote")
+    rebuild_all()
+    git("checkout", "evals")
+    commit()
+    git("checkout", "--quiet", "main")
+    git("update-index", "--assume-unchanged", "evals/one.yaml")
+    append("evals/one.yaml", "# Mine.\n")
+    git("merge", "feature", ok=False)
+    assert_refused("evals/one.yaml")
+
+
+def test_a_scenarios_folder_has_work_unless_the_file_is_hidden():
+    team = Team([FolderSuite()]).start()
+    git("checkout", "--quiet", "-b", "feature")
+    team.lose("quote")
+    commit()
+    git("checkout", "--quiet", "main")
+    team.lose("refund")
+    commit()
+    secret, notes = (Path("deals/scenarios/find-1", name) for name in (".env", "notes.md"))
+    secret.write_text("KEY=1")
+    notes.write_text("Later.")
+    git("merge", "feature", ok=False)
+    assert_refused(notes)
+    notes.unlink()
+    sl.merge()
+    assert git("ls-files", "--others").split() == [str(secret)]
+    assert b"KEY=1" not in LEDGER.read_bytes()
+
+
+def test_unstaged_work_on_a_staged_file_stays_out_of_a_stash_pop():
+    fork(SUITES, lambda: None, lambda: None)
+    append("evals/one.yaml", case("stashed"))
+    rebuild_all()
+    git("stash")
+    append("evals/one.yaml", case("m"))
+    rebuild_all()
+    commit()
+    append("other.yaml", case("staged"))
+    git("add", "other.yaml")
+    append("other.yaml", case("draft"))
+    git("stash", "pop", ok=False)
+    assert "other.yaml" not in sl.merge().staged
+    assert "draft" not in recorded_keys()
+
+
+def test_a_stashs_untracked_files_are_part_of_its_pop():
+    fork(SUITES, lambda: None, lambda: None)
+    Path("evals/new.yaml").write_text(case("stashed"))
+    rebuild_all()
+    git("stash", "--include-untracked")
+    append("evals/one.yaml", case("m"))
+    rebuild_all()
+    commit()
+    git("stash", "pop", ok=False)
+    assert "evals/new.yaml" in sl.merge().staged
+    assert query("SELECT state FROM scenarios WHERE key = 'stashed'") == [("live",)]
+
+
+@pytest.mark.parametrize("work", [case("draft"), "  # A thought.\n"])
+def test_a_ref_is_not_merged_over_work_that_is_neither_committed_nor_recorded(work):
+    diverge()
+    append("evals/two.yaml", work)
+    assert_refused("evals/two.yaml", "feature")
+    rebuild_all()
+    sl.merge("feature")
+    assert Path("evals/two.yaml").read_text() == case("b") + work
+
+
+class TestAMergeWhoseRebuildFailed:
+    @pytest.fixture(autouse=True)
+    def failed(self):
+        """The person's edit is to a case that the merge drops, so only its ledger holds it."""
+        fork(
+            {"suite.yaml": case("a") + case("b", "quote") + case("c", "refund")},
+            lambda: (write_tools("quote"), rebuild_all(), write_tools("quote", "refund"), commit()),
+            lambda: (append("suite.yaml", case("m")), rebuild_all()),
+            rebuild=False,
+        )
+        git("merge", "feature", ok=False)
+        git("checkout", "HEAD", "suite.yaml")
+        Path("suite.yaml").write_text(Path("suite.yaml").read_text().replace("ask b", "By hand."))
+        with fails("too_many_drops", "running it again finishes it"):
+            sl.merge(max_drops=0)
+
+    def test_it_is_finished_with_what_it_had_decided(self):
+        assert [one.key for one in sl.merge().suites[0].dropped] == ["c"]
+        assert sl.show("b")["prompt"] == "By hand."
+        assert git("ls-files", "--unmerged", "--modified") == ""
+
+    def test_it_is_forgotten_after_an_abort(self):
+        git("reset", "--hard")
+        git("merge", "feature", ok=False)
+        sl.merge()
+        assert sl.show("b")["prompt"] == "ask b"
