@@ -260,3 +260,38 @@ def test_a_suite_whose_cases_stay_in_place_is_left_to_git():
     assert (SUITE.read_text(), sl.show("a")["prompt"]) == (settled, "Both.")
     write_tools()
     assert keys(rebuild_all()[0].restored) == ["b"]
+
+
+def test_a_file_that_was_taken_from_one_side_and_added_is_merged_as_usual():
+    fork(
+        {"suite.yaml": "# Old.\n\n" + THREE["suite.yaml"]},
+        lambda: (adding("f")(), replace(SUITE, "Old", "New")),
+        adding("m"),
+    )
+    git("merge", "feature", ok=False)
+    git("checkout", "--ours", SUITE)
+    git("add", SUITE)
+    sl.merge()
+    assert SUITE.read_text() == "# New.\n\n" + "".join(map(case, "abcfm"))
+
+
+def test_two_ledgers_that_lag_are_joined_and_the_suite_is_gits():
+    def discarding(key):
+        return lambda: (replace(SUITE, case(key, "quote"), ""), sl.discard(SUITE, key))
+
+    def lag():
+        write_tools("quote")
+        rebuild_all()
+        replace("scenario-ledger.toml", 'on-drop = "keep"', 'record = "from-git"')
+        commit()
+        git("branch", "--force", "main")
+        discarding("a")()
+
+    files = {"suite.yaml": case("a", "quote") + case("b") + case("c", "quote")}
+    fork(files, lag, discarding("c"), rebuild=False, settings='on-drop = "keep"')
+    git("merge", "feature", ok=False)
+    assert sl.merge().staged == [".scenario-ledger.db"]
+    git("commit", "--no-edit")
+    assert SUITE.read_text() == case("b")
+    assert [sl.history(key).state for key in "abc"] == ["removed", "live", "removed"]
+    assert sl.verify().ok

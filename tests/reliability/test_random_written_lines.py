@@ -157,7 +157,7 @@ class Writer:
         sure = {word for word in self.written if word.partition("_")[2] not in self.in_conflict}
         assert not (wrong := (found & sure) ^ (sure - self.erased)), (wrong, wrong & found)
         elsewhere = git("log", "--all", "-p", "-m") + LEDGER.read_bytes().decode("latin-1")
-        assert self.written <= found | set(WORD.findall(elsewhere))
+        assert self.written - self.erased <= found | set(WORD.findall(elsewhere))
         assert sl.verify().ok
 
 

@@ -34,7 +34,7 @@ def temporary_for(path: Path) -> Path:
 
 
 def replace_file(
-    path: Path, pieces: Iterable[str], before_rename: Callable[[], None] = lambda: None
+    path: Path, pieces: Iterable[str | bytes], before_rename: Callable[[], None] = lambda: None
 ) -> None:
     """Swap in new text by one rename. A link is written through; mode and owner are kept."""
     with writing(path):
@@ -42,7 +42,8 @@ def replace_file(
         refuse_to_replace(path)
         try:
             temporary.unlink(missing_ok=True)
-            write_new(temporary, (piece.encode() for piece in pieces), like=target)
+            data = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
+            write_new(temporary, data, like=target)
             before_rename()
             os.replace(temporary, target)
             sync_folder(target.parent)

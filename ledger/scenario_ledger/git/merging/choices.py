@@ -17,7 +17,7 @@ from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.case_reader import unreadable
 from scenario_ledger.suites.places.stored import UNREADABLE
 from scenario_ledger.suites.scenario_folder import mended_folder
-from scenario_ledger.wording import code, count
+from scenario_ledger.wording import code, count, listed
 
 SIDES = ("trunk", "branch")
 
@@ -34,7 +34,8 @@ class Choices:
     A conflict that has no answer is noted as `unsettled`.
     """
 
-    def __init__(self, take: Mapping[str, StrPath]) -> None:
+    def __init__(self, take: Mapping[str, StrPath], command: Sequence[str]) -> None:
+        self._command = command
         self.take = {subject: os.fspath(choice) for subject, choice in take.items()}
         self.unused = set(self.take)
         self.unsettled: list[Unsettled] = []
@@ -61,20 +62,24 @@ class Choices:
         ]
         return {path: self.take[named[path]] for path in clashes if path in named}
 
-    def require_settled(self, command: Sequence[str], trunk: str) -> None:
+    def warnings(self) -> list[str]:
+        unused = sorted(self.unused)
+        return [f"{listed(unused)} had no conflict, so --take did not apply."] if unused else []
+
+    def require_settled(self, trunk: str) -> None:
         if not (unsettled := self.unsettled):
             return
         times = Counter(one.subject for one in unsettled)
         names = [f"{suite}:{key}" if times[key] > 1 else key for suite, key, _ in unsettled]
         takes = self.take | dict.fromkeys(names, "branch")
-        words = [*command, *(word for item in takes.items() for word in ("--take", "=".join(item)))]
+        words = [word for item in takes.items() for word in ("--take", "=".join(item))]
         each = "; ".join(f"{code(key)} in {suite}: {why}" for suite, key, why in unsettled)
         raise Refused(
             "merge_conflict",
             f"{count(len(unsettled), 'conflict')}. {each}.",
             f"The trunk is {trunk}. For each, take trunk, branch or a FILE with the scenario as it "
             f"should be; the ledger keeps both sides either way. To take the branch's: "
-            f"{code(shlex.join(words))}",
+            f"{code(shlex.join([*self._command, *words]))}",
             untouched=True,
         )
 

@@ -11,11 +11,12 @@ from pathlib import Path
 from scenario_ledger.audit.lost_versions import ledger_at
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.files.tree import DISK, Tree
-from scenario_ledger.git.merging.conflict import BASE, OURS, THEIRS, Conflict, merge_bases
+from scenario_ledger.git.merging.conflict import Conflict
 from scenario_ledger.git.merging.sides import Branch, Ledger, SuiteLocation, locate
 from scenario_ledger.git.trees import CommitTree
 from scenario_ledger.repository import git
 from scenario_ledger.repository.objects import Repository
+from scenario_ledger.repository.operations import BASE, OURS, THEIRS, merge_bases
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import path_from_ledger
 from scenario_ledger.store.origins import Chain, VersionId, has_moved

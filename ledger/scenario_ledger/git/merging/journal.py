@@ -9,17 +9,16 @@ import os
 import stat
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from scenario_ledger.files.tree import DISK, File
 from scenario_ledger.files.writing import (
     replace_file,
-    sync_folder,
     temporary_for,
-    write_new,
     writing,
 )
 from scenario_ledger.git.merging.conflict import Conflict
@@ -30,18 +29,13 @@ from scenario_ledger.store.connection import Store
 _NAME = "scenario-ledger-merge.json"
 
 
-class _Change(NamedTuple):
-    replaces: str | None  # the digest of the file as the merge found it
-    file: File | None
-
-
 class Journal(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", defer_build=True)
 
     stop: set[str]  # tells this stop of git's from any other
     ledger_holds: set[str]  # the merged ledger's last hash, and its runs
     take: dict[str, str]
-    changes: dict[Path, _Change]
+    changes: dict[Path, tuple[str | None, File | None]]  # each with the digest that it replaces
     paths: dict[str, set[Path]]  # each suite to rebuild, with its files to stage
     result: MergeResult
 
@@ -50,34 +44,47 @@ class Journal(BaseModel):
         """That of an earlier run, if it is of this stop and its ledger is in place."""
         with suppress(FileNotFoundError, ValidationError):
             journal = cls.model_validate_json((conflict.git_folder / _NAME).read_bytes())
-            if stop_of(conflict) <= journal.stop:
+            if _stop_of(conflict) <= journal.stop:
                 with Store.in_memory(ledger) as store:
                     held = Ledger(store)
                 return journal if journal.ledger_holds <= {*held.chain.known, *held.runs} else None
         return None
 
-    def save(self, conflict: Conflict) -> None:
-        replace_file(conflict.git_folder / _NAME, [self.model_dump_json()])
+    @classmethod
+    def begin(cls, conflict: Conflict, files: Mapping[Path, File | None], **fields: object) -> Self:
+        changes = {path: (_digest(path), file) for path, file in files.items()}
+        journal = cls.model_validate({"stop": _stop_of(conflict), "changes": changes, **fields})
+        replace_file(conflict.git_folder / _NAME, [journal.model_dump_json()])
+        return journal
 
-    def remove(self, conflict: Conflict) -> None:
+    def end(self, conflict: Conflict, paths: Iterable[Path]) -> list[str]:
+        """Stage these all at once."""
+        staged = sorted(map(conflict.repository.relative, paths))
+        listing = b"".join(os.fsencode(path) + b"\0" for path in staged)
+        conflict.repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=listing)
         (conflict.git_folder / _NAME).unlink()
+        return staged
 
     def write_files(self, root: Path) -> None:
         """A file that has changed since is written already, or has been edited."""
-        due = {path: file for path, (was, file) in self.changes.items() if _digest(path) == was}
-        for path, file in due.items():
+        for path, (was, file) in self.changes.items():
             with writing(path):
-                _replace(path, file) if file else path.unlink()
-        for folder in {path.parent for path in due}:
-            sync_folder(folder)
-        _prune((path for path, change in self.changes.items() if not change.file), root)
+                if _digest(path) != was:
+                    continue
+                if file:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    replace_file(path, [file.data], partial(_set_mode, temporary_for(path), file))
+                else:
+                    path.unlink()
+        # Folders that are now empty go too, as with git.
+        gone = (path for path, (_, file) in self.changes.items() if not file)
+        for folder in sorted({up for path in gone for up in path.parents}, reverse=True):
+            if root in folder.parents and folder != Path.cwd() and folder.name != "scenarios":
+                with suppress(OSError):
+                    folder.rmdir()
 
 
-def changes_of(files: Mapping[Path, File | None]) -> dict[Path, _Change]:
-    return {path: _Change(_digest(path), file) for path, file in files.items()}
-
-
-def stop_of(conflict: Conflict) -> set[str]:
+def _stop_of(conflict: Conflict) -> set[str]:
     """It only shrinks as files are settled."""
     notes = [conflict.git_folder / name for name in ("MERGE_MSG", "AUTO_MERGE")]
     return {
@@ -91,21 +98,7 @@ def _digest(path: Path) -> str | None:
     return hashlib.sha256(DISK.read(path)).hexdigest() if path.is_file() else None
 
 
-def _replace(path: Path, file: File) -> None:
-    temporary = temporary_for(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary.unlink(missing_ok=True)
-    write_new(temporary, [file.data], like=path)
+def _set_mode(path: Path, file: File) -> None:
     if file.mode & stat.S_IXUSR:
-        mode = temporary.stat().st_mode
-        temporary.chmod(mode | (mode & 0o444) >> 2)
-    os.replace(temporary, os.path.realpath(path))
-
-
-def _prune(deleted: Iterable[Path], root: Path) -> None:
-    """Remove folders that are now empty, as git would."""
-    folders = {folder for path in deleted for folder in path.parents if root in folder.parents}
-    for folder in sorted(folders, reverse=True):
-        if folder != Path.cwd() and folder.name != "scenarios":
-            with suppress(OSError):
-                folder.rmdir()
+        mode = path.stat().st_mode
+        path.chmod(mode | (mode & 0o444) >> 2)

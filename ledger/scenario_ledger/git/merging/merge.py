@@ -3,24 +3,20 @@
 import os
 import shlex
 import shutil
+from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Unpack
 
 from scenario_ledger.errors import LedgerError
-from scenario_ledger.files.tree import DISK, File
+from scenario_ledger.files.tree import DISK
 from scenario_ledger.git.merging.choices import Choices
-from scenario_ledger.git.merging.conflict import Conflict, find_conflict
+from scenario_ledger.git.merging.conflict import Conflict
 from scenario_ledger.git.merging.inputs import InputReader, MergeInputs
 from scenario_ledger.git.merging.joining import join
-from scenario_ledger.git.merging.journal import Journal, changes_of, stop_of
-from scenario_ledger.git.merging.outcome import (
-    MergeResult,
-    overruled_edits,
-    removal_warnings,
-    summarise,
-)
+from scenario_ledger.git.merging.journal import Journal
+from scenario_ledger.git.merging.outcome import MergeResult, overruled_edits, summarise, warnings_of
 from scenario_ledger.git.merging.sides import Ledger, Side, SuiteLocation, locate
 from scenario_ledger.git.merging.suite_merge import SuiteMerge
 from scenario_ledger.git.merging.texts import fitted
@@ -59,9 +55,9 @@ def merge(
     tells people to run.
     """
     reject_unknown(options)
-    ledger, choices = find_ledger(options.get("ledger")), Choices(take or {})
     named = [] if other is None else [os.fspath(other)]
     command = shlex.split(merge_command) if merge_command else ["scenario-ledger", "merge", *named]
+    ledger, choices = find_ledger(options.get("ledger")), Choices(take or {}, command)
     if named:
         refuse_during_merge(ledger)
     if onto or not named:
@@ -73,7 +69,7 @@ def merge(
         if named or not repository:
             inputs = reader.named(named[0])
         else:
-            conflict = find_conflict(repository)
+            conflict = Conflict(repository)
             _refuse_unsettled_inputs(conflict, options)
             if conflict.operation or conflict.unmerged:
                 journal = Journal.left_by(conflict, ledger)
@@ -82,69 +78,54 @@ def merge(
                 work = WorkTree(conflict)
                 refuse_uncommitted(work.uncommitted & {conflict.located(ledger)})
             inputs = reader.stopped(conflict)
-        merged = _Merge(inputs, work, choices, options)
-        merged.decide(repository, command)
-        return merged.write(ledger)
-
-
-class _Merge:
-    """Everything is decided, joined and rendered in memory before the first write."""
-
-    def __init__(
-        self, inputs: MergeInputs, work: WorkTree | None, choices: Choices, options: RebuildOptions
-    ) -> None:
-        self._inputs, self._work, self._choices, self._options = inputs, work, choices, options
-        self._as_read = None if inputs.from_stages else last_rows(inputs.ours.ledger.store)
-        self._suites = [SuiteMerge(where, inputs, options) for where in inputs.locations()]
-        self._store = inputs.start.store
-        self._rows_written = self._store.connection.total_changes
-
-    def decide(self, repository: Repository | None, command: list[str]) -> None:
-        inputs, work, choices = self._inputs, self._work, self._choices
-        for suite in self._suites:
+        suites = [SuiteMerge(where, inputs, options) for where in inputs.locations()]
+        for suite in suites:
             suite.decide(choices, work, repository)
-            suite.warnings += removal_warnings(suite)
-        choices.require_settled(command, inputs.trunk.label)
-        author = self._options.get("author")
-        self._replays = join(inputs, self._suites, author, has_journal=work is not None)
-        self._files: dict[Path, File | None] = {}
-        for suite in self._suites if work else ():
-            self._files |= suite.render(self._replays[suite.where.name].dropped(), choices)
-        choices.require_settled(command, inputs.trunk.label)
-        self._files = work.changes_for(self._files) if work else {}
+        choices.require_settled(inputs.trunk.label)
+        return _carry_out(inputs, suites, work, choices, options)
 
-    def write(self, ledger: Path) -> MergeResult:
-        inputs, work, store = self._inputs, self._work, self._store
-        result = summarise(inputs, self._suites, self._replays, self._choices, work)
-        if self._options.get("dry_run"):
-            return result.model_copy(update={"dry_run": True})
-        is_ours = inputs.ours_is_trunk and not inputs.from_stages
-        is_new = not is_ours or store.connection.total_changes != self._rows_written
-        if is_new and inputs.ours.ledger.store.original_format < schema.FORMAT:
-            result.warnings.append(upgraded(ledger))
-        rebuilt = [suite for suite in self._suites if suite.is_rebuilt]
-        if work:
-            for suite in rebuilt:
-                result.warnings.extend(overruled_edits(suite, self._files, work))
-                if suite.place and suite.place.harness:  # git keeps no empty folder
-                    suite.place.harness.scenarios.mkdir(parents=True, exist_ok=True)
-            journal = Journal(
-                stop=stop_of(work.conflict),
-                ledger_holds={*filter(None, [head_hash(store)]), *inputs.runs_to_gain()},
-                take=self._choices.take,
-                changes=changes_of(self._files),
-                paths={suite.where.name: suite.paths for suite in rebuilt},
-                result=result,
-            )
-            journal.save(work.conflict)
-        if is_new:  # the ledger goes first, since it is what holds every scenario
-            publish(store, ledger, self._as_read)
-        if work:
-            return _finish(journal, work.conflict, ledger, self._options)
-        for suite in rebuilt if is_new else ():
-            _catch_up(suite, self._replays[suite.where.name].dropped(), ledger)
-        rebuilds = [_rebuild(suite.where, ledger, self._options) for suite in rebuilt]
+
+def _carry_out(
+    inputs: MergeInputs,
+    suites: list[SuiteMerge],
+    work: WorkTree | None,
+    choices: Choices,
+    options: RebuildOptions,
+) -> MergeResult:
+    """The ledger is joined and the files are rendered in memory, before the first write."""
+    store, ours, ledger = inputs.start.store, inputs.ours.ledger.store, inputs.start.store.path
+    as_read = None if inputs.from_stages else last_rows(ours)
+    warnings = [warning for suite in suites for warning in warnings_of(suite)]
+    replays = join(inputs, suites, options.get("author"), has_journal=work is not None)
+    rebuilt = {suite: replays[suite.where.name].dropped() for suite in suites if suite.is_rebuilt}
+    rendered = {s.where.name: s.render(dropped, choices) for s, dropped in rebuilt.items() if work}
+    choices.require_settled(inputs.trunk.label)
+    files = work.changes_for(ChainMap(*rendered.values())) if work else {}
+    result = summarise(inputs, suites, replays, work, [*warnings, *choices.warnings()])
+    if options.get("dry_run"):
+        return result.model_copy(update={"dry_run": True})
+    is_new = store is not ours or last_rows(store) != as_read
+    if is_new and ours.original_format < schema.FORMAT:
+        result.warnings.append(upgraded(ledger))
+    if not work:
+        if is_new:
+            publish(store, ledger, as_read)
+            for suite, dropped in rebuilt.items():
+                _catch_up(suite, dropped, ledger)
+        rebuilds = [_rebuild(suite.where, ledger, options) for suite in rebuilt]
         return result.model_copy(update={"suites": rebuilds})
+    for suite in rebuilt:
+        result.warnings.extend(overruled_edits(suite, files, work))
+        if suite.place and suite.place.harness:  # git keeps no empty folder
+            suite.place.harness.scenarios.mkdir(parents=True, exist_ok=True)
+    holds = {*filter(None, [head_hash(store)]), *inputs.runs_to_gain()}
+    paths = {name: set(held) for name, held in rendered.items()}
+    journal = Journal.begin(
+        work.conflict, files, ledger_holds=holds, take=choices.take, paths=paths, result=result
+    )
+    if is_new:  # the ledger goes first, since it is what holds every scenario
+        publish(store, ledger, as_read)
+    return _finish(journal, work.conflict, ledger, options)
 
 
 def _refuse_unsettled_inputs(conflict: Conflict, options: RebuildOptions) -> None:
@@ -165,24 +146,18 @@ def _finish(
     """Stage all files at once, and last, so that git's conflict stands until all is written."""
     if options.get("dry_run"):
         return journal.result.model_copy(update={"dry_run": True})
-    repository = conflict.repository
-    journal.write_files(repository.root)
+    journal.write_files(conflict.repository.root)
     with Store.open(ledger) as store:
-        suites = [locate(head, ledger) for head in suite_heads(store).values()]
-    suites = [where for where in suites if where.name in journal.paths]
+        heads = suite_heads(store)
+    suites = [locate(heads[name], ledger) for name in journal.paths]
     rebuilds = [_rebuild(where, ledger, options) for where in suites]
     paths = {conflict.located(ledger)}.union(*journal.paths.values())
-    unstaged = unstaged_changes(repository).keys() | conflict.unmerged.keys()
-    if not unstaged <= paths:  # a rebuild may have restored a scenario to a file of its own
-        with Store.in_memory(ledger) as store:
-            held = Ledger(store)
-            paths = paths.union(
-                *(Side(held, w, DISK).paths for w in suites if journal.paths[w.name])
-            )
-    staged = sorted(repository.relative(path) for path in unstaged & paths)
-    listing = b"".join(os.fsencode(path) + b"\0" for path in staged)
-    repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=listing)
-    journal.remove(conflict)
+    unstaged = unstaged_changes(conflict.repository).keys() | conflict.unmerged.keys()
+    for where in suites:  # a rebuild may have restored a scenario to a file of its own
+        if journal.paths[where.name] and not unstaged <= paths:
+            with Store.in_memory(ledger) as store:
+                paths |= Side(Ledger(store), where, DISK).paths
+    staged = journal.end(conflict, unstaged & paths)
     return journal.result.model_copy(update={"suites": rebuilds, "staged": staged})
 
 

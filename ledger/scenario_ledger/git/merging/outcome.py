@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from scenario_ledger.git.merging.choices import Choices
 from scenario_ledger.git.merging.copies import Copy
 from scenario_ledger.git.merging.inputs import MergeInputs
 from scenario_ledger.git.merging.replay import Replay
@@ -52,13 +51,10 @@ def summarise(
     inputs: MergeInputs,
     suites: Sequence[SuiteMerge],
     replays: Mapping[str, Replay],
-    choices: Choices,
     work: WorkTree | None,
+    warnings: list[str],
 ) -> MergeResult:
     """The result so far: nothing is rebuilt or staged."""
-    warnings = [warning for suite in suites for warning in suite.warnings]
-    if unused := sorted(choices.unused):
-        warnings.append(f"{listed(unused)} had no conflict, so --take did not apply.")
     return MergeResult(
         appended=len(inputs.incoming),
         runs=len(inputs.runs_to_gain()),
@@ -118,8 +114,9 @@ def _changes_to(suite: SuiteMerge, replay: Replay) -> SuiteChanges:
     return changes
 
 
-def removal_warnings(suite: SuiteMerge) -> Iterator[str]:
-    """Removals that one of the sides may not expect."""
+def warnings_of(suite: SuiteMerge) -> Iterator[str]:
+    """What was left undone, and removals that one of the sides may not expect."""
+    yield from suite.warnings
     name, sides, given_up = suite.where.name, (suite.trunk, suite.branch), []
     for key, verdict in suite.verdicts.items():
         if verdict.copy.kept or verdict.combined or not all(key in s.records for s in sides):

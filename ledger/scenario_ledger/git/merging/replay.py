@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, cast
 
 from scenario_ledger.git.merging.copies import Copy
-from scenario_ledger.git.merging.order import arrange_keys, keys_in_order
 from scenario_ledger.git.merging.sides import SuiteLocation
 from scenario_ledger.git.merging.verdicts import Verdict
 from scenario_ledger.model import (
@@ -25,6 +24,7 @@ from scenario_ledger.model import (
     needs_from_json,
 )
 from scenario_ledger.plan import CapabilityChange, Changes, Origin, RecordedSuite, VersionMetadata
+from scenario_ledger.rules.ordering import arrange, keys_in_order
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.store import chain
 from scenario_ledger.store.append import append
@@ -113,8 +113,8 @@ class Replay:
 
     def _would_lose_order(self, kept: list[str]) -> bool:
         """A suite's file cannot say where its dropped keys go, so the ledger may have to."""
-        present = (key for key in kept if self.states.get(key) != "dropped")
-        implied = arrange_keys(self._stored_order, present, kept)
+        present = [key for key in kept if self.states.get(key) != "dropped"]
+        implied = arrange(self._stored_order, present, kept)
         return [*filter(set(kept).__contains__, implied)] != kept
 
     def _copy_entry(self, row: chain.EntryRow, branch: SuiteReader) -> None:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.git.merging.copies import Copy
-from scenario_ledger.git.merging.order import arrange_keys, keys_in_order, merge_orders
 from scenario_ledger.git.merging.texts import paths_of
 from scenario_ledger.git.trees import is_there
 from scenario_ledger.model import Layout, Scenario
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.read import stored_suite
+from scenario_ledger.rules.ordering import arrange, keys_in_order, merge_orders
 from scenario_ledger.settings import read_settings
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.origins import Chain
@@ -132,10 +132,10 @@ class Side:
     def order(self) -> list[str]:
         """Every key, with each retired one in the place that it would return to."""
         if self.place is None or self._plan:
-            return arrange_keys(self.stored_order, [], self.place.scenarios if self.place else ())
+            return arrange(self.stored_order, [], self.place.scenarios if self.place else ())
         retired = {key for key, record in self.records.items() if record.state == "dropped"}
         present = [key for key in self.place.scenarios if key not in retired]
-        return arrange_keys(self.stored_order, present, ())
+        return arrange(self.stored_order, present)
 
     def _is_yet_to_be_written(self, key: str, found: Scenario | None) -> bool:
         if self._plan is None or key not in self._plan.replaces:

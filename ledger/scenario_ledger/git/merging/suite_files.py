@@ -1,4 +1,4 @@
-"""A suite's files where git stopped. Those that git or a person has settled are gone on from."""
+"""A suite's files where git stopped. The merge starts from those that are settled."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from scenario_ledger.wording import listed
 
 
 class SuiteFiles:
-    """`settled` is the suite in the work tree, but for the cases of the `conflicted` files.
+    """`settled` is the suite in the work tree, without the cases of the `conflicted` files.
 
     It is None if that does not read, as when git has put a key in twice. Then no file is settled.
     """
@@ -46,7 +46,7 @@ class SuiteFiles:
         self.paths = set[Path]().union(*(side.paths for side in (*bases, trunk, branch)))
         touched = self.paths & work.touched
         self.edited = {path for path in touched if work.is_edited(path, self._trees)}
-        self.conflicted = (touched & work.conflict.unmerged.keys()) - self.edited
+        self.conflicted = (touched & work.conflict.stopped_at) - self.edited
         self.conflicted |= set(filter(has_markers, touched))
         if harness := host.harness:  # a scenario's folder is settled as a whole
             top = Path(os.path.abspath(harness.scenarios))
@@ -94,7 +94,7 @@ class SuiteFiles:
 
     def with_only(self, scenarios: list[Scenario], choices: Choices) -> dict[Path, File | None]:
         """Every file of the suite, with None for one that goes. Clashes are noted in `choices`."""
-        host, clashes = self.settled or self._host, list[Path]()
+        host = self.settled or self._host
         try:
             if host.harness:
                 files = render(host if self.order() else self._host, scenarios)
@@ -109,9 +109,12 @@ class SuiteFiles:
                 if take := choices.for_files(str(self._suite.name), clashes):
                     merged, _ = self._around.merge(self.conflicted, placed, take)
                 files |= merged
-            result = {**dict.fromkeys(paths_of(self.settled) | self.conflicted), **files}
+            # A file that is no longer the suite's stays, and one that is gone is staged as gone.
+            gone = {path for path in self.edited if not self._work.tree.is_file(path)}
+            result = {**dict.fromkeys(paths_of(self.settled) | self.conflicted | gone), **files}
             # Two scenarios may want one folder, and text merged as lines may no longer read.
-            if scenarios and not choices.unsettled:
+            is_as_read = not self.conflicted and scenarios == list(host.scenarios.values())
+            if scenarios and not (choices.unsettled or is_as_read):
                 held = self._open(result).scenarios
                 if len(held) != len(scenarios):
                     lost = [scenario.key for scenario in scenarios if scenario.key not in held]

@@ -7,7 +7,6 @@ from scenario_ledger.errors import Refused
 from scenario_ledger.files.tree import File
 from scenario_ledger.git.merging.choices import Choices
 from scenario_ledger.git.merging.inputs import MergeInputs
-from scenario_ledger.git.merging.order import arrange_keys, merge_orders
 from scenario_ledger.git.merging.sides import Ancestor, SuiteLocation
 from scenario_ledger.git.merging.suite_files import SuiteFiles
 from scenario_ledger.git.merging.texts import render
@@ -17,6 +16,7 @@ from scenario_ledger.git.merging.work_tree import WorkTree, named, refuse_uncomm
 from scenario_ledger.model import Scenario
 from scenario_ledger.rebuilding.options import RebuildOptions, keeps_dropped
 from scenario_ledger.repository.objects import Repository
+from scenario_ledger.rules.ordering import arrange, merge_orders
 from scenario_ledger.wording import code
 
 
@@ -36,7 +36,6 @@ class SuiteMerge:
         self.verdicts: dict[str, Verdict] = {}
         self.files: SuiteFiles | None = None
         self.is_rebuilt = self.place is not None
-        self.paths: set[Path] = set()  # of the files that are the merge's to write and stage
         self.warnings: list[str] = []
 
     def decide(
@@ -66,7 +65,7 @@ class SuiteMerge:
         if work and inputs.from_stages and self.is_rebuilt:
             self.files = SuiteFiles(self.where, self.ancestor.bases, *sides, found, work)
             found |= dict(self.files.outcomes(found))
-            self.order = arrange_keys(self.order, self.files.order(), ())
+            self.order = arrange(self.order, self.files.order())
         self.order = list(dict.fromkeys([*self.order, *found]))
         for key, outcome in found.items():
             if isinstance(outcome, Verdict):
@@ -81,16 +80,11 @@ class SuiteMerge:
 
     def render(self, dropped: set[str], choices: Choices) -> dict[Path, File | None]:
         """Every file of the merged suite, with None for one that goes."""
-        files: dict[Path, File | None] = {}
         if self.files:
-            files = self.files.with_only(self.scenarios(dropped), choices)
-        elif self.verdicts and self.is_rebuilt:
-            files = {
-                **dict.fromkeys(self.ours.paths),
-                **render(self.place, self.scenarios(dropped)),
-            }
-        self.paths = {*files, *(self.files.paths if self.files else ())}
-        return files
+            return self.files.with_only(self.scenarios(dropped), choices)
+        if not self.verdicts:
+            return {}
+        return {**dict.fromkeys(self.ours.paths), **render(self.place, self.scenarios(dropped))}
 
     def _touched(self, work: WorkTree | None) -> set[Path]:
         return work.touched & (self.trunk.paths | self.branch.paths) if work else set()
