@@ -178,8 +178,7 @@ class TestAMergeWhoseRebuildFailed:
             rebuild=False,
         )
         git("merge", "feature", ok=False)
-        git("checkout", "--ours", "suite.yaml")
-        Path("suite.yaml").write_text(Path("suite.yaml").read_text().replace("ask b", "By hand."))
+        Path("suite.yaml").write_text(git("show", "HEAD:suite.yaml").replace("ask b", "By hand."))
         with fails("too_many_drops", "running it again finishes it"):
             sl.merge(max_drops=0)
 
