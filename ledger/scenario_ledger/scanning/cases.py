@@ -210,15 +210,17 @@ def _test_name(node: Node) -> str:
     return ""
 
 
-def key_field(node: Node) -> Node | None:
-    stated = node.field(*_KEY_FIELDS) if node.kind in (Kind.RECORD, Kind.CALL) else None
-    is_plain = stated and (stated.kind is Kind.STRING or stated.text.isdigit())
-    return stated if is_plain else None
+def key_fields(node: Node) -> list[Node]:
+    """The fields that may be a case's key, from the likeliest."""
+    if node.kind not in (Kind.RECORD, Kind.CALL):
+        return []
+    stated = [field for name in _KEY_FIELDS if (field := node.field(name))]
+    return [field for field in stated if field.kind is Kind.STRING or field.text.isdigit()]
 
 
 def _key_of(node: Node) -> str:
-    if stated := key_field(node):
-        return stated.text
+    if stated := key_fields(node):
+        return stated[0].text
     table = node.parent
     if table and table.kind is Kind.RECORD:
         return node.key

@@ -36,7 +36,8 @@ def demand_of(mention: Mention, case: Node) -> tuple[Demand, Node]:
         if holder.kind is Kind.CALL and holder is not case:
             own |= {*words(holder.text)} - {"any"}  # `any(call.name == "x" ...)` requires it
         if holder.kind in (Kind.RECORD, Kind.CALL) and holder is not case:
-            own |= said_beside(holder)
+            kind = kind_of_check(holder)
+            own |= said_by_flags(holder) | {*words(kind.text if kind else "")}
         if holder.kind is Kind.LIST and is_row(holder):
             own |= {*words(column(holder, holder.items.index(inner)))}
         said |= own
@@ -51,18 +52,18 @@ def demand_of(mention: Mention, case: Node) -> tuple[Demand, Node]:
     return (Demand.ONE_OF, group) if group else (Demand.REQUIRED, node)
 
 
-def said_beside(record: Node) -> set[str]:
-    """What the other fields of `{type: not-called, tool: x}` or `{tool: x, max: 0}` say."""
-    said = set()
-    for item in record.items:
-        stated = f"{folded(item.key)}={item.text.lower()}"
-        if item.kind is Kind.STRING and folded(item.key) in _KINDS_OF_CHECK:
-            said |= {*words(item.text)}
-        elif _MAKES_OPTIONAL.fullmatch(stated):
-            said.add("optional")
-        elif _MAKES_FORBIDDEN.fullmatch(stated):
-            said.add("not")
-    return said
+def kind_of_check(record: Node) -> Node | None:
+    """The `type` of `{type: tool-not-called, tool: x}`."""
+    kinds = (item for item in record.items if folded(item.key) in _KINDS_OF_CHECK)
+    return next((item for item in kinds if item.kind is Kind.STRING), None)
+
+
+def said_by_flags(record: Node) -> set[str]:
+    """What the other fields of `{tool: x, max: 0}` or `{tool: x, optional: true}` say."""
+    flags = [f"{folded(item.key)}={item.text.lower()}" for item in record.items]
+    if any(map(_MAKES_FORBIDDEN.fullmatch, flags)):
+        return {"not"}
+    return {"optional"} if any(map(_MAKES_OPTIONAL.fullmatch, flags)) else set()
 
 
 def _is_negated(holder: Node, inner: Node) -> bool:
