@@ -19,7 +19,7 @@ from scenario_ledger.scanning.slots import CALLING, EXPECTING, Mention, mentions
 
 _KEY_FIELDS = (
     "id", "key", "evalid", "caseid", "testid", "taskid", "scenarioid", "name", "testname",
-    "casename", "scenario", "title", "conversationgroup", "conversationgroupid", "description",
+    "casename", "scenario", "title", "conversationgroup", "description",
     "path", "file",
 )  # fmt: skip
 _PROMPT = word_set(
@@ -215,6 +215,7 @@ def key_fields(node: Node) -> list[Node]:
     if node.kind not in (Kind.RECORD, Kind.CALL):
         return []
     stated = [field for name in _KEY_FIELDS if (field := node.field(name))]
+    stated += (item for item in node.items if words(item.key)[-1:] == ("id",) and item not in stated)
     return [field for field in stated if field.kind is Kind.STRING or field.text.isdigit()]
 
 
@@ -239,7 +240,8 @@ def _own_prompt(node: Node) -> Node | None:
         if said[-1] in _PROMPT or said[0] == "user" or is_prose(item):
             texts = (one for one in item.walk() if one.kind in (Kind.STRING, Kind.TEMPLATE))
             prompt = max(texts, key=is_prose, default=item)
-            if is_prose(prompt) or (said[-1] not in _WEAK_PROMPT and not prompt.text.isdigit()):
+            is_short = said[-1] not in _WEAK_PROMPT and any(map(str.isalpha, prompt.text))
+            if is_prose(prompt) or is_short:
                 return prompt
     return None
 
@@ -259,7 +261,8 @@ def prompt_of(node: Node) -> Node | None:
         if is_prose(one) and one.parent:
             callee = one.parent.last_name if one.parent.kind is Kind.CALL else ""
             is_given = one.parent is not node and not _ASKING.isdisjoint(words(callee))
-            if is_given or not (_PROMPT - {"text"}).isdisjoint(words(one.key)):
+            key = one.parent.key if one.parent.kind is Kind.OPERATOR else one.key
+            if is_given or not (_PROMPT - {"text"}).isdisjoint(words(key)[-1:]):
                 return one
     return None
 
@@ -286,10 +289,10 @@ def _is_a_case(case: Case) -> bool:
             or (is_meant and (is_expected or _is_item(node)))
             or (is_stated and _is_item(node) and file.role is Role.TEST)
         )
+    if is_outright or (is_expected and file.role is Role.EVAL):
+        return True
     if not is_expected or _scripts_its_tools(case):
         return False
-    if is_outright or file.role is Role.EVAL:
-        return True
     is_about_calls = any(mention.says(CALLING | {"used"}) for mention in mentions)
     return is_about_calls and not _STAND_INS.search(file.lowered)
 
@@ -318,7 +321,7 @@ def _scripts_its_tools(case: Case) -> bool:
     expected = {mention.node for mention in case.mentions if mention.is_expected}
     names = {node.text for node in expected}
     strings = (one for one in case.node.walk() if one.kind is Kind.STRING and one not in expected)
-    return case.file.role is not Role.EVAL and any(one.text in names for one in strings)
+    return any(one.text in names for one in strings)
 
 
 def _cases_without_tools(file: File) -> list[Case]:

@@ -4,15 +4,8 @@ import re
 from enum import StrEnum
 
 from scenario_ledger.scanning.outline import RECEIVER, Kind, Node, folded, word_set, words
-from scenario_ledger.scanning.slots import Mention, Via, column, is_body, is_row
+from scenario_ledger.scanning.slots import FORBIDDING, ONE_OF, OPTIONAL, Mention, Via, column, is_body, is_row
 
-_FORBIDDING = word_set(
-    "not no never forbid forbids forbidden disallow disallowed prohibited banned unexpected avoid "
-    "exclude excluded excludes absent deny denied blocked without wrong incorrect falsy "
-    "unwanted anti distractor distractors shouldnt refute"
-)
-_OPTIONAL = word_set("optional allow allowed allows permitted may tolerated ignore ignored bonus")
-_ONE_OF = word_set("any anyof oneof either acceptable accept accepted alternatives alternative alt")
 _KINDS_OF_CHECK = word_set("type key kind check assert assertion op operator mode match")
 _MAKES_OPTIONAL = re.compile(r"optional=true|required=false|min\w*=0")
 _MAKES_FORBIDDEN = re.compile(r"(max\w*|count|times)=0|(negate|forbidden)=true|\w*called=false")
@@ -45,9 +38,9 @@ def demand_of(mention: Mention, case: Node) -> tuple[Demand, Node]:
         group = _choice(inner, holder, own) or group
         if is_body(holder, inner):
             break
-    if negations % 2 != (not _FORBIDDING.isdisjoint(said)):
+    if negations % 2 != (not FORBIDDING.isdisjoint(said)):
         return Demand.FORBIDDEN, node
-    if not _OPTIONAL.isdisjoint(said) or via is Via.PROSE:
+    if not OPTIONAL.isdisjoint(said) or via is Via.PROSE:
         return Demand.OPTIONAL, node
     return (Demand.ONE_OF, group) if group else (Demand.REQUIRED, node)
 
@@ -98,4 +91,4 @@ def _choice(inner: Node, holder: Node, said: set[str]) -> Node | None:
     if "order" in said or inner.kind is Kind.STRING:
         return None
     is_singular = is_list and words(inner.key)[-1:] == ("tool",)
-    return inner if is_singular or {"one", "of"} <= said or not _ONE_OF.isdisjoint(said) else None
+    return inner if is_singular or {"one", "of"} <= said or not ONE_OF.isdisjoint(said) else None

@@ -1,6 +1,7 @@
 """When a name last stood in the agent's source, by git."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from scenario_ledger.scanning.paths import Role
 from scenario_ledger.scanning.project import LARGEST_CODE, File, Project
 from scenario_ledger.scanning.tools import Tool, tools_in
 
+_AROUND = 200  # bytes
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--no-ext-diff")
 
 
@@ -124,9 +126,13 @@ class History:
 
 
 def _is_unchanged(name: str, old: File, new: File) -> bool:
-    """Spares parsing most versions: when a definition goes, one of these counts changes."""
-    texts = (name.lower().encode(), b"tool")
-    return bool(new.data) and all(old.lowered.count(t) == new.lowered.count(t) for t in texts)
+    """Whether the text around each use of the name is as it was. It spares most parsing."""
+
+    def surroundings(data: bytes) -> list[bytes]:
+        starts = (found.start() for found in re.finditer(re.escape(name.encode()), data))
+        return [data[max(start - _AROUND, 0) : start + _AROUND] for start in starts]
+
+    return bool(new.data) and surroundings(old.data) == surroundings(new.data)
 
 
 def _blob(mode: str, id: str) -> str | None:

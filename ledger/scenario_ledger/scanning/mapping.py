@@ -9,9 +9,10 @@ from scenario_ledger.scanning.cases import Case, cases_in, key_fields
 from scenario_ledger.scanning.constants import Constants
 from scenario_ledger.scanning.demands import Demand, demand_of, kind_of_check, said_by_flags
 from scenario_ledger.scanning.names import ToolNames
-from scenario_ledger.scanning.outline import Kind, Node
+from scenario_ledger.scanning.outline import Kind, Node, words
 from scenario_ledger.scanning.project import File
-from scenario_ledger.scanning.slots import Mention, Via
+from scenario_ledger.scanning.slots import CALLING, Mention, Via
+from scenario_ledger.wording import flag
 
 _NAME_FIELDS = ("name", "tool", "tool_name", "toolName", "function_name", "toolPattern")
 _SETTINGS = {Demand.REQUIRED: "calls", Demand.ONE_OF: "any_of", Demand.FORBIDDEN: "forbids"}
@@ -36,8 +37,17 @@ def infer_mapping(files: Iterable[File], tools: Collection[str]) -> dict[str, st
     return {name: value for name, value in stated.items() if value} if slots else {}
 
 
-def mapping_of_value(value: Json) -> dict[str, str]:
-    return infer_mapping([File("cases.json", json.dumps(value, default=str).encode())], ())
+def how_to_map(value: Json, tools: Collection[str] = ()) -> str:
+    """Advice for a file with this value, with the flags for it if a field names tools."""
+    file = File("cases.json", json.dumps(value, default=str).encode())
+    how = (
+        "Map it with --cases (the path to the list, unless that is the root), --key and --calls "
+        "(JMESPath within one case)"
+    )
+    if not (mapping := infer_mapping([file], tools) or infer_mapping([file], ())):
+        return f"{how}, if its cases are in a list and a field of theirs names tools."
+    flags = [word for name, part in mapping.items() for word in (f"--{name.replace('_', '-')}", part)]
+    return f"{how}, for example {flag(*flags)}."
 
 
 def _list_of(case: Node) -> str:
@@ -103,10 +113,10 @@ def _expression(mention: Mention, case: Node, *, by_kind: bool) -> str:
     # A list of checks has other checks too, which must be left out.
     kind = kind_of_check(item) if by_kind else None
     test = f"{_quoted(kind.key)} == {_literal(kind.text)}" if kind else _path(node, item)
-    is_mixed = kind or kind_of_check(item) or target is not item
+    is_for_calls = not CALLING.isdisjoint(words(item.parent.key))
+    if not kind and (target is node or is_for_calls):
+        return _path(target, case)
     inner = _path(target, item)
-    if not is_mixed:
-        return _path(item, case)
     return f"{_path(item.parent, case)}[?{test}]" + (f".{inner}" if inner else "")
 
 

@@ -39,7 +39,7 @@ _ENDINGS = CALLING | _ACTING | word_set("name names any of all pattern subset li
 # Fields that hold tools' names, but not as something that a case expects.
 _NOT_EXPECTED = word_set(
     "mock mocks mocked stub stubs fake fakes patch available offered provided enabled actual "
-    "observed predicted history schema properties definitions registry script scripted"
+    "observed predicted history schema properties definitions registry script scripted simulate simulated"
 )
 _ARGUMENTS = word_set("args arguments params parameters kwargs input inputs")
 _TEXTS = word_set(
@@ -50,6 +50,14 @@ _LABELS = word_set(
     "id key category categories tag tags title description group suite type kind role label server "
     "skill skills agent mode status reason model"
 )
+FORBIDDING = word_set(
+    "not no never forbid forbids forbidden disallow disallowed prohibited banned unexpected avoid "
+    "exclude excluded excludes absent deny denied blocked without wrong incorrect falsy "
+    "unwanted anti distractor distractors shouldnt refute"
+)
+OPTIONAL = word_set("optional allow allowed allows permitted may tolerated ignore ignored bonus")
+ONE_OF = word_set("any anyof oneof either acceptable accept accepted alternatives alternative alt")
+_QUALIFYING = FORBIDDING | OPTIONAL | ONE_OF
 _NO_TOOL = word_set("none null nil no n/a na any true false unknown no_tool no_tools")
 _CALLS_THE_TOOL = re.compile(
     r"(?:^|[._])(?:call|execute|invoke|run|exec|dispatch|get|find|register|add)_?(?:mcp)?_?tool$",
@@ -62,6 +70,7 @@ _EITHER = re.compile(r"\s*\|\s*| or ")
 _WILDCARD = re.compile(r"\.?\*|\.\+")
 _CALLED = re.compile(r"([\w.-]+)\([^|]*\)")
 _IN_PROSE = re.compile(r"\w+_\w+")
+_MOST_NAMES = 8
 _SLOT_STEPS = 2
 
 
@@ -107,22 +116,31 @@ class Mention(NamedTuple):
     @property
     def is_outright(self) -> bool:
         """Whether its fields say so, as `expected_tools` and `expect: {tool: ...}` do."""
-        fields = Step(Via.FIELD, " ".join(s.text for s in self.steps[:4] if s.via is Via.FIELD))
-        return fields.says(EXPECTING) and fields.says(CALLING)
+        fields = [words(step.text) for step in self.steps[:4] if step.via is Via.FIELD and step.text]
+        starts = {word for said in fields for word in (*said[:1], *_after_tool(said))}
+        is_about_calls = any(not CALLING.isdisjoint(said) for said in fields)
+        return is_about_calls and not EXPECTING.isdisjoint(starts)
 
     @property
     def is_expected(self) -> bool:
         """Whether it is expected or looked for. What is passed to the code under test is not."""
         for step in self.steps:
-            if step.via in (Via.ASSERT, Via.COMPARISON) or step.says(EXPECTING):
+            said = words(step.text)
+            said = (*said[:1], *_after_tool(said)) if step.via is Via.FIELD else said
+            if step.via in (Via.ASSERT, Via.COMPARISON) or not EXPECTING.isdisjoint(said):
                 return True
-            if step.via is Via.CALL and step.at is not None and not step.says(_MAKES_A_VALUE):
+            if step.via is Via.CALL and step.at is not None and not step.ends_in(_MAKES_A_VALUE):
                 return step.says(_ASKS_OF_A_RUN)
         return False
 
 
 _MAKES_A_VALUE = word_set("containing call set frozenset list tuple sorted param")
 _ASKS_OF_A_RUN = word_set("called uses used has wait")
+
+
+def _after_tool(said: tuple[str, ...]) -> tuple[str, ...]:
+    """`required` counts in `tools_required`, and not in `confirmation_required_tools`."""
+    return said[1:] if "expected" in said or CALLING.intersection(said[:1]) else ()
 
 
 def mentions_in(files: Iterable[File], tools: ToolNames, constants: Constants) -> list[Mention]:
@@ -135,7 +153,14 @@ def mentions_in(files: Iterable[File], tools: ToolNames, constants: Constants) -
                 slots[kind, *mention.steps[:_SLOT_STEPS]].append(mention)
         except RecursionError:
             file.problem = "it is nested too deeply"
-    return [mention for held in slots.values() if _is_for_tools(held, tools) for mention in held]
+    found = [mention for held in slots.values() if _is_for_tools(held, tools) for mention in held]
+    # Where a file says which tools it expects, its other slots hold those offered or recorded.
+    outright = {mention.file for mention in found if mention.is_outright}
+    return [
+        mention
+        for mention in found
+        if mention.file not in outright or mention.is_expected or mention.says(_QUALIFYING)
+    ]
 
 
 def _values(file: File, tools: ToolNames, constants: Constants) -> Iterator[Mention]:
@@ -223,9 +248,13 @@ def _step_into_call(call: Node, inner: Node) -> Step:
 
 
 def _spelled(nodes: Iterable[Node]) -> str:
-    """The names in some expressions."""
-    named = (Kind.NAME, Kind.CALL)
-    return " ".join(one.text for node in nodes for one in node.walk() if one.kind in named)[:200]
+    """The names in some expressions, after those that a variable among them was made from."""
+    named = [one for node in nodes for one in node.walk() if one.kind in (Kind.NAME, Kind.CALL)]
+    if len(named) == 1 and named[0].text.isidentifier():
+        scope = next((one for one in named[0].ancestors() if one.kind is Kind.FUNCTION), None)
+        if value := scope and scope.field(folded(named[0].text)):
+            named[:0] = (one for one in value.walk() if one.kind in (Kind.NAME, Kind.CALL))
+    return " ".join(one.text for one in named[-_MOST_NAMES:])
 
 
 def is_row(items: Node) -> bool:
@@ -282,8 +311,10 @@ def _is_for_tools(held: list[Mention], tools: ToolNames) -> bool:
         is_plain = step.says(TOOL) or (step.says(CALLING) and len(words(names[0])) > 1)
         if is_plain and (step.ends_in(_ENDINGS) or known):
             return True
-    elif is_named_for_them and step.ends_in(_ENDINGS) and (known or first.says(EXPECTING)):
-        return True
+    elif is_named_for_them and step.ends_in(_ENDINGS):
+        is_all_we_have = not first.file.language and not any(tools)
+        if known or first.says(EXPECTING) or is_all_we_have:
+            return True
     is_mostly = 2 * len(known) >= len(names) or 2 * len({*known}) >= len({*names})
     if not known or not is_mostly:
         return False

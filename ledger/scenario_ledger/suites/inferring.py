@@ -21,11 +21,11 @@ def with_inferred_mapping(suite: Suite, tools: Collection[str], tree: Tree = DIS
         open_place(suite, NOTHING_STORED, tree)
     except CannotRun as error:
         if error.code == "unknown_format":
-            return mapped(suite, tools, tree) or suite
+            return _mapped(suite, tools, tree) or suite
     return suite
 
 
-def mapped(suite: Suite, tools: Collection[str], tree: Tree) -> Suite | None:
+def _mapped(suite: Suite, tools: Collection[str], tree: Tree) -> Suite | None:
     from scenario_ledger.scanning.mapping import infer_mapping  # most commands parse no code
     from scenario_ledger.scanning.project import File
 
@@ -33,5 +33,5 @@ def mapped(suite: Suite, tools: Collection[str], tree: Tree) -> Suite | None:
     members = members_of(path, tree)
     paths = [path] if tree.is_file(path) else [members.base / name for name in members.names()]
     files = [File(one.name, tree.read(one)) for one in paths[:_MOST_FILES]]
-    mapping = infer_mapping([file for file in files if file.is_outlined], tools) if tools else {}
+    mapping = infer_mapping([file for file in files if file.is_outlined], tools)
     return replace(suite, **mapping) if mapping else None
