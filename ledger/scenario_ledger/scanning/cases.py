@@ -15,7 +15,7 @@ from scenario_ledger.scanning.names import ToolNames
 from scenario_ledger.scanning.outline import Kind, Node, folded, is_prose, word_set, words
 from scenario_ledger.scanning.paths import Role, is_like_evals
 from scenario_ledger.scanning.project import File
-from scenario_ledger.scanning.slots import CALLING, EXPECTING, Mention, mentions_in
+from scenario_ledger.scanning.slots import CALLING, EXPECTING, TOOL, Mention, is_row, mentions_in
 
 _KEY_FIELDS = (
     "id", "key", "evalid", "caseid", "testid", "taskid", "scenarioid", "name", "testname",
@@ -36,7 +36,7 @@ _RESULT_FIELDS = re.compile(
 )
 _TEST_CALLS = word_set("it test describeEval evalite Eval evalTest scenario Run")
 _ASKING = word_set(
-    "run ask chat invoke ainvoke send query prompt generate stream astream agent llm message turn "
+    "tools calls called run ask chat invoke ainvoke send query prompt generate stream astream agent llm message turn "
     "complete respond converse eval evaluate process"
 )
 _EXPECTS_TOOLS = re.compile(
@@ -130,10 +130,11 @@ def _cases(mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[C
     cases = [_case(node, own[0].file, own) for node, own in held.items()]
     cases = list(filter(is_a_case, cases))
     # The other rows of a table are cases too, that name no tool.
-    tables = {case.node.parent: case.file for case in cases if _is_item(case.node)}
-    for table, file in tables.items():
+    listed = (case for case in cases if _is_item(case.node) or not case.file.language)
+    for table, file in {case.node.parent: case.file for case in listed}.items():
         for row in table.items if table else ():
-            if row not in held and row.items and (prompt_of(row) or _key_of(row)):
+            is_keyed = _is_item(row) and key_fields(row)
+            if row not in held and row.items and (prompt_of(row) or is_keyed):
                 cases.append(_case(row, file, []))
     return cases
 
@@ -215,7 +216,9 @@ def key_fields(node: Node) -> list[Node]:
     if node.kind not in (Kind.RECORD, Kind.CALL):
         return []
     stated = [field for name in _KEY_FIELDS if (field := node.field(name))]
-    stated += (item for item in node.items if words(item.key)[-1:] == ("id",) and item not in stated)
+    stated += (
+        item for item in node.items if words(item.key)[-1:] == ("id",) and item not in stated
+    )
     return [field for field in stated if field.kind is Kind.STRING or field.text.isdigit()]
 
 
@@ -248,8 +251,8 @@ def _own_prompt(node: Node) -> Node | None:
 
 def prompt_of(node: Node) -> Node | None:
     """What a case gives the model to do."""
-    is_row = node.kind is Kind.LIST or (node.kind is Kind.CALL and not _test_name(node))
-    if is_row and (own := next(filter(is_prose, node.arguments), None)):
+    has_places = node.kind is Kind.LIST or (node.kind is Kind.CALL and not _test_name(node))
+    if has_places and (own := next(filter(is_prose, node.arguments), None)):
         return own
     if node.kind is not Kind.FUNCTION and not _test_name(node):
         inner = (one for one in node.items if one.kind is Kind.RECORD)
@@ -276,25 +279,24 @@ def _is_a_case(case: Case) -> bool:
     is_expected = any(mention.is_expected for mention in mentions)
     is_outright = any(mention.is_outright for mention in mentions)
     if not file.language:
-        is_row = is_meant and (prompt or _is_item(node) or is_expected)
-        return bool(is_outright or is_row or (prompt and is_expected)) and not _is_a_result(node)
+        is_likely = is_meant and (prompt or _is_item(node) or is_expected)
+        return bool(is_outright or is_likely or (prompt and is_expected)) and not _is_a_result(node)
     if prompt is None:
         is_on_top = node.parent is not None and node.parent.kind is Kind.FILE
         is_shared = (is_outright and not case.test) or (is_on_top and _is_an_assertion(node))
         return file.role is Role.EVAL and is_shared
     if not _test_name(node):
-        is_stated = any(mention.says(EXPECTING) for mention in mentions) and not case.test
-        return (
-            is_outright
-            or (is_meant and (is_expected or _is_item(node)))
-            or (is_stated and _is_item(node) and file.role is Role.TEST)
-        )
+        if is_outright or (is_meant and (is_expected or _is_item(node))):
+            return True
+        is_a_parameter = is_row(node) and any(one.says(EXPECTING | TOOL) for one in mentions)
+        return is_a_parameter and file.role is Role.TEST and not _STAND_INS.search(file.lowered)
     if is_outright or (is_expected and file.role is Role.EVAL):
         return True
     if not is_expected or _scripts_its_tools(case):
         return False
     is_about_calls = any(mention.says(CALLING | {"used"}) for mention in mentions)
-    return is_about_calls and not _STAND_INS.search(file.lowered)
+    has_a_model = _EXPECTS_TOOLS.search(file.lowered) or not _STAND_INS.search(file.lowered)
+    return is_about_calls and bool(has_a_model)
 
 
 def _expects_anything(case: Case) -> bool:

@@ -4,7 +4,16 @@ import re
 from enum import StrEnum
 
 from scenario_ledger.scanning.outline import RECEIVER, Kind, Node, folded, word_set, words
-from scenario_ledger.scanning.slots import FORBIDDING, ONE_OF, OPTIONAL, Mention, Via, column, is_body, is_row
+from scenario_ledger.scanning.slots import (
+    FORBIDDING,
+    ONE_OF,
+    OPTIONAL,
+    Mention,
+    Via,
+    column,
+    is_body,
+    is_row,
+)
 
 _KINDS_OF_CHECK = word_set("type key kind check assert assertion op operator mode match")
 _MAKES_OPTIONAL = re.compile(r"optional=true|required=false|min\w*=0")
@@ -31,8 +40,8 @@ def demand_of(mention: Mention, case: Node) -> tuple[Demand, Node]:
         if holder.kind in (Kind.RECORD, Kind.CALL) and holder is not case:
             kind = kind_of_check(holder)
             own |= said_by_flags(holder) | {*words(kind.text if kind else "")}
-        if holder.kind is Kind.LIST and is_row(holder):
-            own |= {*words(column(holder, holder.items.index(inner)))}
+        if is_row(holder):
+            own |= {*words(column(holder, inner))}
         said |= own
         negations += _is_negated(holder, inner)
         group = _choice(inner, holder, own) or group

@@ -46,7 +46,9 @@ def how_to_map(value: Json, tools: Collection[str] = ()) -> str:
     )
     if not (mapping := infer_mapping([file], tools) or infer_mapping([file], ())):
         return f"{how}, if its cases are in a list and a field of theirs names tools."
-    flags = [word for name, part in mapping.items() for word in (f"--{name.replace('_', '-')}", part)]
+    flags = [
+        word for name, part in mapping.items() for word in (f"--{name.replace('_', '-')}", part)
+    ]
     return f"{how}, for example {flag(*flags)}."
 
 

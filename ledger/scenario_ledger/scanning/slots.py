@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from scenario_ledger.scanning.constants import Constants
@@ -35,7 +36,7 @@ EXPECTING = word_set(
 )
 _ACTING = word_set("action actions step steps sequence order used uses use chain plan route")
 # What may end the name of a field that holds tools: `expected_tool_names`, `tools_any`.
-_ENDINGS = CALLING | _ACTING | word_set("name names any of all pattern subset list set in include")
+_ENDINGS = CALLING | _ACTING | word_set("name names any of all pattern subset list set include required")
 # Fields that hold tools' names, but not as something that a case expects.
 _NOT_EXPECTED = word_set(
     "mock mocks mocked stub stubs fake fakes patch available offered provided enabled actual "
@@ -116,7 +117,9 @@ class Mention(NamedTuple):
     @property
     def is_outright(self) -> bool:
         """Whether its fields say so, as `expected_tools` and `expect: {tool: ...}` do."""
-        fields = [words(step.text) for step in self.steps[:4] if step.via is Via.FIELD and step.text]
+        fields = [
+            words(step.text) for step in self.steps[:4] if step.via is Via.FIELD and step.text
+        ]
         starts = {word for said in fields for word in (*said[:1], *_after_tool(said))}
         is_about_calls = any(not CALLING.isdisjoint(said) for said in fields)
         return is_about_calls and not EXPECTING.isdisjoint(starts)
@@ -209,15 +212,14 @@ def _steps(node: Node) -> Iterator[Step]:
             yield Step(Via.FIELD, node.key)
         if is_body(holder, node):
             return
-        if holder.kind is Kind.CALL:
+        if is_row(holder) and not node.key:
+            yield Step(Via.FIELD, column(holder, node), holder.items.index(node))
+        elif holder.kind is Kind.CALL:
             yield _step_into_call(holder, node)
         elif holder.kind is Kind.OPERATOR and holder.text == "assert":
             yield Step(Via.ASSERT)
         elif holder.kind is Kind.OPERATOR and holder.text in _COMPARISONS:
             yield Step(Via.COMPARISON, _spelled(one for one in holder.items if one is not node))
-        elif holder.kind is Kind.LIST and is_row(holder):
-            at = holder.items.index(node)
-            yield Step(Via.FIELD, column(holder, at), at)
         elif holder.kind is Kind.RECORD and holder.text:
             yield Step(Via.CALL, holder.text)
         node = holder
@@ -257,21 +259,39 @@ def _spelled(nodes: Iterable[Node]) -> str:
     return " ".join(one.text for one in named[-_MOST_NAMES:])
 
 
-def is_row(items: Node) -> bool:
-    """Whether a list is a row of a table, so that each place in it is a slot of its own."""
-    if items.key or not items.parent or items.parent.kind is not Kind.LIST:
+def is_row(node: Node) -> bool:
+    """Whether it is a row of a table, so that each place in it is a slot of its own."""
+    is_sequence = node.kind is Kind.LIST or (node.kind is Kind.CALL and node.last_name == "param")
+    if not is_sequence or node.key or not node.parent or node.parent.kind is not Kind.LIST:
         return False
-    return len(items.items) < 12 and (any(map(is_prose, items.items)) or bool(column(items, 0)))
+    return bool(_columns(node.parent)) or (len(node.items) < 12 and any(map(is_prose, node.items)))
 
 
-def column(row: Node, at: int) -> str:
-    """`parametrize` names its columns in its first argument."""
-    call = row.parent and row.parent.parent
-    if not (call and call.last_name == "parametrize" and call.arguments):
-        return ""
-    header = call.arguments[0]
-    columns = [one.text for one in header.items] or header.text.split(",")
-    return columns[at].strip() if at < len(columns) else ""
+def column(row: Node, cell: Node) -> str:
+    columns = _columns(row.parent) if row.parent else ()
+    return next(
+        (name for name, one in zip(columns, row.arguments, strict=False) if one is cell), ""
+    )
+
+
+@lru_cache(64)
+def _columns(table: Node) -> list[str]:
+    """`parametrize` names them in its first argument. The table is its second, or a variable."""
+    calls = [table.parent] if table.parent else []
+    if table.key and table.parent and table.parent.kind is not Kind.CALL:
+        tests = [one for item in table.parent.items for one in (item, *_methods(item))]
+        calls = [one for test in tests for one in test.decorators]
+    for call in calls:
+        if call.last_name == "parametrize" and len(call.arguments) > 1:
+            header, rows = call.arguments[:2]
+            if rows is table or rows.text == table.key != "":
+                names = [one.text for one in header.items] or header.text.split(",")
+                return [name.strip() for name in names]
+    return []
+
+
+def _methods(node: Node) -> Iterable[Node]:
+    return node.items if node.kind is Kind.CLASS else ()
 
 
 def _may_be_expected(mention: Mention) -> bool:
@@ -306,7 +326,8 @@ def _is_for_tools(held: list[Mention], tools: ToolNames) -> bool:
         return True
     names = [name for mention in held for name in mention.names]
     known = [name for name in names if tools.matching(name)]
-    is_named_for_them = any(one.says(TOOL) for one in first.steps[:_SLOT_STEPS])
+    near = [one for one in first.steps if one.text != "function"][:_SLOT_STEPS]
+    is_named_for_them = any(one.says(TOOL) for one in near)
     if step.via is Via.COMPARISON:  # even if all its names are stale: `assert "a_b" in calls`
         is_plain = step.says(TOOL) or (step.says(CALLING) and len(words(names[0])) > 1)
         if is_plain and (step.ends_in(_ENDINGS) or known):

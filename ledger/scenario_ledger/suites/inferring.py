@@ -1,11 +1,12 @@
 """A mapping for a data suite that is in no known dialect, inferred from where it names tools."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.tree import DISK, Tree
+from scenario_ledger.model import Json
 from scenario_ledger.suites.places.files.members import members_of
 from scenario_ledger.suites.places.stored import NOTHING_STORED
 from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite, open_place
@@ -13,7 +14,9 @@ from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite, open_place
 _MOST_FILES = 200
 
 
-def with_inferred_mapping(suite: Suite, tools: Collection[str], tree: Tree = DISK) -> Suite:
+def with_inferred_mapping(
+    suite: Suite, tools: Callable[[], Collection[str]], tree: Tree = DISK
+) -> Suite:
     """The suite as it is, unless it needs a mapping and some field of its cases holds `tools`."""
     if suite.format or any(getattr(suite, name) is not None for name in MAPPING_FIELDS):
         return suite
@@ -21,7 +24,7 @@ def with_inferred_mapping(suite: Suite, tools: Collection[str], tree: Tree = DIS
         open_place(suite, NOTHING_STORED, tree)
     except CannotRun as error:
         if error.code == "unknown_format":
-            return _mapped(suite, tools, tree) or suite
+            return _mapped(suite, tools(), tree) or suite
     return suite
 
 
@@ -33,5 +36,5 @@ def _mapped(suite: Suite, tools: Collection[str], tree: Tree) -> Suite | None:
     members = members_of(path, tree)
     paths = [path] if tree.is_file(path) else [members.base / name for name in members.names()]
     files = [File(one.name, tree.read(one)) for one in paths[:_MOST_FILES]]
-    mapping = infer_mapping([file for file in files if file.is_outlined], tools)
+    mapping: dict[str, Json] = infer_mapping([file for file in files if file.is_outlined], tools)
     return replace(suite, **mapping) if mapping else None

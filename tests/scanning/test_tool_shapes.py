@@ -1,0 +1,80 @@
+"""Each way to define a tool, and things that only look like one."""
+
+import pytest
+
+from scanned import scan
+
+MODEL = {"llm.py": "import openai\n"}
+
+SHAPES = {
+    "decorator": {"a.py": "@agent.tool_plain\ndef refund(): ..."},
+    "decorator with a name": {"a.py": '@function_tool(name_override="refund")\ndef f(): ...'},
+    "decorator's first argument": {"a.py": '@tool("refund", "Pay back", {})\nasync def f(a): ...'},
+    "decorated method": {"a.py": "class P:\n  @kernel_function()\n  def refund(self): ..."},
+    "typescript decorator": {"a.ts": 'class A {\n @Tool({name: "refund"})\n pay() {} }'},
+    "rust attribute": {"a.rs": 'impl S {\n #[tool(description = "Pay")]\n async fn refund() {} }'},
+    "rust attribute with a name": {"a.rs": '#[tool(name = "refund")]\nfn pay() {}'},
+    "registered": {"a.ts": 'server.registerTool("refund", {description: "Pay"}, pay);'},
+    "go constructor": {
+        "a.go": 'package a\nvar t = mcp.NewTool("refund", mcp.WithDescription("P"))'
+    },
+    "go second argument": {"a.go": 'package a\nvar t = genkit.DefineTool(g, "refund", "Pay", f)'},
+    "go struct": {"a.go": 'package a\nvar t = &mcp.Tool{Name: "refund"}'},
+    "go method": {"a.go": 'package a\nfunc (t *PayTool) Name() string { return "refund" }'},
+    "rust macro": {"a.rs": 'fn f() { vec![Tool { name: "refund".into(), x: 1 }] }'},
+    "rust json": {"a.rs": 'fn f() { json!({"name": "refund", "inputSchema": {}}) }'},
+    "rust trait": {"a.rs": 'impl Tool for P { const NAME: &str = "refund"; fn call() {} }'},
+    "wrapped function": {"a.py": "def refund(): ...\nt = FunctionTool.from_defaults(fn=refund)"},
+    "decorator called": {"a.py": "def refund(): ...\nmcp.tool()(logged(refund))"},
+    "record": {"a.js": 'x = {name: "refund", description: "Pay", parameters: {type: "object"}}'},
+    "class": {"a.py": 'class Pay(BaseTool):\n  name: str = "refund"\n  def _run(self): ...'},
+    "constructor": {"a.ts": 'class P extends BaseTool { constructor() { super("refund", "P") } }'},
+    "list": {"a.py": "from b import refund\nAgent(tools=[refund])", "b.py": "def refund(): ..."},
+    "agent as a tool": {"a.py": 'b = Agent(name="refund")\nAgent(tools=[AgentTool(agent=b)])'},
+    "map": {"a.py": 'def pay(): ...\nTOOLS = {"refund": pay}'},
+    "key": {"a.ts": 'run({tools: {refund: tool({description: "Pay", execute})}})'},
+    "key for a variable": {
+        "a.ts": 'const payTool = tool({description: "Pay"});\nexport default {refund: payTool};'
+    },
+    "file": {"tools/refund.ts": 'export default defineTool({description: "Pay", execute});'},
+    "json": {"t.json": '[{"name": "refund", "description": "Pay", "input_schema": {}}]'},
+    "yaml": {"t.yaml": "tools:\n  refund:\n    description: Pay\n    statement: SELECT 1"},
+    "constant": {
+        "a.ts": 'import {Names} from "./n";\nserver.tool(Names.Pay, "Pay", {}, pay);',
+        "n.ts": 'export enum Names { Pay = "refund" }',
+    },
+    "sum": {"a.go": 'package a\nconst p = "re"\nvar t = api.Tool{Name: p + "fund"}'},
+    "enum": {"a.py": 'class ToolName(Enum):\n  REFUND = "refund"'},
+    "utf-16": {"a.py": "@tool\ndef refund(): ...".encode("utf-16")},
+}
+
+NOT_TOOLS = {
+    "a use": {"a.ts": 'client.callTool({name: "refund"}); getTool("refund");'},
+    "the handler of all calls": {"a.py": "@server.call_tool()\ndef handle(name): ..."},
+    "a comment": {"a.py": '# @tool\ndef refund():\n  """@tool"""'},
+    "a test's own": {"tests/test_a.py": "@tool\ndef refund(): ..."},
+    "a rust test's own": {"a.rs": "#[cfg(test)]\nmod tests {\n  #[tool]\n  fn refund() {}\n}"},
+    "a prompt": {"prompts/a.ts": 'x = {name: "refund", description: "Pay", argsSchema}'},
+    "a command": {"a.js": 'x = {name: "refund", description: "Pay", args: [], handler}'},
+    "a dependency's": {"node_modules/a/a.js": 'server.tool("refund", "Pay", {}, pay)'},
+}
+
+
+@pytest.mark.parametrize("files", SHAPES.values(), ids=SHAPES)
+def test_a_shape_of_tool(files):
+    assert [tool.name for tool in scan(MODEL | files).tools] == ["refund"]
+
+
+@pytest.mark.parametrize("files", NOT_TOOLS.values(), ids=NOT_TOOLS)
+def test_what_is_no_tool(files):
+    assert scan(MODEL | files).tools == []
+
+
+def test_a_tool_has_its_place():
+    (tool,) = scan(MODEL | {"agent/a.py": "x = 1\n\n@tool\ndef refund(): ..."}).tools
+    assert (tool.path, tool.line) == ("agent/a.py", 4)
+
+
+def test_a_paint_program_has_no_agent():
+    found = scan({"paint.ts": 'registerTool("brush", {description: "Paints a line"}, paint);'})
+    assert (found.tools, found.suites) == ([], [])
