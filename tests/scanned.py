@@ -25,7 +25,7 @@ def git(*words, cwd="."):
 
 
 def commit(files):
-    if not Path(".git").exists():
+    if not Path(".git", "HEAD").exists():
         git("init", "-q", "-b", "main")
     write(files)
     git("add", "--all")

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun
@@ -25,6 +25,11 @@ def code(name: str) -> str:
 def flag(*words: str) -> str:
     """Part of a command line, safe to paste into a shell."""
     return code(shell_line(words))
+
+
+def mapping_flags(mapping: Mapping[str, str]) -> str:
+    pairs = ((f"--{name.replace('_', '-')}", part) for name, part in mapping.items())
+    return flag(*(word for pair in pairs for word in pair))
 
 
 def command(*words: str) -> str:

@@ -15,7 +15,17 @@ from scenario_ledger.scanning.names import ToolNames
 from scenario_ledger.scanning.outline import Kind, Node, folded, is_prose, word_set, words
 from scenario_ledger.scanning.paths import Role, is_like_evals
 from scenario_ledger.scanning.project import File
-from scenario_ledger.scanning.slots import CALLING, EXPECTING, TOOL, Mention, is_row, mentions_in
+from scenario_ledger.scanning.slots import (
+    CALLING,
+    EXPECTING,
+    FORBIDDING,
+    ONE_OF,
+    OPTIONAL,
+    TOOL,
+    Mention,
+    is_row,
+    mentions_in,
+)
 
 _KEY_FIELDS = (
     "id", "key", "evalid", "caseid", "testid", "taskid", "scenarioid", "name", "testname",
@@ -27,6 +37,7 @@ _PROMPT = word_set(
     "instruction instructions task request goal turns conversation ask q vars say text"
 )
 _WEAK_PROMPT = word_set("text message messages request user task q")  # a prompt only if it is prose
+_QUALIFYING = FORBIDDING | OPTIONAL | ONE_OF
 _WITHIN_A_CASE = word_set(
     "turns turn conversation steps messages checks assert asserts assertions evaluators graders "
     "actions invocations parts expectations interactions dialogue"
@@ -36,8 +47,8 @@ _RESULT_FIELDS = re.compile(
 )
 _TEST_CALLS = word_set("it test describeEval evalite Eval evalTest scenario Run")
 _ASKING = word_set(
-    "tools calls called run ask chat invoke ainvoke send query prompt generate stream astream agent llm message turn "
-    "complete respond converse eval evaluate process"
+    "tools calls called run ask chat invoke ainvoke send query prompt generate stream astream "
+    "agent llm message turn complete respond converse eval evaluate process"
 )
 _EXPECTS_TOOLS = re.compile(
     rb"(?:expect|requir|want|must|should|forbid|gold|reference)[a-z_]{0,12}(?:tool|function|call"
@@ -127,6 +138,14 @@ def _cases(mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[C
     for mention in mentions:
         for node in _holders(mention):
             held[node].append(mention)
+    outright = {mention.file for mention in mentions if mention.is_outright}
+    for node, own in list(held.items()):
+        # Beside a slot that says what is expected, others hold the tools offered or recorded.
+        file = own[0].file
+        if any(one.is_outright for one in own) if file.language else file in outright:
+            held[node] = [one for one in own if one.is_expected or one.says(_QUALIFYING)]
+        if not held[node]:
+            del held[node]
     cases = [_case(node, own[0].file, own) for node, own in held.items()]
     cases = list(filter(is_a_case, cases))
     # The other rows of a table are cases too, that name no tool.

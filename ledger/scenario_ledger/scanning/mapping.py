@@ -12,7 +12,7 @@ from scenario_ledger.scanning.names import ToolNames
 from scenario_ledger.scanning.outline import Kind, Node, words
 from scenario_ledger.scanning.project import File
 from scenario_ledger.scanning.slots import CALLING, Mention, Via
-from scenario_ledger.wording import flag
+from scenario_ledger.wording import mapping_flags
 
 _NAME_FIELDS = ("name", "tool", "tool_name", "toolName", "function_name", "toolPattern")
 _SETTINGS = {Demand.REQUIRED: "calls", Demand.ONE_OF: "any_of", Demand.FORBIDDEN: "forbids"}
@@ -46,10 +46,7 @@ def how_to_map(value: Json, tools: Collection[str] = ()) -> str:
     )
     if not (mapping := infer_mapping([file], tools) or infer_mapping([file], ())):
         return f"{how}, if its cases are in a list and a field of theirs names tools."
-    flags = [
-        word for name, part in mapping.items() for word in (f"--{name.replace('_', '-')}", part)
-    ]
-    return f"{how}, for example {flag(*flags)}."
+    return f"{how}, for example {mapping_flags(mapping)}."
 
 
 def _list_of(case: Node) -> str:
@@ -115,7 +112,7 @@ def _expression(mention: Mention, case: Node, *, by_kind: bool) -> str:
     # A list of checks has other checks too, which must be left out.
     kind = kind_of_check(item) if by_kind else None
     test = f"{_quoted(kind.key)} == {_literal(kind.text)}" if kind else _path(node, item)
-    is_for_calls = not CALLING.isdisjoint(words(item.parent.key))
+    is_for_calls = not item.parent.key or not CALLING.isdisjoint(words(item.parent.key))
     if not kind and (target is node or is_for_calls):
         return _path(target, case)
     inner = _path(target, item)

@@ -76,13 +76,14 @@ def _role_of_folder(folder: str) -> Role:
     names = folder.split("/")
     if _VENDORED.intersection(names):
         return Role.VENDORED
-    if "tools" in names[1:]:  # `src/tools/docs` is the tools for docs
-        names = [n for n in names if n not in ("docs", "eval", "evaluation", "benchmark")]
+    if "tools" in names[1:]:  # `src/tools/eval` is a tool
+        at = names.index("tools", 1)
+        names = names[:at] + [name for name in names[at:] if name not in _EVAL_FOLDER]
     if any(_EVAL_FOLDER.intersection(words(name)[-1:] + words(name)[:1]) for name in names):
         return Role.EVAL
     if any(_TEST.intersection(words(name)[-1:] + words(name)[:1]) for name in names):
         return Role.TEST
-    return Role.DOCS if _DOCS.intersection(names) else Role.SOURCE
+    return Role.DOCS if names[0] in _DOCS else Role.SOURCE
 
 
 @lru_cache(2**12)

@@ -36,11 +36,14 @@ EXPECTING = word_set(
 )
 _ACTING = word_set("action actions step steps sequence order used uses use chain plan route")
 # What may end the name of a field that holds tools: `expected_tool_names`, `tools_any`.
-_ENDINGS = CALLING | _ACTING | word_set("name names any of all pattern subset list set include required")
+_ENDINGS = (
+    CALLING | _ACTING | word_set("name names any of all pattern subset list set include required")
+)
 # Fields that hold tools' names, but not as something that a case expects.
 _NOT_EXPECTED = word_set(
     "mock mocks mocked stub stubs fake fakes patch available offered provided enabled actual "
-    "observed predicted history schema properties definitions registry script scripted simulate simulated"
+    "observed predicted history schema properties definitions registry script scripted simulate "
+    "simulated"
 )
 _ARGUMENTS = word_set("args arguments params parameters kwargs input inputs")
 _TEXTS = word_set(
@@ -58,7 +61,6 @@ FORBIDDING = word_set(
 )
 OPTIONAL = word_set("optional allow allowed allows permitted may tolerated ignore ignored bonus")
 ONE_OF = word_set("any anyof oneof either acceptable accept accepted alternatives alternative alt")
-_QUALIFYING = FORBIDDING | OPTIONAL | ONE_OF
 _NO_TOOL = word_set("none null nil no n/a na any true false unknown no_tool no_tools")
 _CALLS_THE_TOOL = re.compile(
     r"(?:^|[._])(?:call|execute|invoke|run|exec|dispatch|get|find|register|add)_?(?:mcp)?_?tool$",
@@ -156,14 +158,7 @@ def mentions_in(files: Iterable[File], tools: ToolNames, constants: Constants) -
                 slots[kind, *mention.steps[:_SLOT_STEPS]].append(mention)
         except RecursionError:
             file.problem = "it is nested too deeply"
-    found = [mention for held in slots.values() if _is_for_tools(held, tools) for mention in held]
-    # Where a file says which tools it expects, its other slots hold those offered or recorded.
-    outright = {mention.file for mention in found if mention.is_outright}
-    return [
-        mention
-        for mention in found
-        if mention.file not in outright or mention.is_expected or mention.says(_QUALIFYING)
-    ]
+    return [mention for held in slots.values() if _is_for_tools(held, tools) for mention in held]
 
 
 def _values(file: File, tools: ToolNames, constants: Constants) -> Iterator[Mention]:
@@ -316,8 +311,10 @@ def _may_be_expected(mention: Mention) -> bool:
 
 
 def _is_a_definition(record: Node) -> bool:
-    schema = record.field("inputschema", "parameters") if record.field("description") else None
-    return schema is not None and (schema.kind is not Kind.RECORD or bool(schema.field("type")))
+    schema = record.field("inputschema", "parameters")
+    if schema and schema.kind is Kind.RECORD:
+        return bool(schema.field("properties"))
+    return bool(schema and schema.kind is Kind.NAME and record.field("description"))
 
 
 def _is_for_tools(held: list[Mention], tools: ToolNames) -> bool:

@@ -21,7 +21,9 @@ from scenario_ledger.scanning.paths import Role, suffix_of
 from scenario_ledger.scanning.project import File
 
 # Every shape has one of these within it, so only the code around them is outlined.
-_HINT = re.compile(rb"tool|description|input_?schema|function(?:s|_?decl)|_function|register_for|ai_callable")
+_HINT = re.compile(
+    rb"tool|description|input_?schema|function(?:s|_?decl)|_function|register_for|ai_callable"
+)
 _WORTH_PARSING = re.compile(
     rb"tool(?!tip|bar|chain|s\.(?:wraps|partial|lru_cache|cache|chain)\b)(?<!functool)(?<!itertool)"
 )

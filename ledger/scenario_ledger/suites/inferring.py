@@ -10,6 +10,7 @@ from scenario_ledger.model import Json
 from scenario_ledger.suites.places.files.members import members_of
 from scenario_ledger.suites.places.stored import NOTHING_STORED
 from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite, open_place
+from scenario_ledger.wording import mapping_flags
 
 _MOST_FILES = 200
 
@@ -26,6 +27,15 @@ def with_inferred_mapping(
         if error.code == "unknown_format":
             return _mapped(suite, tools(), tree) or suite
     return suite
+
+
+def inferred(suite: Suite) -> str:
+    """The warning that a guess was made."""
+    mapping = {name: part for name in MAPPING_FIELDS if (part := getattr(suite, name))}
+    return (
+        f"{suite.path} is in none of the known formats, so it is read with "
+        f"{mapping_flags(mapping)}. If that is wrong, correct it in the settings."
+    )
 
 
 def _mapped(suite: Suite, tools: Collection[str], tree: Tree) -> Suite | None:

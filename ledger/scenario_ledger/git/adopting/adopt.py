@@ -31,8 +31,9 @@ from scenario_ledger.rules.restore import last_failures
 from scenario_ledger.settings import ConfiguredSuite, Recording, recording_in, recording_of
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, find_ledger, git_root, location_warnings
+from scenario_ledger.suites.inferring import inferred, with_inferred_mapping
 from scenario_ledger.suites.suite import Suite
-from scenario_ledger.tools.sources import Tools, ToolSource
+from scenario_ledger.tools.sources import Tools, ToolSource, read_tools
 from scenario_ledger.wording import code, listed
 
 _NO_PAST = (
@@ -86,10 +87,14 @@ def adopt(
     suite = suite if isinstance(suite, Suite) else Suite(suite)
     path = find_ledger(options.get("ledger"), suite)
     recording, own = recording_of(path).including(suite, given)
+    stated, sources = suite, own.options.get("tools")
+    suite = with_inferred_mapping(suite, lambda: read_tools(sources) if sources else ())
+    if suite is not stated:
+        recording, own = recording_of(path).including(suite, given)
     (result,) = _adopt(path, recording, [own], options)
-    if result.dry_run:
-        return result
-    settings, advice = write_settings(suite, given, path.parent)
+    settings, advice = (None, []) if result.dry_run else write_settings(suite, given, path.parent)
+    if suite is not stated:
+        advice.insert(0, inferred(suite))
     return result.model_copy(update={"settings": settings, "warnings": [*advice, *result.warnings]})
 
 

@@ -15,6 +15,7 @@ from scenario_ledger.rebuilding.capabilities import ToolInputs
 from scenario_ledger.rebuilding.read import read_inputs
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import git_root
+from scenario_ledger.suites.inferring import with_inferred_mapping
 from scenario_ledger.suites.suite import Suite
 from scenario_ledger.tools.sources import Tools, ToolSource, read_tools
 from scenario_ledger.wording import capped
@@ -29,11 +30,13 @@ def find_suites(given: Tools | None) -> tuple[list[Suite], list[str]]:
         what = "no cases that name the agent's tools" if found.tools else "no agent's tools"
         raise CannotRun("suite_not_found", f"`scan` finds {what} here.", _BY_HAND, untouched=True)
     tools = ToolInputs(read_tools(ToolSource(source=".") if given is None else given), None)
+    names = {*(tools.tools or ()), *(name for one in found.suites for name in one.named_tools)}
     suites, left_out = [], []
     with Store.in_memory(Path(os.path.abspath(os.devnull), "_")) as store, store.writing():
 
         def reading(path: str, files: list[str]) -> Suite:
-            place = read_inputs(store, Suite(path), tools, {"on_drop": "keep"}).place
+            suite = with_inferred_mapping(Suite(path), lambda: names)
+            place = read_inputs(store, suite, tools, {"on_drop": "keep"}).place
             is_whole = place.harness or {*map(Path, files)} <= {*map(Path, place.files())}
             if not (is_whole and any(case.needs for case in place.scenarios.values())):
                 raise CannotRun("bad_input", "no case that needs a tool is read from it.")

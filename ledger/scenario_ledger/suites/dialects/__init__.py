@@ -1,11 +1,12 @@
 """The dialects. A new one is a file here with a `Dialect`, and a name in `DIALECTS`."""
 
+from collections.abc import Collection
+
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.model import Json, Layout
 from scenario_ledger.suites.dialects.adk import ADK
 from scenario_ledger.suites.dialects.base import Dialect
 from scenario_ledger.suites.dialects.deepeval import DEEPEVAL
-from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.dialects.promptfoo import PROMPTFOO
 from scenario_ledger.suites.dialects.pydantic_evals import PYDANTIC_EVALS
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
@@ -53,6 +54,12 @@ def holds_cases(root: Json, dialect: Dialect) -> bool:
     return is_one_case and dialect.recognises(root)
 
 
-def unknown_format(where: object, root: Json, *, among_files: bool = False) -> CannotRun:
-    hint = mapping_hint(root, among_files=among_files)
-    return CannotRun("unknown_format", f"{where} is in none of the known formats. {hint}")
+def unknown_format(where: object, root: Json, tools: Collection[str]) -> CannotRun:
+    cause = f"{where} is in none of the known formats."
+    return CannotRun("unknown_format", cause, mapping_hint(root, tools))
+
+
+def mapping_hint(root: Json, tools: Collection[str] = ()) -> str:
+    from scenario_ledger.scanning.mapping import how_to_map  # most commands parse no code
+
+    return how_to_map(root, tools)

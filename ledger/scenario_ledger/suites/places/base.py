@@ -14,7 +14,7 @@ from scenario_ledger.model import (
     Scenario,
 )
 from scenario_ledger.suites import renaming
-from scenario_ledger.suites.dialects.hint import mapping_hint
+from scenario_ledger.suites.dialects import mapping_hint
 from scenario_ledger.suites.places.case_reader import CaseReader, as_not_a_scenario
 from scenario_ledger.suites.places.given_keys import first_key, looks_given
 from scenario_ledger.suites.places.harness_paths import HarnessPaths

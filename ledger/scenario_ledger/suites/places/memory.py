@@ -35,7 +35,7 @@ class MemoryPlace(Place, SuiteEditor):
         documents, layout = list(suite.scenarios), chosen or stored.layout
         dialect = dialect_of(layout) if layout else recognise(documents)
         if documents and not dialect:
-            raise unknown_format(suite.name, documents)
+            raise unknown_format(suite.name, documents, stored.tool_names)
         super().__init__(suite.name, dialect, stored)
         self._suite = suite
         self.editor = self

@@ -189,7 +189,7 @@ class Finder:
 
     def _recognise(self) -> None:
         names = ["" if self.is_one_file else name for name in self._listings[0][1]]
-        self.dialect = dialect_among(names, self._sample)
+        self.dialect = dialect_among(names, self._sample, self._stored.tool_names)
         if not names and not self._stored.records:
             raise bad_input(
                 self._path,

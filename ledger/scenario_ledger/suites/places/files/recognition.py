@@ -1,7 +1,7 @@
 """Telling the dialect of a suite's files, among which a stray one may look like any."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from scenario_ledger.errors import CannotRun
@@ -15,7 +15,7 @@ _COMPARED = 50
 
 
 def dialect_among(
-    names: Sequence[str], sample_of: Callable[[str], tuple[Path, Json]]
+    names: Sequence[str], sample_of: Callable[[str], tuple[Path, Json]], tools: Collection[str]
 ) -> Dialect | None:
     """Return that of a config, else that of most files. None if they have no cases to show it."""
     votes: Counter[Dialect] = Counter()
@@ -43,7 +43,7 @@ def dialect_among(
         # The commonest shape is likelier to be the cases' than a settings file's.
         shapes = [_shape(root) for _, root in unknown[:_COMPARED]]
         path, root = unknown[shapes.index(max(shapes, key=shapes.count))]
-        raise unknown_format(path, root, among_files=any(names))
+        raise unknown_format(path, root, tools)
     if errors and not has_empty_list:
         raise errors[0]
     return None

@@ -11,8 +11,8 @@ from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.files.input_errors import reading
 from scenario_ledger.files.tree import PLAIN_FILE
 from scenario_ledger.model import Content, Json, Record
+from scenario_ledger.suites.dialects import mapping_hint
 from scenario_ledger.suites.dialects.base import Dialect
-from scenario_ledger.suites.dialects.hint import mapping_hint
 from scenario_ledger.suites.syntax.base import (
     CaseList,
     Found,
