@@ -34,7 +34,7 @@ def for_each_suite(
             output.say(f"== {suite.path}", dim=True)
         try:
             with progress_bar("Proving") as progress:
-                result = run(suite, progress=progress, **_asking_once(one.options, asked))
+                result = run(suite, progress=progress, **asking_once(one.options, asked))
         except sl.LedgerError as error:
             if named:
                 raise
@@ -56,7 +56,7 @@ def for_each_suite(
     return exit_code
 
 
-def _asking_once(
+def asking_once(
     options: sl.RebuildOptions, asked: dict[tuple[sl.ToolSource, ...], Any]
 ) -> sl.RebuildOptions:
     """Suites that share their sources share one answer, so that each server starts once."""

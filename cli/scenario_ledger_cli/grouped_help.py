@@ -4,7 +4,7 @@ import click
 
 _TASKS = {
     "Start": ("scan", "demo", "adopt"),
-    "Keep a suite in step with its agent": ("rebuild", "check", "status", "tools"),
+    "Keep a suite in step with its agent": ("rebuild", "check", "live", "status", "tools"),
     "Mend": (
         *("rename-tool", "rename-argument", "rename-key", "restore", "discard", "check-key"),
         *("declare-tool", "declare-sub-goal"),

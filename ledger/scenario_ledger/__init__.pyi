@@ -42,6 +42,8 @@ from .git.merging.outcome import Renumbered as Renumbered
 from .model import Needs as Needs
 from .rebuilding.check import check as check
 from .rebuilding.invocation import as_flags as as_flags
+from .rebuilding.live import Live as Live
+from .rebuilding.live import live as live
 from .rebuilding.open_form import OpenRebuild as OpenRebuild
 from .rebuilding.options import RebuildOptions as RebuildOptions
 from .rebuilding.proving.prover import Candidate as Candidate

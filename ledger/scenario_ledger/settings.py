@@ -82,6 +82,7 @@ class _Shared(BaseModel):
     max_removals: int | None = Field(default=None, ge=0)
     on_drop: OnDrop | None = None
     strict: bool = False
+    uncovered_ok: list[str] | None = None
 
 
 class _Suite(_Shared):
@@ -260,6 +261,7 @@ def _resolve(folder: Path, table: _Suite) -> ConfiguredSuite:
         max_removals=table.max_removals,
         on_drop=table.on_drop,
         strict=table.strict,
+        uncovered_ok=table.uncovered_ok,
     )
     return ConfiguredSuite(suite, options)
 

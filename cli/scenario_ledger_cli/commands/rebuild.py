@@ -1,4 +1,4 @@
-"""rebuild, restore and check."""
+"""rebuild, restore, check and live."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.each_suite import for_each_suite
-from scenario_ledger_cli.output import warn
+from scenario_ledger_cli.each_suite import asking_once, for_each_suite
+from scenario_ledger_cli.output import print_document, print_json, warn
 from scenario_ledger_cli.rebuild_flags import chosen_suites
 
 
@@ -64,22 +64,66 @@ def restore(path: str, keys: tuple[str], source: str | None, as_json: bool, **fl
 @click.option(
     "--base", metavar="REF", help="Also fail if the ledger lost a version since this ref."
 )
+@click.option(
+    "--require-coverage", is_flag=True, help="Also fail on a tool that no live scenario needs."
+)
 @options.rebuild_inputs
-def check(path: str | None, base: str | None, as_json: bool, **flags: Any) -> int:
+def check(
+    path: str | None, base: str | None, require_coverage: bool, as_json: bool, **flags: Any
+) -> int:
     """For CI: say whether a rebuild is due, and write nothing.
 
     Exits 1 if a rebuild would drop, restore or refuse. Without SUITE, every suite in
     scenario-ledger.toml is checked.
     """
     compared: set[Path] = set()
+    checked = chosen_suites(path, flags) if require_coverage else []
 
     def run(suite: sl.Suite, **chosen: Any) -> sl.RebuildResult:
         ledger = sl.find_ledger(chosen.get("ledger"), suite)
+        if checked and suite == checked[-1].suite:  # once, for all suites together
+            others = sl.read_settings() if path or flags["name"] else checked
+            chosen["other_suites"] = [one for one in others if not _is_same(one.suite, suite)]
+            chosen["require_coverage"] = True
         result = sl.check(suite, base=None if ledger in compared else base, **chosen)
         compared.add(ledger)
         return result
 
     return _on_one_or_all(run, path, flags, as_json)
+
+
+@click.command()
+@click.argument("path", metavar="[SUITE]", required=False, type=options.PATH)
+@click.option(
+    "-o",
+    "--output",
+    metavar="PATH",
+    type=options.PATH,
+    help="Copy a data suite to this file, or new folder, without its dropped cases.",
+)
+@options.rebuild_inputs
+def live(path: str | None, output: str | None, as_json: bool, **flags: Any) -> None:
+    """Print the keys to run with today's tools, one a line.
+
+    It writes no ledger, and runs no prover. Without SUITE, it lists every suite in
+    scenario-ledger.toml.
+    """
+    suites = chosen_suites(path, flags)
+    if output is not None and (output == "-" or suites[1:]):
+        raise click.UsageError("-o takes a path, and copies one SUITE.")
+    asked: dict[tuple[sl.ToolSource, ...], Any] = {}
+    found = [sl.live(one.suite, output=output, **asking_once(one.options, asked)) for one in suites]
+    if as_json:
+        print_json(found[0] if path else {"suites": [one.model_dump() for one in found]})
+    elif output is None:
+        print_document("".join(f"{sl.printable(key)}\n" for one in found for key in one.live))
+    warn(warning for one in found for warning in one.warnings)
+
+
+def _is_same(listed: sl.Suite, checked: sl.Suite) -> bool:
+    return (
+        Path(listed.path).resolve() == Path(checked.path).resolve() and listed.name == checked.name
+    )
 
 
 def _on_one_or_all(
@@ -96,4 +140,4 @@ def _on_one_or_all(
     return exit_code
 
 
-COMMANDS = (rebuild, restore, check)
+COMMANDS = (rebuild, restore, check, live)

@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Unpack
 
 from scenario_ledger.model import Json
 from scenario_ledger.rebuilding.capabilities import read_given
+from scenario_ledger.rebuilding.coverage import Configured, uncovered
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.proving.prove import has_prover, prove
 from scenario_ledger.rebuilding.read import Inputs, open_inputs
@@ -28,12 +29,16 @@ def check(
     *,
     rebuild_command: str | None = None,
     base: str | None = None,
+    require_coverage: bool = False,
+    other_suites: Sequence[Configured] = (),
     **options: Unpack[RebuildOptions],
 ) -> CheckResult:
     """Writes nothing. Raises `Refused` where a rebuild would.
 
     With `strict`, what is otherwise a warning fails too. With `base`, a git ref, it also fails if
     the ledger has lost a version since then. `rebuild_command` is what findings tell people to run.
+    With `require_coverage`, it fails on a tool that no live scenario of any suite needs. The
+    `other_suites`, from `read_settings`, then count as they are now, and the rest as recorded.
     """
     reject_unknown(options)
     with open_inputs(as_suite(suite), read_given(options), {**options, "dry_run": True}) as inputs:
@@ -45,6 +50,7 @@ def check(
         )
         decision = decide(state, cases, Rebuild(inputs.policy), prover)
         result = summarise(inputs, decision, dry_run=True)
+        gaps = [*uncovered(inputs, decision, other_suites)] if require_coverage else []
     command = rebuild_command or cases.invocation.command("rebuild")
     findings = _lost_versions(inputs, base) if base else []
     told = [*result.warnings, *_failed_before(inputs, result)]
@@ -62,6 +68,7 @@ def check(
         told += _removals(decision)
         if not state.history.has_tool_list:
             told.append(f"{_unrecorded(inputs)} Run {code(command)} and commit the ledger.")
+    findings += gaps
     if findings and is_unmerged(
         inputs.reader.store.path
     ):  # until then, their commands would all refuse

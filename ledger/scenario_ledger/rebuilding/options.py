@@ -29,6 +29,7 @@ class RebuildOptions(ProofOptions, total=False):
     max_removals: int | None
     provided_tools: Collection[str] | None
     strict: bool  # only `check` heeds it
+    uncovered_ok: Collection[str] | None  # likewise, and it is a setting with no flag
     flags: Sequence[str] | None  # what printed commands repeat; by default, these options
 
 

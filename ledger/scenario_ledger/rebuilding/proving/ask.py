@@ -38,6 +38,8 @@ _COMMAND_SECONDS = 120.0
 # A key, with why its scenario fails, or None if it passes.
 Verdict = tuple[str, str | None]
 
+_PROVING = {"SCENARIO_LEDGER_PROVING": "1"}  # tells the pytest plugin to skip nothing
+
 
 def ask_prover(scenarios: Sequence[Scenario], options: ProofOptions) -> dict[str, str | None]:
     prover, seconds = options.get("prove"), options.get("prove_timeout")
@@ -151,7 +153,9 @@ def _start(
     line = command.words if isinstance(command.words, str) else shlex.join(command.words)
     inherited = {name: value for name, value in os.environ.items() if name != "SCENARIO_DIR"}
     try:
-        return Process(shlex.split(line), command.cwd, {**inherited, **variables}, cancelled)
+        return Process(
+            shlex.split(line), command.cwd, {**inherited, **variables, **_PROVING}, cancelled
+        )
     except (OSError, ValueError) as error:
         raise CannotRun(
             "prover_unavailable",

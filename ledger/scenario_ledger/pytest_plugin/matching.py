@@ -1,0 +1,138 @@
+"""Which scenario a collected test is. A node id is no key: a row's is often just its position."""
+
+import inspect
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum
+from functools import cache
+from typing import NamedTuple
+
+import pytest
+
+_DEEPEST = 8
+_real_path = cache(os.path.realpath)
+
+
+class Listed(NamedTuple):
+    suite: str
+    key: str
+    name: str
+    why_dropped: str | None
+    path: str
+    is_alone: bool  # its file or folder holds no other scenario
+    values: list[str]  # the texts and numbers in it; none if it is not passed as a parameter
+    scope: str  # the class or function that it is, or stands in, as a qualified name
+
+
+class Matcher:
+    def __init__(self, scenarios: Iterable[Listed]) -> None:
+        self._in_scope: dict[tuple[str, str], list[Listed]] = defaultdict(list)
+        self._by_name: dict[str, list[Listed]] = defaultdict(list)
+        self._by_prose: dict[str, list[Listed]] = defaultdict(list)
+        for one in scenarios:
+            if one.scope:
+                self._in_scope[one.path, one.scope].append(one)
+                continue
+            for name in {one.key, one.name, *[one.path] * one.is_alone}:
+                self._by_name[name].append(one)
+            for text in filter(_is_prose, one.values):
+                self._by_prose[text].append(one)
+
+    def match(self, items: Sequence[pytest.Item]) -> Iterator[tuple[pytest.Item, list[Listed]]]:
+        """Each test with its scenario, or with several where it could be any of them."""
+        # One word that happens to be a key proves nothing, unless its neighbours mostly are too.
+        balance: dict[tuple[str, str], int] = defaultdict(int)
+        for item in items:
+            for column, value in _parameters(item).items():
+                balance[column] += 1 if self._named_by(value) else -1
+        for item in items:
+            parameters = _parameters(item)
+            own = [one for scope in _scopes(item) for one in self._in_scope.get(scope, ())]
+            keys = (value for column, value in parameters.items() if balance[column] > 0)
+            yield (
+                item,
+                self._passed(item, list(parameters.values()), [one for one in own if one.values])
+                or [one for one in own if not one.values]
+                or [one for key in keys for one in self._named_by(key)],
+            )
+
+    def _named_by(self, value: object) -> list[Listed]:
+        """A key, a name, or the path of a file that is one case."""
+        if not isinstance(value, str | os.PathLike) or "\0" in (text := str(value)):
+            return []
+        if text not in self._by_name and (os.sep in text or not isinstance(value, str)):
+            text = _real_path(text)
+        return self._by_name.get(text, [])
+
+    def _passed(
+        self, item: pytest.Item, parameters: list[object], own: list[Listed]
+    ) -> list[Listed]:
+        """The cases that the parameters hold, whole, in pieces or as an object made from them."""
+        given, label = set(_values_in(parameters)), item.name.partition("[")[2][:-1]
+        prose = [held for text in given if (held := self._by_prose.get(text))]
+        named = [one for text in {*given, label} for one in self._by_name.get(text, ())]
+        fitting: dict[tuple[str, str], tuple[Listed, set[str]]] = {}
+        for one in (*own, *named, *min(prose, key=len, default=())) if given else ():
+            values = set(one.values)
+            shared = values & given
+            is_named = one.name in given or f"-{one.name}-" in f"-{label}-"
+            # Cases that share their boilerplate each have words of their own.
+            is_another = all(any(map(_is_prose, side - shared)) for side in (values, given))
+            is_most = 2 * len(shared) > min(len(values), len(given))
+            is_enough = len(shared) >= min(2, len(values)) and is_most and not is_another
+            is_sure = is_named and (one.scope or any(map(_is_prose, shared - {one.name})))
+            if shared and (is_sure or is_enough):
+                fitting[one.suite, one.key] = one, shared | ({one.name} if is_named else set())
+        return _closest(list(fitting.values()))
+
+
+def _closest(fitting: list[tuple[Listed, set[str]]]) -> list[Listed]:
+    """Leave out each that another fits better: by sharing more, or as much with less left over."""
+    ranked = [(one, shared, len({*one.values} - shared)) for one, shared in fitting]
+    return [
+        one
+        for one, shared, left in ranked
+        if not any(shared < more or (shared == more and less < left) for _, more, less in ranked)
+    ]
+
+
+def _parameters(item: pytest.Item) -> dict[tuple[str, str], object]:
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    return {(item.nodeid.partition("[")[0], name): value for name, value in given.items()}
+
+
+def _scopes(item: pytest.Item) -> set[tuple[str, str]]:
+    """The test and the classes around it, both where it is collected and where it is defined."""
+    if not isinstance(item, pytest.Function):
+        return set()
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+    places = [(str(item.path), [*classes, item.originalname])]
+    if source := getattr(function := inspect.unwrap(item.function), "__code__", None):
+        places.append((source.co_filename, function.__qualname__.split(".")))
+    return {
+        (_real_path(path), ".".join(names[:depth]))
+        for path, names in places
+        for depth in range(1, len(names) + 1)
+    }
+
+
+def _values_in(value: object, depth: int = _DEEPEST) -> Iterator[str]:
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, str | int | float):
+        yield str(value)
+    elif depth and not (inspect.isclass(value) or inspect.ismodule(value) or callable(value)):
+        if isinstance(value, Mapping):
+            inner: Iterable[object] = value.values()
+        elif isinstance(value, list | tuple | set | frozenset):
+            inner = value
+        else:
+            fields = [*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ())]
+            inner = [getattr(value, name, None) for name in fields if not name.startswith("_")]
+        for one in inner:
+            yield from _values_in(one, depth - 1)
+
+
+def _is_prose(text: str) -> bool:
+    return " " in text.strip() or not text.isascii()
