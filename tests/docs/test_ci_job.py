@@ -17,7 +17,7 @@ import lagging
 import scenario_ledger as sl
 from branching import GIT_ENVIRONMENT, Team, commit, git, write_tools
 from lagging import branch, dropped, lose, put
-from support import LEDGER, query
+from support import LEDGER, cli, query
 
 PAGE = (Path(__file__).parents[2] / "docs" / "ci.md").read_text("utf-8")
 FOR_PULL_REQUESTS, FOR_MAIN = WORKFLOWS = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
@@ -141,7 +141,8 @@ def test_eight_pull_requests_pass_the_job_and_merge_with_plain_git(how):
         if how == "merge":  # the job sees the same checkout, whichever button follows
             git("checkout", "--quiet", name)
             passed, summary = run_job()
-            assert (passed, set(re.findall(r"[a-z]+-[12]\b", summary))) == (True, EIGHT[name][1])
+            named = set(re.findall(r"[a-z]+-[12]\b", summary.partition("Still waiting")[0]))
+            assert (passed, named) == (True, EIGHT[name][1])
         press_the_button(name, how)
     assert dropped() == [f"{tool}-{n}" for tool in ("discount", "quote", "refund") for n in (1, 2)]
     assert sl.show("quote-2")["note"] == "New"
@@ -166,3 +167,14 @@ def test_the_second_job_commits_the_main_line_and_its_run_and_troubles_no_pull_r
     press_the_button("feature", "squash")
     assert (query("SELECT count(*) FROM dropped_keys"), len(dropped())) == ([(2,)], 4)
     assert query("SELECT label, version, failed FROM runs")[0] == ("main", 2, 1)
+
+
+def test_the_default_checkout_of_one_commit_is_told_what_to_set():
+    lagging.start()
+    git("update-ref", "refs/pull/1/merge", "HEAD")
+    origin = Path.cwd().as_uri()
+    git("init", "--quiet", ".git/checkout")
+    with chdir(".git/checkout"):
+        git("fetch", "--quiet", "--depth=1", origin, "refs/pull/1/merge")
+        git("checkout", "--quiet", "FETCH_HEAD")
+        assert "fetch-depth: 0" in cli("check", expect=2).stderr

@@ -518,7 +518,7 @@ def change_at_random(chance, step):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_how_often_it_is_recorded_makes_no_difference(seed):
-    """Three ledgers of one history, whose files are beside each other and in no commit."""
+    """Three ledgers of one history. The last is written by another process, in another clone."""
     chance = random.Random(seed)
     put("more-1", "quote", suite="more")
     Path(".gitignore").write_text("*.db\n")
@@ -537,8 +537,11 @@ def test_how_often_it_is_recorded_makes_no_difference(seed):
         if chance.random() < 0.3:
             sl.record(ledger="sometimes.db")
             sl.status(suite=SUITE)
-    for ledger in ("sometimes.db", "once.db"):
-        sl.record(ledger=ledger)
+    sl.record(ledger="sometimes.db")
+    git("clone", "--quiet", ".", ".git/clone")
+    elsewhere = os.environ | {"TZ": "Asia/Tokyo", "SCENARIO_LEDGER_AUTHOR": "someone else"}
+    cli("record", cwd=f".git/clone/{SUITE}", env=elsewhere)
+    Path(".git/clone", LEDGER).rename("once.db")
     cached = sl.sql("SELECT suite, version, git_commit, hash FROM suite_versions ORDER BY seq").rows
     assert hashes("always.db") == hashes("sometimes.db") == hashes("once.db")
     assert [tuple(row.values()) for row in cached] == hashes("once.db")
@@ -568,3 +571,15 @@ def test_an_export_is_what_record_would_write_and_a_damaged_file_still_gives_one
     query("DROP TRIGGER entries_update")
     sl.export_ledger("damaged.jsonl")
     assert Path("lagging.jsonl").read_bytes() == Path("damaged.jsonl").read_bytes()
+
+
+def test_a_file_that_git_lacked_is_read_once_it_is_there(recorded):
+    lose("quote")
+    committed()
+    blob = git("rev-parse", "HEAD:tools.txt").strip()
+    regain("quote")
+    committed()
+    Path(".git/objects", blob[:2], blob[2:]).rename(".git/aside")
+    assert warned(run(sl.check), "cannot read the object")
+    Path(".git/aside").rename(Path(".git/objects", blob[:2], blob[2:]))
+    assert kinds("quote-1") == ["added", "drop", "restore"]

@@ -68,7 +68,7 @@ class CatchUp:
         newest_first = reversed(range(len(commits)))
         done = next((at + 1 for at in newest_first if self._load(cache, commits[at])), 0)
         self._replay(commits[done:], [start - done for start in starts])
-        if commits and not any(recorder.went_by_today for recorder in self.recorders):
+        if all(recorder.is_repeatable for recorder in self.recorders):
             cache.save(commits[-1], [recorder.notes() for recorder in self.recorders])
 
     def record_main_line(
@@ -85,9 +85,8 @@ class CatchUp:
         commits, starts = self._unrecorded(first_parents(self.repository, fork), whole, since)
         outside = [one for one in self.recorders if not one.tools.is_in_git]
         differing = self.repository.run("diff", "--name-only", "-z", fork, "--").split("\0")[:-1]
-        is_here = set(differing) <= {
-            *map(self.repository.relative, (self.store.path, recording.file))
-        }
+        our_own = map(self.repository.relative, (self.store.path, recording.file))
+        is_here = not set(differing).difference(our_own)
         self._replay(commits, starts, progress, is_here=is_here)
         if not is_here and (outside or any(has_prover(one.options) for one in self.recorders)):
             self.warnings.append(
@@ -142,14 +141,8 @@ class CatchUp:
         repository, ids = line[0].repository, [commit.id for commit in line]
         first = 0
         if since:
-            after = repository.run(
-                "rev-list",
-                "--first-parent",
-                "--count",
-                ids[-1],
-                f"^{repository.required_commit(since)}",
-            )
-            first = max(len(ids) - int(after) - 1, 0)
+            after = first_parents(repository, ids[-1], f"^{repository.required_commit(since)}")
+            first = max(len(ids) - len(after) - 1, 0)
 
         def start_of(recorder: Recorder) -> int:
             return resume_at(repository, self.store, recorder.head, ids) if recorder.head else first
@@ -161,13 +154,9 @@ class CatchUp:
             if recorder.head:
                 continue
             recorder.find_its_record(commits, [other.name for other in self.recorders])
-            starts[place] = max(start_of(recorder), oldest)
-            if (
-                whole
-                and not recorder.head
-                and repository.is_shallow()
-                and recorder.is_in(commits[0])
-            ):
+            if recorder.head:
+                starts[place] = start_of(recorder)
+            elif whole and recorder.is_in(commits[0]) and repository.is_shallow():
                 raise too_shallow(f"the first commit of {recorder.name}")
         return commits, [start - oldest for start in starts]
 

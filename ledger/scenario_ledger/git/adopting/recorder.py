@@ -42,7 +42,7 @@ class Recorder:
         self.name, _, self.head = identify(store, self.suite)
         self.root = fixed_part(self.suite)
         self.outcome = Outcome()
-        self.went_by_today = False  # whether a commit was judged by tools that no commit has
+        self.is_repeatable = True  # unless it went by today's tools, or git lacked a file
         self.is_in = WhenChanged(lambda commit, tree: is_there(self._suite_in(commit), tree))
         self._rebuild = WhenChanged(self._rebuild_at)
         # What the last commit was read with.
@@ -124,6 +124,7 @@ class Recorder:
         except LedgerError as error:
             if error.code.startswith("ledger_"):
                 raise
+            self.is_repeatable &= error.code != "git_failed"
             # Source files are there before any of them holds a case.
             is_early = self._in_the_past.format == "code" and not (
                 self.head or self.outcome.versions
@@ -157,7 +158,7 @@ class Recorder:
             one.key in cases.scenarios for one in live
         ):
             return None
-        self.went_by_today = True
+        self.is_repeatable = False
         # A harness folder brings its own tools, and may have moved since.
         place = open_place(self._in_the_past, NOTHING_STORED) if cases.harness else inputs.place
         return choose_capabilities(self.tools.today, place, state.recorded.capabilities)[0]
