@@ -194,6 +194,7 @@ WRITTEN = [
     ({"called": ["a"], "not_called": ["b"]}, "a !b"),
     ({"tool_used": "a", "tool_not_used": "b"}, "a !b"),
     ({"tool": "a", "called": "true"}, "a"),
+    ({"tool": "a", "alternatives": "N/A"}, "a"),
     ({"at_least_one_of": ["a", "b"], "none_of": ["c"]}, "a|b !c"),
     ({"tools": ["a", "b"], "mode": "any"}, "a|b"),
     ({"tools": ["a", "b"], "match": "any_order"}, "a b"),

@@ -119,8 +119,8 @@ def _in_object(found: dict[str, Json]) -> Iterator[Mention]:
             mentions += any_in(held)
         elif meaning in _ROLES:
             yield from as_role(_ROLES[meaning], all_in(held))
-        elif meaning == "alternative" and held:
-            mentions = list(one_of([mentions, any_in(held)]) if mentions else any_in(held))
+        elif meaning == "alternative" and (others := list(any_in(held))):
+            mentions = list(one_of([mentions, others])) if mentions else others
         elif meaning == "pattern" and isinstance(held, str) and not name_field:
             mentions += _either(Choice(names_matching(held)), Call(0, "", None, path_of(held)))
     yield from as_role("forbidden" if _is_ban(found) else _role_of(marks), mentions)
