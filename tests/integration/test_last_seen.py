@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from support import LEDGER, keys, scenario, write_harness, write_json
+from support import LEDGER, fails, keys, scenario, write_harness, write_json
 
 STAYING = "- {id: b, calls: [find]}\n"
 
@@ -39,6 +39,20 @@ def test_with_a_comment_that_it_had_when_it_was_taken_out_again(tools):
     assert path.read_text() == STAYING
     rebuild(path, "pay")
     assert path.read_text() == text
+
+
+def test_mended_content_replaces_no_unrecorded_edit_and_keeps_the_comments():
+    path, case = Path("s.yaml"), "# first\n- id: a\n  calls: [pay]\n"
+    path.write_text(STAYING + case)
+    rebuild(path, "pay")
+    rebuild(path)
+    mended = {"id": "a", "calls": ["find"]}
+    path.write_text(f"{STAYING}{case}  prompt: only here\n")
+    with fails("scenario_not_recorded"):
+        sl.restore(path, "a", source=mended)
+    path.write_text(STAYING + case.replace("first", "last"))
+    sl.restore(path, "a", source=mended)
+    assert path.read_text() == f"{STAYING}# last\n- id: a\n  calls: [find]\n"
 
 
 def test_in_its_latest_file_and_mode():

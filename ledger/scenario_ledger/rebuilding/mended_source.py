@@ -64,19 +64,38 @@ def ask_back(inputs: Inputs, keys: Sequence[str], mends: MendedSource) -> Rebuil
             inputs.warnings.append(f"{code(key)} is live already, so there is nothing to restore.")
         else:
             wanted[key] = mended
+            if mended:
+                _refuse_to_overwrite(inputs, key, mended, mends)
     return Restore(inputs.policy, wanted) if wanted else Rebuild(inputs.policy)
 
 
 def _mended(inputs: Inputs, key: str, document: Json, mends: MendedSource) -> Content:
-    base = None
+    """Written like the case that it replaces, so that its comments stay."""
+    found, base = inputs.cases.scenarios.get(key), None
     with suppress(NotAScenario):  # mended content may replace unreadable content
-        base = inputs.state.history.content(inputs.state.records[key])
+        base = inputs.state.content_of(found or inputs.state.records[key])
     try:
         if mends.folder and inputs.cases.harness:
             return mended_folder(Path(mends.label).resolve(), str(document.get("name")), base)
         return inputs.place.revise(document, base)
     except UNREADABLE as error:
         raise unreadable(mends.label, error) from error
+
+
+def _refuse_to_overwrite(inputs: Inputs, key: str, mended: Content, mends: MendedSource) -> None:
+    state, cases = inputs.state, inputs.cases
+    found = cases.scenarios.get(key)
+    if not found or mended.is_same_scenario(found.content):
+        return
+    is_recorded_now = cases.keeps_dropped and key in state.dropped  # as an amendment
+    if not (is_recorded_now or state.history.has_revision(key, found.fingerprint)):
+        raise Refused(
+            "scenario_not_recorded",
+            f"{cases.label} has {code(key)} with edits that no rebuild has recorded, and "
+            f"{mends.label} would replace them.",
+            "Restore it without --from, or delete it there first.",
+            untouched=True,
+        )
 
 
 def _require_restored(inputs: Inputs, key: str, mended: Content | None) -> None:
