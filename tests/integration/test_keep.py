@@ -115,13 +115,22 @@ def test_the_ledger_is_not_called_the_only_copy(project):
 
 
 def test_a_discard_lasts_only_if_the_case_is_deleted_too(kept):
-    sl.discard(kept.path, "small")
-    (warning,) = kept.rebuild(FEWER, on_drop="keep").warnings
-    assert "`small`, which had been discarded" in warning
+    kept.delete("big")
+    (warning,) = sl.discard(kept.path, ["small", "big"]).warnings
+    assert warning.startswith("Delete `small` from")
     kept.delete("small")
-    sl.discard(kept.path, "small")
-    result = kept.rebuild(FEWER, on_drop="keep")
-    assert (result.warnings, result.still_dropped) == ([], 1)
+    assert kept.rebuild(FEWER, on_drop="keep").still_dropped == 0
+
+
+def test_a_builders_edits_are_written(kept):
+    with sl.OpenRebuild(kept.path, tools=FEWER, on_drop="keep") as rebuild:
+        rebuild.edit("find", rebuild.get("find") | {"instruction": "Hurry."})
+        rebuild.remove("quote")
+        rebuild.submit(scenario("new", "find"))
+        rebuild.finish()
+    assert kept.names() == ["find", "small", "big", "new"]
+    assert kept.read()[0]["instruction"] == "Hurry."
+    assert not kept.rebuild(FEWER, on_drop="keep").appended
 
 
 def test_a_harness_folder_is_left_as_it_is():

@@ -92,20 +92,21 @@ def editor_for(inputs: Inputs, decision: Decision) -> SuiteEditor | None:
     place = inputs.place
     if not inputs.cases.keeps_dropped:
         return place.editor
+    held = {one.content[:2]: key for key, one in place.scenarios.items()}
+    due = {one.content[:2]: one.key for one in decision.suite}
+    edited = [key for content, key in (due | held).items() if (content in due) != (content in held)]
     if place.editor:
-        is_asked_to = decision.plan.metadata.action != "rebuild" or inputs.replayed
+        # A rename may change only the text around the cases.
+        is_asked_to = edited or decision.plan.metadata.action != "rebuild" or inputs.replayed
         return place.editor if is_asked_to else None
-    held = {scenario.content.text for scenario in place.scenarios.values()}
-    due = {scenario.content.text for scenario in decision.suite}
-    for scenario in (*decision.suite, *place.scenarios.values()):
-        if scenario.content.text not in held or scenario.content.text not in due:
-            raise Refused(
-                "suite_read_only",
-                f"{code(scenario.key)} would have to be edited in {place.label}, which is only "
-                f"read: {place.why_read_only}.",
-                "Make the change by hand, and rebuild. `show` prints what the ledger holds.",
-                untouched=True,
-            )
+    if edited:
+        raise Refused(
+            "suite_read_only",
+            f"{code(edited[0])} would have to be edited in {place.label}, which is only read: "
+            f"{place.why_read_only}.",
+            "Make the change by hand, and rebuild. `show` prints what the ledger holds.",
+            untouched=True,
+        )
     return None
 
 

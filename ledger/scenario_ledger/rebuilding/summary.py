@@ -81,7 +81,6 @@ def summarise(inputs: Inputs, decision: Decision, *, dry_run: bool) -> RebuildRe
             *warnings.unknown_names(state, cases, decision),
             *warnings.forbidding_nothing(state, decision),
             *warnings.can_return(cases, decision, has_editor=bool(inputs.place.editor)),
-            *warnings.discard_undone(cases, decision),
             *warnings.unchecked(state, decision),
             *warnings.misfit_warnings(decision.misfits),
             *old_names.old_arguments(state, cases, decision),

@@ -85,15 +85,6 @@ def can_return(cases: Cases, decision: Decision, *, has_editor: bool) -> Iterato
         )
 
 
-def discard_undone(cases: Cases, decision: Decision) -> Iterator[str]:
-    returned = set(decision.keys("returned")).difference(decision.renamed.values())
-    if cases.keeps_dropped and (keys := [k for k in decision.keys("drop") if k in returned]):
-        yield (
-            f"{cases.label} holds {listed(keys)}, which had been discarded or removed. To give a "
-            "scenario up, delete it there too, and then `discard` it."
-        )
-
-
 def unchecked(state: State, decision: Decision) -> Iterator[str]:
     if keys := [entry.subject.key for entry in decision.restored if entry.proof == "unchecked"]:
         yield (
