@@ -5,7 +5,17 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from branching import append, case, commit, fork, git, rebuild_all, replace, write_tools
+from branching import (
+    append,
+    case,
+    commit,
+    fork,
+    git,
+    rebuild_all,
+    replace,
+    start_repository,
+    write_tools,
+)
 from support import fails, keys, query, snapshot
 
 SUITE = Path("suite.yaml")
@@ -201,6 +211,26 @@ class TestMovedFiles:
         assert new.read_text() == "# New.\n\n" + "".join(map(case, "abcfm"))
         assert not one.exists()
 
+    def test_a_folder_takes_the_other_sides_new_file_along(self):
+        def feature():
+            git("mv", "evals", "cases")
+            replace("scenario-ledger.toml", '"evals"\n', '"cases"\nname = "evals"\n')
+
+        fork(
+            {"evals/a.yaml": case("a")}, feature, lambda: Path("evals/m.yaml").write_text(case("m"))
+        )
+        git("merge", "feature", ok=False)
+        sl.merge()
+        assert Path("cases/m.yaml").read_text() == case("m")
+        assert git("ls-files", "--unmerged", "--modified", "--others") == ""
+
+    def test_a_file_that_one_side_deleted_keeps_what_the_other_added(self):
+        files = {"evals/a.yaml": case("a"), "evals/b.yaml": case("b")}
+        fork(files, Path("evals/a.yaml").unlink, adding("m", "evals/a.yaml"))
+        git("merge", "feature", ok=False)
+        sl.merge()
+        assert Path("evals/a.yaml").read_text() == case("m")
+
     def test_a_new_file_on_each_side(self):
         def writing(key):
             return lambda: (
@@ -295,3 +325,62 @@ def test_two_ledgers_that_lag_are_joined_and_the_suite_is_gits():
     assert SUITE.read_text() == case("b")
     assert [sl.history(key).state for key in "abc"] == ["removed", "live", "removed"]
     assert sl.verify().ok
+
+
+def test_two_suites_in_one_file():
+    def write(*keys):
+        lists = ("".join(map(case, some)) for some in keys)
+        SUITE.write_text("quick:\n{}slow:\n{}".format(*lists))
+
+    def split():
+        tables = (f'[[suites]]\npath = "{SUITE}"\nname = "{n}"\ncases = "{n}"\n' for n in names)
+        append("scenario-ledger.toml", "".join(tables))
+        write("a", "b")
+        rebuild_all()
+        commit()
+        git("branch", "--force", "main")
+        write("af", "b")
+
+    names = "quick", "slow"
+    fork({"other.yaml": case("z")}, split, lambda: write("a", "bm"))
+    git("merge", "feature", ok=False)
+    sl.merge()
+    assert SUITE.read_text() == f"quick:\n{case('a')}{case('f')}slow:\n{case('b')}{case('m')}"
+
+
+def test_a_file_that_was_settled_by_hand_stands_byte_for_byte():
+    fork(THREE, adding("f"), adding("m"))
+    git("merge", "feature", ok=False)
+    SUITE.write_text(by_hand := f"# Title.\n\n{case('c')}# Why.\n" + "".join(map(case, "amfn")))
+    (result,) = sl.merge().suites
+    assert (SUITE.read_text(), result.added, result.removed) == (by_hand, ["n"], ["b"])
+
+
+def test_a_key_that_git_put_in_twice_is_there_once():
+    fork(THREE, lambda: SUITE.write_text(case("n") + THREE["suite.yaml"]), adding("n"))
+    git("merge", "feature", ok=False)
+    sl.merge()
+    assert sorted(SUITE.read_text().split("- ")) == sorted("".join(map(case, "abcn")).split("- "))
+
+
+def test_a_suite_in_code_is_left_to_git():
+    def function(name, tool):
+        return f'@pytest.mark.needs("{tool}")\ndef test_{name}():\n    run("Ask {name}.")\n\n\n'
+
+    code = Path("test_agent.py")
+    start_repository()
+    Path("scenario-ledger.toml").write_text(f'tools = "tools.txt"\n[[suites]]\npath = "{code}"\n')
+    for branch, text, lost in (
+        ("main", function("a", "find"), []),
+        ("feature", function("f", "quote") + function("a", "find"), ["quote"]),
+        ("main", function("a", "find") + function("m", "refund"), []),
+    ):
+        git("checkout", "--quiet", *["-b"] * (branch == "feature"), branch, ok=None)
+        code.write_text(text)
+        write_tools(*lost)
+        rebuild_all()
+        commit()
+    git("merge", "feature", ok=False)
+    by_git = code.read_text()
+    (result,) = sl.merge().suites
+    assert (code.read_text(), result.live, result.still_dropped) == (by_git, 2, 1)

@@ -33,7 +33,7 @@ def known_at(store: Store, ref: str) -> set[str]:
             }
 
 
-def lost_versions(ledger: Path, ref: str, *, may_be_behind: bool) -> list[Finding]:
+def lost_versions(ledger: Path, ref: str, *, may_be_behind: bool = False) -> list[Finding]:
     """One finding for each commit, from `ref` on, with a version or run that the ledger lacks."""
     with Repository.required(ledger) as repository:
         base = repository.required_commit(ref)

@@ -68,8 +68,9 @@ class Overlay(Tree):
     def __init__(self, under: Tree, files: Mapping[Path, Held | None]) -> None:
         self._under = under
         self._over = HeldTree({path: file for path, file in files.items() if file})
-        self._deleted = {Path(os.path.abspath(path)) for path, file in files.items() if not file}
-        self._thinned = {folder for path in self._deleted for folder in path.parents}
+        deleted = [Path(os.path.abspath(path)) for path, file in files.items() if not file]
+        self._deleted = set(map(str, deleted))
+        self._thinned = {str(folder) for path in deleted for folder in path.parents}
 
     def mode(self, path: Path) -> int | None:
         return self._holder(path).mode(path)
@@ -92,10 +93,10 @@ class Overlay(Tree):
         return sorted(name for name in names if self.mode(folder / name) is not None)
 
     def _holder(self, path: Path) -> Tree:
-        path = Path(os.path.abspath(path))
-        if self._over.exists(path) or path in self._deleted:
+        name = os.path.abspath(path)
+        if name in self._deleted or self._over.exists(path):
             return self._over
-        return self._over if path in self._thinned and not self.names(path) else self._under
+        return self._over if name in self._thinned and not self.names(path) else self._under
 
 
 def is_there(suite: Suite, tree: Tree) -> bool:

@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
@@ -100,7 +99,7 @@ def _carry_out(
     rebuilt = {suite: replays[suite.where.name].dropped() for suite in suites if suite.is_rebuilt}
     rendered = {s.where.name: s.render(dropped, choices) for s, dropped in rebuilt.items() if work}
     choices.require_settled(inputs.trunk.label)
-    files = work.changes_for(ChainMap(*rendered.values())) if work else {}
+    files = work.changes_for(rendered.values()) if work else {}
     result = summarise(inputs, suites, replays, work, [*warnings, *choices.warnings()])
     if options.get("dry_run"):
         return result.model_copy(update={"dry_run": True})

@@ -49,11 +49,9 @@ def unsaved(repository: Repository | None, ours: Side) -> set[Path]:
         return set()
     if not repository.run("status", "--porcelain", "--untracked-files=normal"):
         return set()
-    if not (committed := _in_tree(ours, CommitTree(repository, "HEAD")).place):
-        return set()
-    found = set()
+    place, found = _in_tree(ours, CommitTree(repository, "HEAD")).place, set()
     for key in ours.keys:
-        copy, then = ours.copy(key), committed.scenarios.get(key)
+        copy, then = ours.copy(key), place.scenarios.get(key) if place else None
         if copy and copy.in_file:
             saved = (Copy(one, ours.reader) for one in (then, copy.record) if one)
             is_saved = any(copy.says(one) for one in saved)

@@ -55,15 +55,16 @@ class WorkTree:
         lines = {line for text in known for line in (text or b"").splitlines()} | set(markers)
         return any(line not in lines and not _DIVIDER.fullmatch(line) for line in data.splitlines())
 
-    def changes_for(self, files: Mapping[Path, File | None]) -> dict[Path, File | None]:
-        """Those of these that differ from the disk. Refuses to replace what git does not know."""
-        changes, unknown = {}, []
-        for path, file in files.items():
-            if (now := _read(DISK, path)) != (file and _with_lf(file.data)):
-                changes[path] = file
-                if now != _read(self.tree, path):
-                    unknown.append(path)
-        refuse_uncommitted(unknown)
+    def changes_for(self, suites: Iterable[Mapping[Path, File | None]]) -> dict[Path, File | None]:
+        """The files that differ from the disk. Refuses to replace what git does not know of."""
+        changes: dict[Path, File | None] = {}
+        for path, file in (item for files in suites for item in files.items()):
+            is_change = _read(DISK, path) != (file and _with_lf(file.data))
+            if is_change and changes.setdefault(path, file) != file:
+                why = f"Two suites share {named([path])}, and each merges it differently."
+                advice = "Settle it by hand, then run this again."
+                raise Refused("merge_conflict", why, advice, untouched=True)
+        refuse_uncommitted([p for p in changes if _read(DISK, p) != _read(self.tree, p)])
         return changes
 
 
