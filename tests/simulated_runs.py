@@ -22,8 +22,11 @@ def steady(chance):
 
 
 def noisy(chance):
-    """Three solid scenarios, and the rest anywhere."""
-    return [SOLID] * 3 + [chance.random() for _ in range(97)]
+    """Three solid scenarios, and the rest like gpt-4o's on tau-bench's 50 airline tasks.
+
+    Of those, 14, 12, 10, 4 and 10 passed 0 to 4 trials. This beta has that mean and variance.
+    """
+    return [SOLID] * 3 + [chance.betavariate(0.63, 0.87) for _ in range(97)]
 
 
 def run(chance, rates, needs):

@@ -105,6 +105,14 @@ def test_a_pair_that_the_page_has_no_room_for_gets_its_command(project, page, tm
     expect(story(page)).to_have_text(plain(sl.compare_runs("night-2", "night-3").summary))
 
 
+def test_an_old_pair_of_many_runs_still_leads_to_its_scenarios(project, page, tmp_path):
+    for night in range(1, 12):
+        import_run(f"night-{night}", {"find": "pass" if night < 3 else "fail", "big": "pass"})
+    page.goto(f"{published(tmp_path / LEDGER, 'report.html')}#old=1&new=3")
+    page.locator("[data-pair]:visible li", has_text="1 regressed").get_by_role("link").click()
+    expect(shown(page)).to_have_text(["find"])
+
+
 def test_the_chart_marks_drops_and_restores_between_their_runs(page, teams):
     page.goto(teams)
     chart = page.locator("article:visible .runs .chart")

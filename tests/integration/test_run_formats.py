@@ -435,13 +435,14 @@ class TestJUnit:
         _, warnings = imported(junit(("a", f"<{tag}/>")))
         assert stored() == [("a", "pass")] and warnings.endswith("needed a rerun: `a`.")
 
-    def test_one_test_with_several_keys_is_read_only_if_it_passed(self):
+    def test_one_test_with_several_keys_passes_for_all_or_blames_none(self):
         suite_of("a", "b")
         stated = "".join(f'<property name="scenario_key" value="{key}"/>' for key in "ab")
-        with fails("bad_input", "does not say which failed"):
-            imported(junit(("loop", f"<properties>{stated}</properties><failure/>")))
         imported(junit(("loop", f"<properties>{stated}</properties>")))
         assert stored() == [("a", "pass"), ("b", "pass")]
+        _, warnings = imported(junit(("loop", f"<properties>{stated}</properties><failure/>")))
+        assert sorted(set(stored())) == [(key, it) for key in "ab" for it in ("error", "pass")]
+        assert "does not say which failed: `loop`" in warnings
 
     def test_jests_groups_are_left_out_of_names_and_a_todo_is_no_pass(self):
         suite_of("late-refund", "refund", "lost", "todo", "status")

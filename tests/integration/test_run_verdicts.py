@@ -82,6 +82,7 @@ def test_errors_are_no_failures_and_too_many_leave_no_verdict(desk):
     found = sl.compare_runs(gate=True)
     assert (found.verdict, found.p, found.change.scenarios) == ("no_evidence", 1, 12)
     assert (found.errored, parts(found)) == (list(each("quote", "")), {"errors": -1 / 3})
+    assert "6 scenarios had errors" in found.summary[0]
     assert "quote-0 (error)" in cli("runs", "compare").stdout
 
     add_run("outage", **all_of("error") | each("quote", PASS))
@@ -131,7 +132,7 @@ def test_a_label_that_hides_a_shard_gives_no_verdict(desk):
         found = sl.compare_runs(*pair, gate=True)
         assert (found.verdict, found.ok) == ("inconclusive", False)
         assert "which has 12 other scenarios" in found.summary[0]
-    assert sl.compare_runs("main", last.run).verdict == "no_evidence"
+    assert sl.compare_runs("main", last.run, max_unrun=12).verdict == "no_evidence"
 
 
 def test_a_label_whose_last_run_lacks_one_scenario_hides_no_shard(desk):
@@ -158,9 +159,12 @@ def test_scenarios_that_came_back_are_set_beside_their_last_result_before_the_dr
     assert (first.now.outcome, first.now.passed) == ("fail", 0)
     assert found.summary[0].startswith(
         "4 scenarios passed, were dropped, came back and now fail. "
-        "1 scenario passed, was dropped, came back edited and now fails. No evidence"
+        "1 scenario passed, was dropped, came back edited and now fails. Worse in part."
     )
-    assert found.summary[2:] == [
+    assert (found.p, found.verdict) == (1, "worse")
+    assert found.summary[1:] == [
+        "Scenarios that need `quote` fell from 80% to 0% (p < 0.001): `quote-0`, `quote-1`, "
+        "`quote-2`, `quote-3`, `quote-5`.",
         "1 scenario failed, was dropped, came back and now fails.",
         "The raw rate went from 100% to 66.7%: -33.3 points from scenarios that came back.",
     ]
@@ -169,6 +173,48 @@ def test_scenarios_that_came_back_are_set_beside_their_last_result_before_the_dr
     assert sl.compare_runs("before", "during").came_back == []
     add_run("later", **all_of(PASS))
     assert sl.compare_runs().came_back == []
+
+
+def test_a_scenario_edited_between_its_last_run_and_its_drop_is_not_held_to_that_run(desk):
+    add_run(**all_of(PASS))
+    for key in each("quote", ""):
+        desk.edit(key, instruction="Harder.")
+    desk.rebuild()
+    desk.rebuild(without("quote"))
+    add_run(**each("find", PASS) | each("discount", PASS))
+    desk.rebuild()
+    add_run(**all_of(PASS) | each("quote", FAIL))
+    found = sl.compare_runs()
+    assert (found.verdict, [it.edited for it in found.came_back]) == ("no_evidence", [True] * 6)
+    assert "No scenario regressed" not in cli("runs", "compare").stdout
+
+
+@pytest.mark.parametrize("rest", ["", "skip"])
+def test_a_run_of_a_few_scenarios_fails_the_gate_unless_that_is_allowed(desk, rest):
+    add_run(**all_of(PASS))
+    add_run(**all_of(rest) | each("find", PASS))
+    found = sl.compare_runs(gate=True)
+    assert (found.verdict, found.ok) == ("inconclusive", False)
+    assert "only 6 of the 18 live scenarios" in found.summary[0]
+    assert not sl.compare_runs(gate=True, max_regressions=0).ok
+    for allowed in ({"gate": True, "max_unrun": 12}, {"max_regressions": 0}):
+        found = sl.compare_runs(**allowed)
+        assert found.ok
+        assert found.summary[0].endswith("12 live scenarios did not run this time.")
+
+
+def test_a_run_in_which_most_trials_crashed_gives_no_verdict(desk):
+    add_run(**all_of(PASS))
+    add_run(**all_of("pass error error error"))
+    found = sl.compare_runs(gate=True)
+    assert (found.verdict, found.ok) == ("inconclusive", False)
+    assert "54 of the new run's 72 trials ended in an error" in found.summary[0]
+
+
+def test_a_stale_file_of_results_is_pointed_out(desk):
+    add_run("main", **all_of(PASS))
+    (warning,) = sl.compare_runs("main", "run.csv").warnings
+    assert "the very same results" in warning
 
 
 def test_scenarios_made_easier_are_edited_and_not_fixed(desk):

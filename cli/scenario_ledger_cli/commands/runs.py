@@ -18,6 +18,7 @@ from scenario_ledger_cli.output import (
     warn,
 )
 
+_FAILING = ("worse", "inconclusive")
 _variant = click.option(
     "--variant", metavar="NAME", help="The model or provider to take from a file that has several."
 )
@@ -128,7 +129,7 @@ def compare(
     ):
         if most is not None and len(keys) > most:
             say(f"{count(len(keys), noun)}, and {option} allows {most}.", err=True, fg="red")
-    if not found.ok and found.verdict in ("worse", "inconclusive"):
+    if not found.ok and found.verdict in _FAILING:
         say(f"The gate fails, since the verdict is {found.verdict}.", err=True, fg="red")
     return 0 if found.ok else 1
 
@@ -167,12 +168,9 @@ def _print_differences(found: sl.Comparison) -> None:
         notes = ", ".join(mark for mark, keys in marks.items() if key in keys)
         return f"{key} ({notes})" if notes else key
 
-    if found.common.total and not found.regressed and found.verdict in ("better", "no_evidence"):
-        if found.unrun:
-            unrun = count(len(found.unrun), "live scenario")
-            say(f"No scenario that ran regressed, but {unrun} did not run.", fg="yellow", bold=True)
-        else:
-            say("No scenario regressed.", fg="green", bold=True)
+    all_well = all(it.now and it.now.outcome == "pass" for it in found.came_back)
+    if all_well and not (found.regressed or found.unrun or found.verdict in _FAILING):
+        say("No scenario regressed.", fg="green", bold=True)
     for keys, what, colour in (
         (found.regressed, "regressed", "red"),
         (found.fixed, "fixed", "green"),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from scenario_ledger.reports.model import RunTotals
-from scenario_ledger.runs.comparison import Absence, Comparison
+from scenario_ledger.runs.comparison import Absence, Comparison, came_back_broken
 from scenario_ledger.runs.summary import percent
 from scenario_ledger.wording import code, count
 
@@ -54,15 +54,11 @@ def rates(found: Comparison) -> list[tuple[str, Share, Share]]:
 
 def differences(comparison: Comparison) -> list[Difference]:
     """The worst first."""
-    broke = [
-        it.key
-        for it in comparison.came_back
-        if it.before and it.now and (it.before.outcome, it.now.outcome) == ("pass", "fail")
-    ]
+    broke = [it.key for it in came_back_broken(comparison.came_back)]
     told = set(broke)
     newcomers = [it for it in comparison.only_new if it.key not in told]
     found = [
-        Difference("fail", "passed before a drop, and failed after the restore", broke),
+        Difference("fail", "passed before a drop, and not after the restore", broke),
         *(
             Difference("fail", f"fell with {code(it.tool)}", it.keys)
             for it in comparison.broken_tools

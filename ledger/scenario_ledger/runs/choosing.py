@@ -58,8 +58,11 @@ def compare_runs(
         ]
         ran = known.as_it_ran(after, unread)
         keys, (*earlier, last, now) = line_up(store, after.suite, [*pool, ran], known.unsaved)
+    # `max_unrun` says how much may be left out, and `max_regressions` alone judges only what ran.
+    may_be_partial = max_unrun is not None or (max_regressions is not None and not gate)
+    now = now._replace(run=after)
     found = compare_lined_up(
-        keys, last, now._replace(run=after), earlier=earlier, obstacles=obstacles
+        keys, last, now, earlier=earlier, obstacles=obstacles, may_be_partial=may_be_partial
     )
     limits = [(found.regressed, max_regressions), (found.unrun, max_unrun)]
     exceeded = [len(keys) > most for keys, most in limits if most is not None]

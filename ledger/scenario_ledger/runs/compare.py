@@ -7,7 +7,6 @@ from functools import lru_cache
 from scenario_ledger.model import needs_from_json
 from scenario_ledger.runs import statistics
 from scenario_ledger.runs.comparison import (
-    NOTHING_IN_COMMON,
     Absence,
     BrokenTool,
     CameBack,
@@ -22,15 +21,10 @@ from scenario_ledger.runs.comparison import (
 )
 from scenario_ledger.runs.lineup import LinedUpRun
 from scenario_ledger.runs.order import started_before
-from scenario_ledger.runs.statistics import Table
+from scenario_ledger.runs.statistics import KEY_LEVEL, OVERALL_LEVEL, TOOL_LEVEL, Table
 from scenario_ledger.runs.summary import summarise
 from scenario_ledger.store.runs import RunRow, Tally
 from scenario_ledger.wording import count, flag, listed
-
-# Three tests can each say "worse", so together they raise a false alarm at most 5% of the time.
-_OVERALL_LEVEL = 0.03
-_TOOL_LEVEL = 0.01
-_KEY_LEVEL = 0.01
 
 
 def compare_lined_up(
@@ -40,10 +34,12 @@ def compare_lined_up(
     *,
     earlier: Sequence[LinedUpRun] = (),
     obstacles: Sequence[str] = (),
+    may_be_partial: bool = False,
 ) -> Comparison:
     """Any two runs of a line-up. The test pools the `earlier` runs with `old`.
 
-    `obstacles` are the caller's own reasons that no verdict can be given.
+    `obstacles` are the caller's own reasons that no verdict can be given. Unless the new run
+    `may_be_partial`, one more is that it left out most of what the old one ran.
     """
     common = [key for key in keys if key in old.outcomes and key in new.outcomes]
     edited = _edited(old, new)
@@ -57,15 +53,22 @@ def compare_lined_up(
 
     tables = _tables(keys, [*earlier, old], new)
     p = statistics.p_of_fall(tables.values())
-    broken_tools = list(_broken_tools(tables, new))
-    collapsed = list(_collapsed(tables))
+    # The old run may have been during a drop, which must not hide a tool that came back broken.
+    with_returns = _tables_across_drops(came_back, new) | tables
+    broken_tools = list(_broken_tools(with_returns, new))
+    collapsed = list(_collapsed(with_returns))
     obstacles = [*obstacles, *_too_few_to_test(tables, old, new)]
+    if not (obstacles or may_be_partial) and len(unrun) > len(common):
+        obstacles.append(
+            f"the new run has only {len(common):,} of the {len(common) + len(unrun):,} live "
+            "scenarios that the old one ran (if that is meant, give `--max-unrun N`)"
+        )
     verdict: Verdict
     if obstacles:
         verdict = "inconclusive"
-    elif p <= _OVERALL_LEVEL or broken_tools or collapsed:
+    elif p <= OVERALL_LEVEL or broken_tools or collapsed:
         verdict = "worse"
-    elif statistics.p_of_fall(map(Table.mirrored, tables.values())) <= _OVERALL_LEVEL:
+    elif p > 0.5 and statistics.p_of_fall(map(Table.mirrored, tables.values())) <= OVERALL_LEVEL:
         verdict = "better"
     else:
         verdict = "no_evidence"
@@ -88,8 +91,8 @@ def compare_lined_up(
         unrun=unrun,
         ok=True,
         warnings=[
-            *([] if common else [NOTHING_IN_COMMON]),
-            *_backwards(old.run, new.run),
+            *([] if common else ["No scenario ran in both runs, so they cannot be compared."]),
+            *_wrong_pair(old.run, new.run),
             *_doubts(new, regressed, unrun),
         ],
         verdict=verdict,
@@ -116,6 +119,13 @@ def _tables(keys: Sequence[str], olds: list[LinedUpRun], new: LinedUpRun) -> dic
     return {key: table for key, table in pairs if table}
 
 
+def _tables_across_drops(came_back: list[CameBack], new: LinedUpRun) -> dict[str, Table]:
+    """For each scenario that came back unedited, its last result before the drop against now."""
+    befores = {it.key: new.restores[it.key].before for it in came_back if not it.edited}
+    pairs = ((key, _table(it[1], new.trials.get(key))) for key, it in befores.items() if it)
+    return {key: table for key, table in pairs if table}
+
+
 @lru_cache(maxsize=4096)
 def _table(then: Tally | None, now: Tally | None) -> Table | None:
     if then and now and then.judged and now.judged:
@@ -124,6 +134,7 @@ def _table(then: Tally | None, now: Tally | None) -> Table | None:
 
 
 def _too_few_to_test(tables: dict[str, Table], old: LinedUpRun, new: LinedUpRun) -> Iterator[str]:
+    passed, failed, errors = map(sum, zip(Tally(), *new.trials.values(), strict=True))
     if not new.trials:
         yield "the new run skipped every scenario"
     elif 2 * len(tables) < len(new.trials):
@@ -139,6 +150,8 @@ def _too_few_to_test(tables: dict[str, Table], old: LinedUpRun, new: LinedUpRun)
         share = f"only {len(tables):,}" if tables else "none"
         ran = count(len(new.trials), "scenario")
         yield f"{share} of the new run's {ran} can be compared ({why})"
+    elif errors > passed + failed:
+        yield f"{errors:,} of the new run's {errors + passed + failed:,} trials ended in an error"
 
 
 def _change(tables: Collection[Table]) -> RateChange:
@@ -151,14 +164,14 @@ def _broken_tools(tables: dict[str, Table], new: LinedUpRun) -> Iterator[BrokenT
     for key in tables:
         for tool in needs_from_json(new.needs[key]).used_tools if key in new.needs else ():
             users[tool].append(key)
-    for tool, keys, p in statistics.fallen_groups(users, tables, _TOOL_LEVEL):
+    for tool, keys, p in statistics.fallen_groups(users, tables, TOOL_LEVEL):
         before, after = statistics.mean_rates([tables[key] for key in keys])
         alike = [other for other in users if other != tool and users[other] == users[tool]]
         yield BrokenTool(tool=tool, p=p, keys=keys, old=before, new=after, alike=alike)
 
 
 def _collapsed(tables: dict[str, Table]) -> Iterator[Collapse]:
-    for key, p in statistics.fallen_keys(tables, _KEY_LEVEL):
+    for key, p in statistics.fallen_keys(tables, KEY_LEVEL):
         before, after = statistics.mean_rates([tables[key]])
         yield Collapse(key=key, p=p, old=before, new=after)
 
@@ -247,7 +260,9 @@ def _absences(keys: Sequence[str], ran: LinedUpRun, other: LinedUpRun) -> list[A
     ]
 
 
-def _backwards(old: RunRow, new: RunRow) -> Iterator[str]:
+def _wrong_pair(old: RunRow, new: RunRow) -> Iterator[str]:
+    if old.run == new.run:
+        yield "The old and the new run are the very same results. Check that the new are fresh."
     if old.suite == new.suite and old.version > new.version:
         sign = f"The old run is of version {old.version} and the new one of version {new.version}"
     elif started_before(new, old):

@@ -5,8 +5,6 @@ from typing import Literal
 from scenario_ledger.results import Result
 from scenario_ledger.store.runs import Outcome
 
-NOTHING_IN_COMMON = "No scenario ran in both runs, so they cannot be compared."
-
 Verdict = Literal["worse", "better", "no_evidence", "inconclusive"]
 
 
@@ -76,7 +74,7 @@ class ScenarioResult(Result):
 
 
 class CameBack(Result):
-    """`before` is its last result before the drop, in any run. `edited` is since the drop."""
+    """`before` is its last result before the drop, in any run. `edited` is since then."""
 
     key: str
     dropped_in: int
@@ -84,6 +82,14 @@ class CameBack(Result):
     edited: bool
     before: ScenarioResult | None
     now: ScenarioResult | None
+
+
+def came_back_broken(came_back: list[CameBack]) -> list[CameBack]:
+    return [
+        it
+        for it in came_back
+        if it.before and it.now and it.before.outcome == "pass" != it.now.outcome
+    ]
 
 
 class Split(Result):

@@ -38,8 +38,8 @@ class Restore(NamedTuple):
     moment: int
     dropped_in: int
     restored_in: int
-    content: str  # when it was dropped
     before: tuple[RunRow, Tally] | None  # its last result before the drop
+    content: str  # when it gave that result, else when it was dropped
 
 
 class LinedUpRun(NamedTuple):
@@ -183,6 +183,7 @@ def _standings(
 ) -> Iterator[_Standing]:
     """Restores up to `since` are left out: no comparison asks, and each costs a search of runs."""
     last = drop = None
+    contents: dict[int, str] = {}  # from each moment on
     unrenamed: dict[str, str] = {}  # a new key changes the fingerprint, but is no edit
     for step in life:
         is_new_key = last and (step.then_suite, step.then_key) != (
@@ -200,10 +201,11 @@ def _standings(
             gap, restore = _gap(step), None
         if step.kind == "restore" and drop and step.version_seq > since:
             before = results.last_before(drop.step)
-            restore = Restore(
-                step.version_seq, drop.step.version, step.version, drop.content, before
-            )
+            ran = results.moment(before[0]) if before else drop.step.version_seq
+            then = next((contents[at] for at in reversed(contents) if at <= ran), drop.content)
+            restore = Restore(step.version_seq, drop.step.version, step.version, before, then)
         last = _Standing(step, gap, unrenamed.get(step.fingerprint, step.fingerprint), restore)
+        contents[step.version_seq] = last.content
         if step.kind == "drop":
             drop = last
         yield last

@@ -7,6 +7,11 @@ from math import comb, erfc, prod, sqrt
 from statistics import fmean
 from typing import NamedTuple
 
+# Three tests can each say "worse", so together they raise a false alarm at most 5% of the time.
+OVERALL_LEVEL = 0.03
+TOOL_LEVEL = 0.01
+KEY_LEVEL = 0.01
+
 _LARGEST_EXACT_VARIANCE = 100  # beyond it, the normal form is close and much faster
 _Z_95 = 1.959964
 

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from scenario_ledger.runs.comparison import CameBack, Comparison, RateChange, ScenarioResult, Split
+from scenario_ledger.runs.comparison import CameBack, Comparison, RateChange, came_back_broken
+from scenario_ledger.runs.statistics import OVERALL_LEVEL
 from scenario_ledger.wording import code, count, listed
 
 _MOST_NAMED = 5
@@ -28,23 +29,16 @@ _NOW = {
 def summarise(found: Comparison, obstacles: Sequence[str]) -> list[str]:
     """The first item is the headline, with the verdict. `obstacles` make that inconclusive."""
     verdict, *doubts = _verdict(found, obstacles)
-    # The test cannot see these if the old run was during the drop, so they must not be buried.
-    broken = [it for it in found.came_back if _passed(it.before) and it.now and not _passed(it.now)]
+    broken = came_back_broken(found.came_back)
     named = {it.key for it in broken}
     return [
-        " ".join([*_returns(broken), verdict]),
+        # What the verdict may miss is in the headline, since a reader may go no further.
+        " ".join([*_returns(broken), verdict, *_untested(found)]),
         *doubts,
         *_culprits(found),
         *_returns([it for it in found.came_back if it.key not in named]),
-        *_errors(found.errored),
         *_raw_rate(found),
     ]
-
-
-def split_parts(split: Split) -> list[tuple[str, float]]:
-    """Each part that is not zero, in words, the largest first."""
-    parts = [(_PARTS[name], part) for name, part in split if part]
-    return sorted(parts, key=lambda part: -abs(part[1]))
 
 
 def percent(rate: float) -> str:
@@ -66,7 +60,7 @@ def _verdict(found: Comparison, obstacles: Sequence[str]) -> Iterator[str]:
         span = f"95% interval {100 * change.low:+.1f} to {100 * change.high:+.1f} points"
         if found.verdict == "better":
             yield f"Better: {_rates(change)} ({span})."
-        elif change.high < 0 or not (found.broken_tools or found.collapsed):
+        elif found.p <= OVERALL_LEVEL:
             yield f"Worse: {_rates(change)} ({span}; {_p(found.p)})."
         else:
             yield f"Worse in part. Overall, {_rates(change)} ({span}; {_p(found.p)})."
@@ -94,10 +88,6 @@ def _culprits(found: Comparison) -> Iterator[str]:
         yield f"{count(len(keys), 'scenario')} collapsed: {listed(keys, _MOST_NAMED)}."
 
 
-def _passed(result: ScenarioResult | None) -> bool:
-    return result is not None and result.outcome == "pass"
-
-
 def _returns(came_back: list[CameBack]) -> Iterator[str]:
     stories = Counter(
         (it.before.outcome if it.before else None, it.now.outcome if it.now else None, it.edited)
@@ -110,18 +100,20 @@ def _returns(came_back: list[CameBack]) -> Iterator[str]:
         )
 
 
-def _errors(errored: list[str]) -> Iterator[str]:
-    if errored:
+def _untested(found: Comparison) -> Iterator[str]:
+    if found.errored:
         yield (
-            f"{count(len(errored), 'scenario')} had errors in the new run, which the test does "
-            f"not count as failures: {listed(errored, _MOST_NAMED)}."
+            f"{count(len(found.errored), 'scenario')} had errors in the new run, which the test "
+            f"does not count as failures: {listed(found.errored, _MOST_NAMED)}."
         )
+    if found.unrun and found.verdict != "inconclusive":
+        yield f"{count(len(found.unrun), 'live scenario')} did not run this time."
 
 
 def _raw_rate(found: Comparison) -> Iterator[str]:
-    parts = split_parts(found.split)
-    if any(words != _PARTS["agent"] for words, _ in parts):
+    parts = sorted((it for it in found.split if it[1]), key=lambda it: -abs(it[1]))
+    if any(name != "agent" for name, _ in parts):
         old, new = (percent(run.passed / run.total) for run in (found.old, found.new))
         moved = f"stayed at {old}" if old == new else f"went from {old} to {new}"
-        causes = ", ".join(f"{100 * part:+.1f} points from {words}" for words, part in parts)
+        causes = ", ".join(f"{100 * part:+.1f} points from {_PARTS[name]}" for name, part in parts)
         yield f"The raw rate {moved}: {causes}."

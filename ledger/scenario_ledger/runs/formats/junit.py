@@ -32,6 +32,7 @@ class _Test(NamedTuple):
     elements: list[Element]  # pytest adds one for each rerun, and for an error in teardown
     properties: dict[str, list[str]]
     uncounted: bool = False  # it may be a Jest `todo`, which looks like a pass
+    is_shared: bool = False  # it states several keys, so a failure may be of any one
 
     @property
     def function(self) -> tuple[str, str]:
@@ -115,18 +116,21 @@ def _for_each_key(test: _Test) -> list[_Test]:
     stated = list(dict.fromkeys(test.properties.get("scenario_key", ())))
     if len(stated) < 2:
         return [test]
-    if _outcome(test) in ("fail", "error"):
-        raise ValueError(
-            f"{code(test.name)} did not pass, and it states several keys ({listed(stated, 3)}), so "
-            "the file does not say which failed. Make each scenario a test of its own"
-        )
-    return [test._replace(properties=test.properties | {"scenario_key": [key]}) for key in stated]
+    return [
+        test._replace(properties=test.properties | {"scenario_key": [key]}, is_shared=True)
+        for key in stated
+    ]
 
 
 def _doubts(tests: list[_Test]) -> Iterator[str]:
     passed = (test for test in tests if _outcome(test) == "pass")
     if rerun := [test.name for test in passed if test.elements[1:] or test.tags & _RERUNS]:
         yield f"These count as passed, but seem to have needed a rerun: {listed(rerun)}."
+    if shared := {test.name for test in tests if test.is_shared and "failure" in test.tags}:
+        yield (
+            f"These failed and state several keys, so the file does not say which failed: "
+            f"{listed(sorted(shared))}. Each key counts as an error. Give each a test of its own."
+        )
     if todo := [test.name.strip() for test in tests if test.uncounted]:
         yield (
             "The file has more tests than it counts, as with Jest's `todo`. These took no time, so "
@@ -191,7 +195,7 @@ def _outcome(test: _Test) -> Outcome:
     tags = test.tags
     for tag, outcome in _VERDICTS.items():
         if tag in tags:
-            return outcome
+            return "error" if outcome == "fail" and test.is_shared else outcome
     return "skip" if test.uncounted or test.elements[-1].get("status") in _NOT_RUN else "pass"
 
 
