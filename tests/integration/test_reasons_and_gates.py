@@ -81,6 +81,14 @@ class TestAlternatives:
         assert sl.rebuild(self.path, tools=["login", "search", "wipe"]).restored
         assert reason_of("look") == "the agent has `search` again"
 
+    def test_one_is_still_enough_after_a_trip_through_dropped_json(self):
+        sl.rebuild(self.path, tools=["login"])
+        sl.export_dropped("dropped.json")
+        mapped = sl.Suite(self.path, calls="calls", any_of="any")
+        sl.import_file("dropped.json", suite=mapped, ledger="new.db")
+        assert not sl.rebuild(mapped, tools=["login"], ledger="new.db").restore_failed
+        assert sl.rebuild(mapped, tools=["login", "search"], ledger="new.db").restored
+
     def test_a_forbidden_tool_that_goes_is_a_warning(self):
         result = sl.rebuild(self.path, tools=["login", "search", "browse"])
         assert not result.dropped

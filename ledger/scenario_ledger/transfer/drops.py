@@ -14,8 +14,10 @@ from scenario_ledger.model import (
     Needs,
     NotAScenario,
     Scenario,
+    matching,
     merge_needs,
     needs_from_json,
+    needs_of,
     sha256,
 )
 from scenario_ledger.plan import Changes, VersionMetadata
@@ -168,8 +170,13 @@ def _find_suite(store: Store, named: AnySuite | None) -> Suite | MemorySuite:
 
 def _entries(key: str, record: DroppedRecord, place: Place) -> list[Entry]:
     missing, agent_version = record.missing.as_needs(), record.agent_version
-    needs = merge_needs([record.capabilities.as_needs(), missing])
-    scenario = _scenario(key, record, place)._replace(key=key, needs=needs)
+    scenario = _scenario(key, record, place)
+    # dropped.json cannot say that one of several tools will do, but the content does.
+    own, stated = scenario.needs, merge_needs([record.capabilities.as_needs(), missing])
+    either = {tool for group in own.any_of for one in group for tool in matching(one, stated.tools)}
+    required = set(stated.tools) - either.difference(own.tools)
+    needs = needs_of(required, stated.sub_goals, own.any_of, own.forbids)
+    scenario = scenario._replace(key=key, needs=needs)
     reason = record.reason or drop_reason(missing, agent_version) or "imported with no reason"
     entries = [
         Entry("added", scenario),
