@@ -23,7 +23,6 @@ from scenario_ledger.rebuilding.history import LedgerHistory
 from scenario_ledger.rebuilding.identity import about_unread_cases, check_identity, identify
 from scenario_ledger.rebuilding.interrupted import as_if_written
 from scenario_ledger.rebuilding.invocation import invocation_of
-from scenario_ledger.rebuilding.keyless import keyless_forms
 from scenario_ledger.rebuilding.options import RebuildOptions, keeps_dropped, policy_of
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.plan import capabilities_digest, capability_changes, going_missing
@@ -131,7 +130,6 @@ def read_inputs(
         scenarios=place.scenarios,
         in_order=place.scenarios,
         format=place,
-        keyless_forms=keyless_forms(place),
         path=path,
         layout=place.layout,
         keeps_dropped=keeps_dropped(options) or place.editor is None,

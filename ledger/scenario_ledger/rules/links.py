@@ -1,14 +1,14 @@
 """Keys that continue others: renamed by hand or by command, or moved between suites."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.model import Content, Entry, NotAScenario, Record, Scenario
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.request import LinkKey, Rebuild, RenameKey
-from scenario_ledger.rules.state import Cases, KeylessForm, State
+from scenario_ledger.rules.state import Cases, State
 from scenario_ledger.wording import code
 
 
@@ -27,7 +27,7 @@ def link_keys(state: State, cases: Cases, request: Rebuild, decision: Decision) 
         deleted += (record for record in gone if record.key in state.dropped)
     new_keys = (key for key in decision.keys("added", "returned") if key not in linked.values())
     arrived = [cases.scenarios[key] for key in new_keys]
-    by_hand = changed_by_hand(arrived, deleted, state.history.content, cases.keyless_forms)
+    by_hand = _changed_by_hand(state, cases, arrived, deleted)
     decision.renamed = linked | by_hand
     continuing = set(by_hand.values())
     decision.came_from = state.history.came_from(s for s in arrived if s.key not in continuing)
@@ -40,11 +40,8 @@ def link_keys(state: State, cases: Cases, request: Rebuild, decision: Decision) 
     )
 
 
-def changed_by_hand(
-    arrived: Sequence[Scenario],
-    deleted: Sequence[Record],
-    content_of: Callable[[Record], Content],
-    keyless_forms: Sequence[KeylessForm],
+def _changed_by_hand(
+    state: State, cases: Cases, arrived: Sequence[Scenario], deleted: Sequence[Record]
 ) -> dict[str, str]:
     """Map each deleted key to the new key whose scenario is otherwise the same."""
     shared = {one.needs for one in arrived} & {one.needs for one in deleted} if deleted else set()
@@ -53,10 +50,10 @@ def changed_by_hand(
     for record in deleted:
         with suppress(NotAScenario):
             if record.needs in shared:
-                old[record.key] = content_of(record)
+                old[record.key] = state.content_of(record)
     pairs: dict[str, str] = {}
-    for form in keyless_forms:
-        were, are = _grouped(old, form), _grouped(new, form)
+    for and_name in (False, True):  # a name that is the key changes with it
+        were, are = _grouped(cases, old, and_name), _grouped(cases, new, and_name)
         for text, keys in were.items():
             if len(keys) == 1 == len(are.get(text, ())):  # of several alike, none is certain
                 pairs[keys[0]] = are[text][0]
@@ -105,9 +102,9 @@ def _under_key(cases: Cases, content: Content, key: str) -> Scenario:
     return scenario
 
 
-def _grouped(contents: Mapping[str, Content], form: KeylessForm) -> dict[str, list[str]]:
+def _grouped(cases: Cases, contents: Mapping[str, Content], and_name: bool) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for key, content in contents.items():
         with suppress(NotAScenario):
-            groups[form(content)].append(key)
+            groups[cases.format.without_key(content, and_name=and_name)].append(key)
     return groups

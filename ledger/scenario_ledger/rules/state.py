@@ -20,8 +20,6 @@ from scenario_ledger.rules.arguments import Signature
 from scenario_ledger.rules.toolset import Toolset
 from scenario_ledger.wording import Invocation
 
-KeylessForm = Callable[[Content], str]  # equal for contents that differ only in their keys
-
 
 class LastLive(NamedTuple):
     """A retired scenario as it left its suite."""
@@ -114,6 +112,8 @@ class CaseFormat(Protocol):
 
     def unique_names(self, scenario: Scenario) -> set[str]: ...
 
+    def without_key(self, content: Content, *, and_name: bool = False) -> str: ...
+
     def rename_key(self, content: Content, new: str) -> Content: ...
 
 
@@ -124,7 +124,6 @@ class Cases:
     scenarios: Mapping[str, Scenario]
     in_order: Collection[str]  # the keys in its files, without any that are yet to be written
     format: CaseFormat
-    keyless_forms: Sequence[KeylessForm]
     path: str | None  # from the ledger's folder
     layout: Layout | None
     keeps_dropped: bool  # a dropped case stays in its file
