@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
+from scenario_ledger.audit.known_dialects import with_known_dialects
 from scenario_ledger.files.input_errors import bad_input
 from scenario_ledger.results import Result
 from scenario_ledger.rules.tool_likeness import Likeness, traits_of
@@ -94,6 +95,7 @@ def scan(path: str | os.PathLike[str] = ".", *, progress: Progress | None = None
     tools = find_tools(project.watched("Finding tools"), constants)
     names = ToolNames(tools)
     cases = find_cases(project.watched("Finding cases"), names, constants)
+    cases = with_known_dialects(cases, project)
     project.check_syntax()
     naming: dict[str, list[Case]] = defaultdict(list)
     for case in cases:

@@ -7,13 +7,14 @@ evals, only what has a prompt and expects a tool is a case.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from scenario_ledger.scanning.constants import Constants
 from scenario_ledger.scanning.demands import Demand, demand_of
 from scenario_ledger.scanning.names import ToolNames
 from scenario_ledger.scanning.outline import Kind, Node, folded, is_prose, word_set, words
-from scenario_ledger.scanning.paths import Role, is_like_evals
+from scenario_ledger.scanning.paths import Role, is_like_evals, tests_the_machinery
 from scenario_ledger.scanning.project import File
 from scenario_ledger.scanning.slots import (
     CALLING,
@@ -23,6 +24,7 @@ from scenario_ledger.scanning.slots import (
     OPTIONAL,
     TOOL,
     Mention,
+    column,
     is_row,
     mentions_in,
 )
@@ -37,13 +39,14 @@ _PROMPT = word_set(
     "instruction instructions task request goal turns conversation ask q vars say text"
 )
 _WEAK_PROMPT = word_set("text message messages request user task q")  # a prompt only if it is prose
+_SAMPLED_NODES = 300
 _QUALIFYING = FORBIDDING | OPTIONAL | ONE_OF
 _WITHIN_A_CASE = word_set(
     "turns turn conversation steps messages checks assert asserts assertions evaluators graders "
     "actions invocations parts expectations interactions dialogue"
 )
 _RESULT_FIELDS = re.compile(
-    r"actual.*|passed|latency.*|elapsed.*|duration(ms|s)|predicted.*|costusd"
+    r"actual.*|passed|latency.*|elapsed.*|duration(ms|s)|predicted.*|costusd|.*evalstatus|gradingresult"
 )
 _TEST_CALLS = word_set("it test describeEval evalite Eval evalTest scenario Run")
 _ASKING = word_set(
@@ -64,6 +67,7 @@ _STAND_INS = re.compile(
     rb"|agent|stream)|magicmock|asyncmock|unittest\.mock|monkeypatch|mocker\.|httptest"
     rb"|(?:vi|jest)\.(?:fn|mock|spyon)"
 )
+_SCRIPTED = re.compile(_STAND_INS.pattern + rb"|scripted|tmp_path|t\.tempdir")
 
 
 class Need(NamedTuple):
@@ -96,12 +100,9 @@ def find_cases(files: Iterable[File], tools: ToolNames, constants: Constants) ->
     """The cases of a project, among files that may be anything."""
     files = [file for file in files if _may_hold_cases(file)]
     found = _cases(mentions_in(files, tools, constants), _is_a_case)
-    with_cases = {case.file for case in found}
-    folders = {file.path.rpartition("/")[0] for file in with_cases}
-    for file in files:
-        is_beside = file.path.rpartition("/")[0] in folders if found else any(tools)
-        if is_beside and file not in with_cases and not file.language and is_like_evals(file.path):
-            found += _cases_without_tools(file)
+    if any(tools) and not found:
+        tables = (file for file in files if not file.language and is_like_evals(file.path))
+        found = [case for file in tables for case in _cases_without_tools(file)]
     return sorted(found, key=lambda case: (case.file.path, case.line))
 
 
@@ -123,6 +124,8 @@ def _may_hold_cases(file: File) -> bool:
         return True
     text = file.lowered
     if not file.language:
+        if b"json-schema.org" in text[:400] and file.path.endswith(".json"):
+            return False
         is_expecting = b"expect" in text or b"tool" in text
         return is_expecting or (is_like_evals(file.path) and b"call" in text)
     if not (b"tool" in text or b"call" in text or b"needs" in text):
@@ -270,6 +273,9 @@ def _own_prompt(node: Node) -> Node | None:
 
 def prompt_of(node: Node) -> Node | None:
     """What a case gives the model to do."""
+    if is_row(node) and any(columns := [column(node, cell) for cell in node.arguments]):
+        cells = zip(node.arguments, columns, strict=True)
+        return next((cell for cell, name in cells if not _PROMPT.isdisjoint(words(name))), None)
     has_places = node.kind is Kind.LIST or (node.kind is Kind.CALL and not _test_name(node))
     if has_places and (own := next(filter(is_prose, node.arguments), None)):
         return own
@@ -300,11 +306,16 @@ def _is_a_case(case: Case) -> bool:
     if not file.language:
         is_likely = is_meant and (prompt or _is_item(node) or is_expected)
         return bool(is_outright or is_likely or (prompt and is_expected)) and not _is_a_result(node)
+    is_in_a_function = any(one.kind is Kind.FUNCTION for one in (node, *node.ancestors()))
+    if is_in_a_function and tests_the_machinery(file.path):
+        return False
     if prompt is None:
         is_on_top = node.parent is not None and node.parent.kind is Kind.FILE
         is_shared = (is_outright and not case.test) or (is_on_top and _is_an_assertion(node))
         return file.role is Role.EVAL and is_shared
     if not _test_name(node):
+        if case.test and _is_of_the_machinery(case):
+            return False
         if is_outright or (is_meant and (is_expected or _is_item(node))):
             return True
         is_a_parameter = is_row(node) and any(one.says(EXPECTING | TOOL) for one in mentions)
@@ -327,8 +338,28 @@ def _expects_anything(case: Case) -> bool:
     return is_outright or (is_stated and prompt_of(case.node) is not None)
 
 
+def is_results(file: File) -> bool:
+    """Whether a data file says how its cases went."""
+    first = islice(file.outline.walk(), _SAMPLED_NODES) if file.outline else ()
+    return any(_is_a_result(node) for node in first if node.kind is Kind.RECORD)
+
+
 def _is_a_result(node: Node) -> bool:
-    return any(_RESULT_FIELDS.fullmatch(folded(item.key)) for item in node.items)
+    return any(
+        _RESULT_FIELDS.fullmatch(folded(item.key)) and _is_filled(item) for item in node.items
+    )
+
+
+def _is_of_the_machinery(case: Case) -> bool:
+    """A made-up case that tests the runner of the evals, which gives it a stand-in for a model."""
+    test = next(one for one in case.node.ancestors() if _test_name(one))
+    is_a_parameter = any(one in test.decorators for one in case.node.ancestors())
+    return not is_a_parameter and bool(_SCRIPTED.search(case.file.lowered[test.start : test.end]))
+
+
+def _is_filled(field: Node) -> bool:
+    """DeepEval saves an empty `actual_output` with each case."""
+    return bool(field.items) or field.text not in ("", "null")
 
 
 def _is_an_assertion(node: Node) -> bool:

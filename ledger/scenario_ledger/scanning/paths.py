@@ -27,11 +27,11 @@ _OUTPUT = word_set(
 )
 # An agent's own code may be called so too, so these do not keep a file from being source.
 _LIKE_EVALS = _EVAL_FOLDER | word_set(
-    "scenario scenarios accuracy golden goldens cases testcases testset dataset datasets evaluate "
-    "evaluator llm"
+    "scenario scenarios accuracy golden goldens cases testcases testset dataset datasets evaluate"
 )
-# A test of these is a unit test, even among evals.
-_MACHINERY = word_set("runner harness scorer scorers scoring framework loader metrics grader judge")
+_MACHINERY = word_set(
+    "runner harness scorer scorers scoring framework loader run metrics grader judge"
+)
 _TEST_FILE = re.compile(r"^(?:test_|tests?\.|conftest\.)|[._-](?:tests?|spec|stories)\.\w+$")
 _NOT_THE_PROJECTS = re.compile(
     r"[.-]lock\b|\.(?:sum|map|snap|log|db|sqlite3?|ipynb|patch|diff|d\.ts)$|^scenario-ledger\."
@@ -53,8 +53,6 @@ def role_of(path: str, *, is_code: bool) -> Role:
         return Role.DOCS
     if not is_code and (_OUTPUT.intersection(said[-1:] + said[:1]) or _is_for_output(folder)):
         return Role.SOURCE if "tools" in words(folder) else Role.OUTPUT
-    if _TEST_FILE.search(name) and not _MACHINERY.isdisjoint(said):
-        return Role.TEST
     if role is not Role.EVAL and _EVAL.intersection(said) and "tools" not in words(folder):
         return Role.EVAL
     return Role.TEST if role is not Role.EVAL and _TEST_FILE.search(name) else role
@@ -62,6 +60,13 @@ def role_of(path: str, *, is_code: bool) -> Role:
 
 def is_like_evals(path: str) -> bool:
     return not _LIKE_EVALS.isdisjoint(words(path))
+
+
+def tests_the_machinery(path: str) -> bool:
+    """Whether it is a unit test of what runs or scores the evals."""
+    name = path.rpartition("/")[2]
+    is_a_test = _TEST_FILE.search(name) and is_like_evals(path)
+    return bool(is_a_test) and not _MACHINERY.isdisjoint(words(name))
 
 
 def suite_folder(path: str) -> str:

@@ -331,7 +331,7 @@ def _is_for_tools(held: list[Mention], tools: ToolNames) -> bool:
             return True
     elif is_named_for_them and step.ends_in(_ENDINGS):
         is_all_we_have = not first.file.language and not any(tools)
-        if known or first.says(EXPECTING) or is_all_we_have:
+        if known or (step.via is not Via.CALL and first.says(EXPECTING)) or is_all_we_have:
             return True
     is_mostly = 2 * len(known) >= len(names) or 2 * len({*known}) >= len({*names})
     if not known or not is_mostly:

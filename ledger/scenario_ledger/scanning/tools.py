@@ -22,7 +22,7 @@ from scenario_ledger.scanning.project import File
 
 # Every shape has one of these within it, so only the code around them is outlined.
 _HINT = re.compile(
-    rb"tool|description|input_?schema|function(?:s|_?decl)|_function|register_for|ai_callable"
+    rb"tool|description|input_?schema|regist|function(?:s|_?decl)|_function|register_for|ai_callable"
 )
 _WORTH_PARSING = re.compile(
     rb"tool(?!tip|bar|chain|s\.(?:wraps|partial|lru_cache|cache|chain)\b)(?<!functool)(?<!itertool)"
@@ -189,6 +189,20 @@ def constructed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
         yield _name_of_function(function, site), node
 
 
+def registered(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
+    """`registry.register("refund", refund, description=...)`, also as a decorator."""
+    if words(node.last_name)[:1] not in (("register",), ("add",), ("action",), ("define",)):
+        return
+    is_described = node.field(*_DESCRIPTIONS) or any(map(is_prose, node.arguments[:3]))
+    is_theirs = site.is_for_tools() and len(words(node.last_name)) == 1
+    decorated = node.parent if node.parent and node in node.parent.decorators else None
+    is_registry = is_theirs and ("registry" in words(node.text) or decorated is not None)
+    has_schema = node.field(*_TOOL_SCHEMAS) is not None
+    if (is_described and (has_schema or is_registry)) or (is_theirs and decorated):
+        stated = site.name(node.field("name") or next(iter(node.arguments), None))
+        yield stated or (decorated.text if decorated else None), decorated or node
+
+
 def described(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     """`{"name": "refund", "description": ..., "parameters": ...}`, in code or in a table."""
     if not node.field(*_DESCRIPTIONS) and not node.field("inputschema"):
@@ -239,7 +253,11 @@ def listed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     """`tools=[refund, track]`, `bind_tools([refund])`, `tools.append(refund)`."""
     if node.kind is Kind.CALL:
         owner, _, verb = node.text.rpartition(".")
-        if verb not in ("append", "push", "register", "add") or not _is_for_tools(owner):
+        if (
+            len(node.arguments) > 1
+            or verb not in ("append", "push", "register", "add")
+            or not _is_for_tools(owner)
+        ):
             return
     elif not _is_for_tools(_label(node)):
         return
@@ -256,7 +274,8 @@ def keyed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
         return
     for item in node.items:
         if not is_labelled:
-            is_tool = "tool" in words(item.text) and _is_nameless_tool(item, site)
+            is_handler = item.kind is Kind.NAME and _is_named_as_tool(item)
+            is_tool = is_handler or ("tool" in words(item.text) and _is_nameless_tool(item, site))
         elif item.kind is Kind.RECORD:
             is_described = item.field(*_DESCRIPTIONS, *_TOOL_SCHEMAS, "properties", "handler")
             is_tool = bool(is_described) and not item.field(*_NAME_FIELDS)
@@ -283,7 +302,7 @@ def enumerated(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
 SHAPES: dict[Kind, tuple[Shape, ...]] = {
     Kind.FUNCTION: (decorated, name_method),
     Kind.CLASS: (decorated, named_class, enumerated),
-    Kind.CALL: (constructed, described, listed),
+    Kind.CALL: (constructed, registered, described, listed),
     Kind.RECORD: (constructed, described, keyed, enumerated),
     Kind.LIST: (listed,),
 }
@@ -327,6 +346,12 @@ def _label(node: Node) -> str:
     return node.key
 
 
+def _is_named_as_tool(item: Node) -> bool:
+    """`"refund": tool_refund`."""
+    said, own = words(item.last_name), words(item.key)
+    return "tool" not in own and said in (("tool", *own), (*own, "tool")) and len(own) > 1
+
+
 def _is_nameless_tool(node: Node, site: Site) -> bool:
     """Whether it is a variable for `tool({description: ...})`, or a call that returns that."""
     is_plain = node.kind in (Kind.NAME, Kind.CALL) and node.key not in (*_FUNCTION_FIELDS, "tool")
@@ -344,10 +369,11 @@ def _is_callable(node: Node, site: Site) -> bool:
     if node.kind is Kind.NAME and (found := site.constants.definition(node, site.file)):
         node = found[0]
     elif node.kind is Kind.NAME:
-        is_own = node.text.startswith(("self.", "this.")) or "tool" in words(node.text)
-        return is_own or (node.key != node.text and folded(node.key) in folded(node.text))
-    is_made = node.kind is Kind.CALL and {"tool", "partial"}.intersection(words(node.text))
-    return node.kind in (Kind.FUNCTION, Kind.CLASS) or bool(is_made)
+        is_a_function = "." not in node.text or node.text.startswith(("self._", "this."))
+        is_named_for_it = node.key != node.text and folded(node.key) in folded(node.last_name)
+        return words(node.text)[-1:] == ("tool",) or (is_a_function and is_named_for_it)
+    is_made = node.kind is Kind.CALL and (_defines_a_tool(node.text) or node.text == "partial")
+    return node.kind in (Kind.FUNCTION, Kind.CLASS) or is_made
 
 
 def _before_prose(arguments: list[Node]) -> list[Node]:
@@ -379,6 +405,7 @@ def _name_of_function(node: Node, site: Site) -> str | None:
     found = site.constants.definition(node, site.file)
     if not found:
         is_method = node.text.count(".") == 1 and "_" in node.last_name.strip("_")
+        is_method = is_method and "config" not in node.text and "settings" not in node.text
         is_imported = node.text.islower() and may_be_imported(node.text, site.file)
         is_many = not {"tools", "toolset", "toolkit"}.isdisjoint(words(node.last_name))
         return node.last_name if (is_method or is_imported) and not is_many else None
