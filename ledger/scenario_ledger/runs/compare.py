@@ -39,7 +39,7 @@ def compare_lined_up(
     """Any two runs of a line-up. The test pools the `earlier` runs with `old`.
 
     `obstacles` are the caller's own reasons that no verdict can be given. Unless the new run
-    `may_be_partial`, one more is that it left out most of what the old one ran.
+    `may_be_partial`, one more is that it left out half of what the old one ran.
     """
     common = [key for key in keys if key in old.outcomes and key in new.outcomes]
     edited = _edited(old, new)
@@ -58,7 +58,7 @@ def compare_lined_up(
     broken_tools = list(_broken_tools(with_returns, new))
     collapsed = list(_collapsed(with_returns))
     obstacles = [*obstacles, *_too_few_to_test(tables, old, new)]
-    if not (obstacles or may_be_partial) and len(unrun) > len(common):
+    if not (obstacles or may_be_partial) and len(unrun) >= len(common):
         obstacles.append(
             f"the new run has only {len(common):,} of the {len(common) + len(unrun):,} live "
             "scenarios that the old one ran (if that is meant, give `--max-unrun N`)"

@@ -9,7 +9,7 @@ from scenario_ledger.wording import code, count, listed
 
 _MOST_NAMED = 5
 _PARTS = {
-    "agent": "what the agent did",
+    "agent": "what the agent did (with its noise)",
     "errors": "errors",
     "trials": "unequal numbers of trials",
     "edited": "edited scenarios",
@@ -63,7 +63,7 @@ def _verdict(found: Comparison, obstacles: Sequence[str]) -> Iterator[str]:
         elif found.p <= OVERALL_LEVEL:
             yield f"Worse: {_rates(change)} ({span}; {_p(found.p)})."
         else:
-            yield f"Worse in part. Overall, {_rates(change)} ({span}; {_p(found.p)})."
+            yield f"Worse in part. {_rates(change)} ({span}; {_p(found.p)})."
 
 
 def _rates(change: RateChange) -> str:
