@@ -59,13 +59,13 @@ class Model:
     def pending(self):
         return [key for key in self.keys("dropped") if not self.missing(self.records[key].content)]
 
-    def places(self):
+    def places(self, keep=False):
         """Convention: a new scenario goes after any that are away from the same gap."""
         order, at = list(self.order), len(self.order)
         for scenario in reversed(self.suite):
             if scenario.key not in order:
                 order.insert(at, scenario.key)
-            elif scenario.key not in self.keys("dropped"):  # pasted back, it is still away
+            elif keep or scenario.key not in self.keys("dropped"):  # pasted back, it is still away
                 at = order.index(scenario.key)
         return order
 
@@ -76,7 +76,13 @@ class Model:
         self._retire(key, "removed", self.version)
 
     def rebuild(
-        self, capabilities, by_hand=None, unprovable=(), drop_unknown=False, no_restore=False
+        self,
+        capabilities,
+        by_hand=None,
+        unprovable=(),
+        drop_unknown=False,
+        no_restore=False,
+        on_drop=None,
     ):
         """`by_hand` is a scenario to take back. Returns the keys that each outcome befell."""
         found = {scenario.key: scenario for scenario in self.suite}
@@ -85,13 +91,23 @@ class Model:
         did = {name: [] for name in OUTCOMES}
         is_new = capabilities != self.present or not self.version
         earlier, version, events = self.known, self.version + 1, len(self.events)
-        self.order = self.places()
+        keep, held = on_drop == "keep", set(found)
+        self.order = self.places(keep)
         self.present, self.known = dict(capabilities), self.known | capabilities
         if by_hand:
             found.pop(by_hand.key, None)
         due = {key: self.records[key].content for key in self.pending()}
         back = {key: found.pop(key) for key in self.keys("dropped") if key in found}
         due |= {key: s for key, s in back.items() if not self.missing(s, drop_unknown)}
+        amended = {key: s for key, s in back.items() if keep and s != self.records[key].content}
+        for key, scenario in amended.items():
+            record = self.records[key]
+            if scenario.needs != record.content.needs and self.missing(scenario, drop_unknown):
+                due.pop(key, None)
+            record.content = scenario
+            record.revisions.add(scenario)
+        if keep:  # what was deleted is not written back unasked
+            due = {key: back[key] for key in due if key in back}
         retired = {fold(key) for key in self.keys("dropped", "removed")}
         retired |= {fold(key) for key in self.keys("live") if key not in found}
 
@@ -133,17 +149,17 @@ class Model:
         for key in sorted(() if no_restore else due, key=lambda key: self.records[key].number):
             if failure := self._failure(due[key], unprovable, drop_unknown):  # failed restores
                 did["restore_failed"].append(key)
-                if self.records[key].failure != (*failure, self.present):
+                if key in amended or self.records[key].failure != (*failure, self.present):
                     self.records[key].failure = (*failure, self.present)
                     self.events.append((version, key, "restore_failed"))
             else:
                 self._restore(due[key], did, version)
 
-        revised = by_hand or did["added"] or did["changed"] or did["removed"]
+        revised = by_hand or amended or did["added"] or did["changed"] or did["removed"]
         if is_new or revised or len(self.events) > events:
             self.version = version
-        live = self.keys("live")
-        self.suite = [self.records[key].content for key in self.order if key in live]
+        staying = {*self.keys("live"), *(held if keep else ())}
+        self.suite = [self.records[key].content for key in self.order if key in staying]
         return did
 
     def _failure(self, scenario, unprovable, drop_unknown):

@@ -41,7 +41,10 @@ UNKNOWN = ("tools", "narrate")
 needs = st.frozensets(st.sampled_from([*CAPABILITIES, UNKNOWN]), min_size=1, max_size=2)
 picks = st.integers(0, 11)
 options = st.sampled_from(
-    [{}] * 3 + [{"prove": 1}, {"prove": 2}, {"no_restore": True}, {"drop_unknown": True}]
+    [{}] * 3
+    + [{"prove": 1}, {"prove": 2}, {"no_restore": True}, {"drop_unknown": True}]
+    + [{"on_drop": "keep"}] * 3
+    + [{"on_drop": "keep", "prove": 1}]
 )
 # What goes, or else comes back, and the argument that it then takes.
 flips = st.dictionaries(
@@ -289,6 +292,11 @@ class Life(RuleBasedStateMachine):
         self.reached.update(
             self.model.records[key].failure[0] for key in expected["restore_failed"]
         )
+        self.reached.update(
+            kept=len(result.dropped) * ("on_drop" in how),
+            restored_in_place=len(result.restored) * ("on_drop" in how),
+            amended=len(result.amended),
+        )
         self.reached.update(by_hand=bool(by_hand), taken_out=len(result.taken_out))
         for state in (before, list(self.model.suite)):
             if [state] != self.past[-1:]:
@@ -326,7 +334,7 @@ def test_the_product_agrees_with_the_model_after_every_step(kind, long):
         ),
     )
     print(dict(reached))
-    for outcome in ("dropped", "restored", "restore_failed", "refused"):
+    for outcome in ("dropped", "restored", "restore_failed", "refused", "kept", "taken_out"):
         assert reached[outcome], f"no run reached {outcome}, so the agreement shows little"
 
 
