@@ -35,11 +35,10 @@ class CodePlace(Place):
     def __init__(self, path: Path, stored: StoredSuite, tree: Tree) -> None:
         super().__init__(str(path), CODE, stored)
         self._tree, self._members = tree, code_members(path, tree)
-        self._bytes = self._read()
-        if not self._bytes:
+        if not (names := self._listed()):
             raise bad_input(path, "there is no such source file.", "Check the path.")
         project = Project(project_root(self._members.base), tree)
-        self._files = {name: self._file(name, project) for name in self._bytes}
+        self._files = {name: self._file(name, project) for name in names}
         self._names = {file: name for name, file in self._files.items()}
         self._warnings: list[str] = []
         kept = [record for record in stored.records.values() if record.state != "removed"]
@@ -72,7 +71,10 @@ class CodePlace(Place):
         return (self._members.base / self._names[case.file], case.line) if case else None
 
     def is_unchanged(self) -> bool:
-        return self._read() == self._bytes
+        return self._listed() == list(self._files) and all(
+            File(file.path, self._tree.read(self._members.base / name)).data == file.data
+            for name, file in self._files.items()
+        )
 
     def mapping_hint(self) -> str:
         return _HOW_TO_DECLARE
@@ -84,14 +86,13 @@ class CodePlace(Place):
                 yield f"{self._members.base / name}: {file.problem}. Its recorded cases stay."
         yield from self._warnings
 
-    def _read(self) -> dict[str, bytes]:
-        own = (n for n in self._members.names() if role_of(n, is_code=True) is not Role.VENDORED)
-        return {name: self._tree.read(self._members.base / name) for name in own}
+    def _listed(self) -> list[str]:
+        return [n for n in self._members.names() if role_of(n, is_code=True) is not Role.VENDORED]
 
     def _file(self, name: str, project: Project) -> File:
         """The project's own, if it has it, since that may be parsed already."""
         within = Path(os.path.relpath(self._members.base / name, project.root)).as_posix()
-        return project.file(within) or File(within, self._bytes[name])
+        return project.file(within) or File(within, self._tree.read(self._members.base / name))
 
     def _scenario(self, case: Case, document: Json) -> Scenario:
         data, node = case.file.data, case.node
