@@ -23,6 +23,8 @@ def tool_lists(isolated):
 def test_the_demo_tells_the_whole_story():
     told = cli("demo").stdout
     parts = [
+        "test_agent.py:9:",
+        "1 skipped as dropped",
         "2 scenarios dropped",
         "agent v3 no longer has `apply_discount`; the environment retired `applied_discount_to",
         "scenario_key_retired",

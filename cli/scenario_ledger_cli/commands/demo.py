@@ -14,7 +14,7 @@ from scenario_ledger_cli.output import say
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 @click.pass_obj
 def demo(run: Callable[[list[str]], int], folder: Path | None) -> None:
-    """Run an example: drop, refusal, restore, runs and report.
+    """Run an example: scan, skip, drop, restore and report.
 
     DIR must be new or empty. Default: a new scenario-ledger-demo folder here.
     """
