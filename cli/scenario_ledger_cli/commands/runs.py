@@ -56,7 +56,7 @@ def import_(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
             verb = "is already" if run.already_imported else "is now"
             skipped = f", {run.skipped:,} skipped" if run.skipped else ""
             say(
-                f"{run.file} {verb} run {_title(run.run, run.label)} of {suite}"
+                f"{run.file} {verb} run {_title(run)} of {suite}"
                 f"version {run.version}: {count(run.results, 'result')}, {run.passed:,} passed, "
                 f"{run.failed:,} failed{skipped}."
             )
@@ -135,18 +135,13 @@ def compare(
 
 
 def _print_rates(found: sl.Comparison) -> None:
-    old, new, common = found.old, found.new, found.common
+    common = found.common
+    sides = ("old", found.old, common.old_passed), ("new", found.new, common.new_passed)
     print_table(
         ["", "run", "version", "passed, of all it ran", "passed, of those both ran"],
         (
-            [
-                *(side, _title(run.run, run.label), run.version),
-                *(_rate(run.passed, run.total), _rate(passed, common.total)),
-            ]
-            for side, run, passed in (
-                ("old", old, common.old_passed),
-                ("new", new, common.new_passed),
-            )
+            [side, _title(it), it.version, _rate(it.passed, it.total), _rate(passed, common.total)]
+            for side, it, passed in sides
         ),
     )
     say()
@@ -168,22 +163,20 @@ def _print_differences(found: sl.Comparison) -> None:
         notes = ", ".join(mark for mark, keys in marks.items() if key in keys)
         return f"{key} ({notes})" if notes else key
 
-    all_well = all(it.now and it.now.outcome == "pass" for it in found.came_back)
-    if all_well and not (found.regressed or found.unrun or found.verdict in _FAILING):
-        say("No scenario regressed.", fg="green", bold=True)
+    if not found.regressed and found.verdict not in _FAILING:
+        if found.unrun:
+            unrun = count(len(found.unrun), "live scenario")
+            say(f"No scenario that ran regressed, but {unrun} did not run.", fg="yellow", bold=True)
+        elif all(it.now and it.now.outcome == "pass" for it in found.came_back):
+            say("No scenario regressed.", fg="green", bold=True)
     for keys, what, colour in (
-        (found.regressed, "regressed", "red"),
-        (found.fixed, "fixed", "green"),
+        (list(map(marked, found.regressed)), "regressed", "red"),
+        (list(map(marked, found.fixed)), "fixed", "green"),
+        (found.changed, "edited between the runs", None),
+        ([it.key for it in found.came_back], "came back", None),
     ):
         if keys:
             say(f"{count(len(keys))} {what}", fg=colour, bold=True)
-            print_keys(list(map(marked, keys)))
-    for keys, what in (
-        (found.changed, "edited between the runs"),
-        ([it.key for it in found.came_back], "came back"),
-    ):
-        if keys:
-            say(f"{count(len(keys))} {what}", bold=True)
             print_keys(keys)
     for absences, side in ((found.only_old, "old"), (found.only_new, "new")):
         if absences:
@@ -191,8 +184,8 @@ def _print_differences(found: sl.Comparison) -> None:
             print_groups((absence.why, absence.key) for absence in absences)
 
 
-def _title(run: str, label: str | None) -> str:
-    return f"{run} ({label})" if label else run
+def _title(run: Any) -> str:
+    return f"{run.run} ({run.label})" if run.label else str(run.run)
 
 
 def _rate(passed: int, total: int) -> str:

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Container
 from contextlib import ExitStack
-from pathlib import Path
 
 from scenario_ledger.audit.lost_versions import known_at
 from scenario_ledger.audit.status import recorded_head, status_of
-from scenario_ledger.errors import CannotRun, LedgerError
+from scenario_ledger.errors import CannotRun
 from scenario_ledger.reports.advice import next_steps, reader_flags
 from scenario_ledger.reports.lives import Lives
 from scenario_ledger.reports.model import (
@@ -27,7 +26,7 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import require_truthful
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import runs_damage
-from scenario_ledger.store.snapshot import read_ledger, read_work_tree
+from scenario_ledger.store.snapshot import read_ledger, try_work_tree
 from scenario_ledger.store.suites import (
     SuiteHead,
     WhichSuite,
@@ -53,9 +52,14 @@ def report(
     """
     if since is not None and base is not None:
         raise CannotRun("usage", "Choose one of --since and --base.")
+    path = find_ledger(ledger, suite)
     with ExitStack() as stack:
-        path = find_ledger(ledger, suite)
-        store = stack.enter_context(read_ledger(path)) if base is None else _work_tree(stack, path)
+        if base is None:
+            store = stack.enter_context(read_ledger(path))
+        else:
+            store, why = stack.enter_context(try_work_tree(path, ask_tools=True))
+            if why:
+                store.warnings.append(f"Changes that no rebuild has recorded are left out. {why}")
         require_truthful(store)
         if damage := runs_damage(store):
             raise store.damaged(damage)
@@ -68,16 +72,6 @@ def report(
         found = Report(head=recorded_head(store), suites=suites, warnings=store.warnings)
         found._ledger = store.path
         return found
-
-
-def _work_tree(stack: ExitStack, ledger: Path) -> Store:
-    """A reviewer still gets the ledger's part of the story if a suite or its tools do not read."""
-    try:
-        return stack.enter_context(read_work_tree(ledger, ask_tools=True))
-    except LedgerError as error:
-        store = stack.enter_context(read_ledger(ledger))
-        store.warnings.append(f"Changes that no rebuild has recorded are left out. {error.cause}")
-        return store
 
 
 def _chosen(store: Store, suite: WhichSuite | None, since: int | str | None) -> list[SuiteHead]:

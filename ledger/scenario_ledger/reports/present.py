@@ -53,9 +53,8 @@ def by_standing(dropped: list[DroppedKey], pending: list[str]) -> list[list[Drop
 def _dropped(scenarios: Iterable[DroppedKey], standing: str = "") -> list[Group]:
     alike: dict[tuple[str, str, str | None], list[DroppedKey]] = defaultdict(list)
     for it in scenarios:
-        alike[standing or f"waiting for {named(lacking(it))}", it.reason, it.restore_failed].append(
-            it
-        )
+        now = standing or f"waiting for {named(lacking(it))}"
+        alike[now, it.reason, it.restore_failed].append(it)
     groups = []
     for (now, reason, why), members in alike.items():
         notes = (*([f"The last restore failed: {why}"] if why else []), f"Dropped: {reason}")

@@ -77,8 +77,7 @@ def comparisons(history: RunHistory) -> dict[tuple[int, int], Comparison]:
 def _cell(result: Tally | Gap) -> Cell:
     if isinstance(result, Gap):
         return Cell(kind=result.kind, why=result.why)
-    trials = result.passed + result.failed + result.errors
-    return Cell(kind=result.outcome, why=None, passed=result.passed, trials=trials)
+    return Cell(kind=result.outcome, why=None, passed=result.passed, trials=sum(result))
 
 
 def _between(runs: list[LinedUpRun], lives: list[Life], kind: str) -> Counter[int]:

@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from scenario_ledger.errors import CannotRun, LedgerError
+from scenario_ledger.errors import CannotRun
 from scenario_ledger.runs.compare import compare_lined_up
 from scenario_ledger.runs.comparison import Comparison
 from scenario_ledger.runs.importing import known_as
@@ -14,7 +13,7 @@ from scenario_ledger.runs.loading import files_of, load_runs, parse_files
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.runs import RunRow, Tally, read_runs, read_tallies, tallies_of
-from scenario_ledger.store.snapshot import read_ledger, read_work_tree
+from scenario_ledger.store.snapshot import try_work_tree
 from scenario_ledger.store.suites import WhichSuite, choose_suite, suite_heads
 from scenario_ledger.wording import code, command, count, did_you_mean, listed
 
@@ -45,7 +44,7 @@ def compare_runs(
         raise CannotRun("usage", "The most scenarios to allow cannot be negative.")
     if baseline < 1:
         raise CannotRun("usage", "A baseline is at least one run.")
-    with _as_the_files_are(find_ledger(ledger, suite)) as (store, unread):
+    with try_work_tree(find_ledger(ledger, suite)) as (store, unread):
         known = _Runs(store, suite, variant)
         before, after = known.choose(old, new)
         runs, warnings = known.stored, known.warnings
@@ -70,17 +69,6 @@ def compare_runs(
     return found.model_copy(update={"ok": ok, "warnings": warnings + found.warnings})
 
 
-@contextmanager
-def _as_the_files_are(ledger: Path) -> Iterator[tuple[Store, str | None]]:
-    """The ledger caught up with the suites' files. Failing that, as it is, and the reason."""
-    with ExitStack() as stack:
-        try:
-            store, unread = stack.enter_context(read_work_tree(ledger)), None
-        except LedgerError as error:
-            store, unread = stack.enter_context(read_ledger(ledger)), error.cause
-        yield store, unread
-
-
 class _Runs:
     """The runs that can be named: those in the ledger, and those in files."""
 
@@ -92,7 +80,11 @@ class _Runs:
         self.warnings = list(store.warnings)
 
     def choose(self, old: StrPath | None, new: StrPath | None) -> tuple[RunRow, RunRow]:
-        first, second = (None if self._is_file(it) else self._named(it) for it in (old, new))
+        # Runs in the ledger first, since they say which suite a file's results are for.
+        first, second = (
+            None if it is None or self._is_file(it) else _named(self.stored, str(it))
+            for it in (old, new)
+        )
         if self._variant and not (self._is_file(old) or self._is_file(new)):
             raise CannotRun("usage", "--variant picks from a file. Give it to `runs import`.")
         if old and not first:
@@ -102,9 +94,11 @@ class _Runs:
         if first and second:
             return first, second
         if not first:
-            return _ending_with(self.stored, second or _last(self.stored))
-        last = _last([run for run in (*self.stored, *self.unsaved) if run.suite == first.suite])
-        if first != last:
+            if not (second or self.stored):
+                raise _too_few("there is none")
+            _require_one_suite([second] if second else self.stored, "The ledger has runs of")
+            return _ending_with(self.stored, second or self.stored[-1])
+        if first != (last := self._last_of(first.suite)):
             return first, last
         if first not in self.unsaved:
             self.warnings.append(
@@ -114,8 +108,7 @@ class _Runs:
 
     def as_it_ran(self, new: RunRow, unread: str | None) -> RunRow:
         """A fresh run was of the suite's files, which may have changed since the last rebuild."""
-        last = _last([run for run in (*self.stored, *self.unsaved) if run.suite == new.suite])
-        if new != last or new.version < self._recorded_version(new.suite):
+        if new != self._last_of(new.suite) or new.version < self._recorded_version(new.suite):
             return new
         if unread:
             self.warnings.append(f"An edit since the last rebuild would not show. {unread}")
@@ -129,8 +122,8 @@ class _Runs:
     def _recorded_version(self, suite: str) -> int:
         return suite_heads(self._store)[suite].version - (suite in self._store.unrecorded)
 
-    def _named(self, name: StrPath | None) -> RunRow | None:
-        return None if name is None else _named(self.stored, str(name))
+    def _last_of(self, suite: str) -> RunRow:
+        return [run for run in (*self.stored, *self.unsaved) if run.suite == suite][-1]
 
     def _is_file(self, name: StrPath | None) -> bool:
         """An id or a label outranks a file of that name."""
@@ -141,7 +134,7 @@ class _Runs:
         return name == "-" or os.path.exists(files_of(Path(name))[0])
 
     def _read(self, pattern: Path, other: RunRow | None, *, is_new: bool) -> RunRow:
-        """A new run is of the newest version. An old one may be in the ledger, or fit an older."""
+        """A new run is of the work tree. An old one is of the version that its keys fit best."""
         heads = suite_heads(self._store) or {"": choose_suite(self._store, None)}
         wanted = self._suite or (other and other.suite)
         versions = {
@@ -198,13 +191,6 @@ def _hidden_shards(
             f"which has {count(len(then - ran), 'other scenario')} (import shards together with "
             "`--join`, or name a run by its id)"
         )
-
-
-def _last(runs: list[RunRow]) -> RunRow:
-    if not runs:
-        raise _too_few("there is none")
-    _require_one_suite(runs, "The ledger has runs of")
-    return runs[-1]
 
 
 def _ending_with(runs: list[RunRow], new: RunRow) -> tuple[RunRow, RunRow]:

@@ -19,7 +19,7 @@ from scenario_ledger.runs.comparison import (
     Split,
     Verdict,
 )
-from scenario_ledger.runs.lineup import LinedUpRun
+from scenario_ledger.runs.lineup import NOT_RUN, SKIPPED, LinedUpRun
 from scenario_ledger.runs.order import started_before
 from scenario_ledger.runs.statistics import KEY_LEVEL, OVERALL_LEVEL, TOOL_LEVEL, Table
 from scenario_ledger.runs.summary import summarise
@@ -47,7 +47,7 @@ def compare_lined_up(
     passed_before, passed_after = _passed(old), _passed(new)
     newly_passed = passed_after - passed_before - edited
     regressed = [key for key in common if key in passed_before and key not in passed_after]
-    still_live = {key for key, gap in new.gaps.items() if gap.kind in ("not_run", "skipped")}
+    still_live = {key for key, gap in new.gaps.items() if gap in (NOT_RUN, SKIPPED)}
     unrun = [key for key in keys if key in old.outcomes and key in still_live]
     came_back = list(_came_back(keys, old, new))
 
@@ -93,7 +93,7 @@ def compare_lined_up(
         warnings=[
             *([] if common else ["No scenario ran in both runs, so they cannot be compared."]),
             *_wrong_pair(old.run, new.run),
-            *_doubts(new, regressed, unrun),
+            *_unseen_or_stale(new, regressed, unrun),
         ],
         verdict=verdict,
         p=p,
@@ -198,7 +198,7 @@ def _result(run: RunRow, tally: Tally) -> ScenarioResult:
 def _split(
     old: LinedUpRun, new: LinedUpRun, common: list[str], edited: set[str], came_back: set[str]
 ) -> Split:
-    """Walk from the old raw rate to the new: leave scenarios out, rerun the rest, add others."""
+    """The raw rate moves in steps: to the common scenarios, to their new results, then to all."""
     parts = dict.fromkeys(Split.model_fields, 0.0)
     if not (old.trials and new.trials):
         return Split(**parts)
@@ -275,7 +275,7 @@ def _wrong_pair(old: RunRow, new: RunRow) -> Iterator[str]:
     )
 
 
-def _doubts(new: LinedUpRun, regressed: list[str], unrun: list[str]) -> Iterator[str]:
+def _unseen_or_stale(new: LinedUpRun, regressed: list[str], unrun: list[str]) -> Iterator[str]:
     if unrun:
         yield (
             f"The new run skipped or left out {count(len(unrun), 'live scenario')} that the old "

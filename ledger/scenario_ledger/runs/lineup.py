@@ -20,6 +20,8 @@ from scenario_ledger.store.runs import (
 from scenario_ledger.store.timeline import Step, former_keys, timelines
 from scenario_ledger.wording import code
 
+_key_then = attrgetter("then_suite", "then_key")
+
 
 class Gap(NamedTuple):
     """Why a run has no pass, failure or error for a scenario."""
@@ -95,8 +97,7 @@ def line_up(
 
     reader, since = SuiteReader(store, suite), results.moment(in_order[0])
     upcoming = [it for life in lives.values() for it in _standings(life, reader, results, since)]
-    upcoming.sort(key=lambda it: it.step.version_seq)
-    upcoming.reverse()
+    upcoming = sorted(upcoming, key=lambda it: it.step.version_seq)[::-1]
     now: dict[str, _Standing] = {}
     lined_up = {}
     for run in in_order:
@@ -186,10 +187,7 @@ def _standings(
     contents: dict[int, str] = {}  # from each moment on
     unrenamed: dict[str, str] = {}  # a new key changes the fingerprint, but is no edit
     for step in life:
-        is_new_key = last and (step.then_suite, step.then_key) != (
-            last.step.then_suite,
-            last.step.then_key,
-        )
+        is_new_key = last and _key_then(step) != _key_then(last.step)
         # A link made by hand may join two keys whose lives overlapped.
         if step.bookkeeping or (is_new_key and step.kind == "removed"):
             continue
@@ -212,7 +210,7 @@ def _standings(
 
 
 def _differ_only_by_key(reader: SuiteReader, old: Step, new: Step) -> bool:
-    """A key may also be linked to a scenario that was rewritten."""
+    """True for a plain rename, and false if the scenario was also rewritten."""
     names = {old.then_key, old.name, new.then_key, new.name}
     with reader.trusting_content(new.key):
         before, after = (_without(names, parse_json(reader.text(it.content))) for it in (old, new))

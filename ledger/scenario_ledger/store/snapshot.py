@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from scenario_ledger.errors import LedgerError
 from scenario_ledger.store import schema
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
@@ -57,6 +58,17 @@ def read_work_tree(ledger: StrPath | None, *, ask_tools: bool = False) -> Iterat
 
     with at_work_tree(find_ledger(ledger), may_ask=ask_tools) as copy, _snapshot(copy.store):
         yield copy.store
+
+
+@contextmanager
+def try_work_tree(ledger: Path, *, ask_tools: bool = False) -> Iterator[tuple[Store, str | None]]:
+    """As `read_work_tree`. If a suite or its tools do not read, the ledger alone, and the cause."""
+    with ExitStack() as stack:
+        try:
+            store, cause = stack.enter_context(read_work_tree(ledger, ask_tools=ask_tools)), None
+        except LedgerError as error:
+            store, cause = stack.enter_context(read_ledger(ledger)), error.cause
+        yield store, cause
 
 
 @contextmanager

@@ -3,8 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +25,7 @@ from scenario_ledger.runs.matching import SuiteKeys
 
 _JSON_FORMATS = (promptfoo, adk, learning_kit, deepeval, inspect)  # with `recognises` and `read`
 _JSON_START = re.compile(r'\s*(\[|"?{)')
+_NOT_BLANK = re.compile(r"\S")
 _PART_OF_A_WORD = re.compile(r"[\w.+\\-]*")
 _IN_A_RUN_FOLDER = ("run.json", "results.json")
 
@@ -81,24 +81,9 @@ def _is_cut_short(error: json.JSONDecodeError) -> bool:
 
 
 def _json_or_lines(text: str) -> Json:
-    try:
-        return parse_json(text)
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise
-    lines = [line for line in text.split("\n") if line.strip()]
-    with suppress(json.JSONDecodeError):
-        if len(rows := json.loads(f"[{','.join(lines)}]")) == len(lines):
-            return rows
-    return list(_line_by_line(text))  # slower, but an error says where it is
-
-
-def _line_by_line(text: str) -> Iterator[Json]:
-    start = 0
-    for line in text.split("\n"):
-        try:
-            if line.strip():
-                yield json.loads(line)
-        except json.JSONDecodeError as error:
-            raise json.JSONDecodeError(error.msg, text, start + error.pos) from None
-        start += len(line) + 1
+    """One JSON value, or a list if there are several."""
+    values, decoder, end = [], json.JSONDecoder(), 0
+    while start := _NOT_BLANK.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
+        values.append(value)
+    return values if values[1:] else values[0]

@@ -63,7 +63,7 @@ def read(document: Json, keys: SuiteKeys) -> RunFile:
         scores = [score for it in metrics if (score := it.get("score")) is not None]
         score = fmean(scores) if scores else None
         rows.append((name, key, None, _outcome(case, metrics), score, case.get("runDuration")))
-    # It has no id or start, but no two runs take just as long.
+    # It has no id or start, so its duration tells it from other runs.
     return RunFile("deepeval", rows, str(run.get("runDuration")), [], parameters.warnings())
 
 

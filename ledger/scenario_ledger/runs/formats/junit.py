@@ -92,7 +92,7 @@ def read(root: Element, keys: SuiteKeys) -> RunFile:
             stated_suites.append(None)
     stamps = [stamp for suite in suites if (stamp := suite.get("timestamp"))]
     started = min(stamps, default=root.get("timestamp"))
-    warnings = [*parameters.warnings(), *_doubts(tests)]
+    warnings = [*parameters.warnings(), *_warnings(tests)]
     return RunFile("junit", rows, started, stamps or [started], warnings, variants, stated_suites)
 
 
@@ -122,7 +122,7 @@ def _for_each_key(test: _Test) -> list[_Test]:
     ]
 
 
-def _doubts(tests: list[_Test]) -> Iterator[str]:
+def _warnings(tests: list[_Test]) -> Iterator[str]:
     passed = (test for test in tests if _outcome(test) == "pass")
     if rerun := [test.name for test in passed if test.elements[1:] or test.tags & _RERUNS]:
         yield f"These count as passed, but seem to have needed a rerun: {listed(rerun)}."

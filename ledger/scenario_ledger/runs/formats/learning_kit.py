@@ -77,11 +77,5 @@ def _row(result: ScenarioResult, keys: SuiteKeys) -> Row:
     name, met, of = result["scenario"], result.get("met"), result.get("of")
     outcome: Outcome = "error" if result.get("problems") else "pass" if result["passed"] else "fail"
     score = met / of if of and met is not None else None
-    return (
-        name,
-        keys.by_name(name) or keys.by_key(name),
-        None,
-        outcome,
-        score,
-        result.get("seconds"),
-    )
+    key = keys.by_name(name) or keys.by_key(name)
+    return name, key, None, outcome, score, result.get("seconds")

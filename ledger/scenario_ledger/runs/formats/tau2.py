@@ -82,16 +82,8 @@ def read(document: Json, keys: SuiteKeys) -> RunFile:
             outcome = "error"
         else:
             outcome = "pass" if 1 - _TOLERANCE <= reward <= 1 + _TOLERANCE else "fail"
-        rows.append(
-            (
-                task,
-                keys.by_key_or_name(task),
-                one.get("trial"),
-                outcome,
-                reward,
-                one.get("duration"),
-            )
-        )
+        key = keys.by_key_or_name(task)
+        rows.append((task, key, one.get("trial"), outcome, reward, one.get("duration")))
     warning = (
         f"{count(left_out, 'simulation')} ended in an infrastructure error. tau2's metrics leave "
         "those out, so the outcome is `skip`."
