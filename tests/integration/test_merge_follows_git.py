@@ -114,8 +114,13 @@ def test_a_dropped_case_returns_with_the_comment_that_the_other_side_gave_it(ont
 
 class TestACrissCross:
     def cross(self, on_feature, on_main, take=None):
-        """Each branch merges the other's first commit."""
-        fork(THREE, lambda: (adding("f")(), on_feature()), lambda: (adding("m")(), on_main()))
+        """Each branch merges the other's first commit, whose edit no rebuild saw."""
+        fork(
+            THREE,
+            lambda: (adding("f")(), rebuild_all(), on_feature()),
+            lambda: (adding("m")(), rebuild_all(), on_main()),
+            rebuild=False,
+        )
         main, feature = git("rev-parse", "main", "feature").split()
         for branch, other in (("feature", main), ("main", feature)):
             git("checkout", "--quiet", branch)
