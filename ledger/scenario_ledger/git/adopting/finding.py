@@ -31,6 +31,8 @@ def find_suites(given: Tools | None) -> tuple[list[Suite], list[str]]:
         raise CannotRun("suite_not_found", f"`scan` finds {what} here.", _BY_HAND, untouched=True)
     tools = ToolInputs(read_tools(ToolSource(source=".") if given is None else given), None)
     names = {*(tools.tools or ()), *(name for one in found.suites for name in one.named_tools)}
+    # A suite with no needs would fail every strict check, so it is listed only for want of others.
+    guards_nothing = not any(one.with_needs for one in found.suites)
     suites, left_out = [], []
     with Store.in_memory(Path(os.path.abspath(os.devnull), "_")) as store, store.writing():
 
@@ -38,7 +40,8 @@ def find_suites(given: Tools | None) -> tuple[list[Suite], list[str]]:
             suite = with_inferred_mapping(Suite(path), lambda: names)
             place = read_inputs(store, suite, tools, {"on_drop": "keep"}).place
             is_whole = place.harness or {*map(Path, files)} <= {*map(Path, place.files())}
-            if not (is_whole and any(case.needs for case in place.scenarios.values())):
+            has_needs = any(case.needs for case in place.scenarios.values())
+            if not (is_whole and (has_needs or guards_nothing)):
                 raise CannotRun("bad_input", "no case that needs a tool is read from it.")
             return as_read(Suite(path), place)
 
