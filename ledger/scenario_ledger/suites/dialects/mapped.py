@@ -124,7 +124,9 @@ class Mapped(Dialect):
             to_change = flag("--calls", f"[{calls}][]")
             return f"one of the tools in {code(calls)} is enough. To need all, use {to_change}"
         has_bars = self._holds_several and isinstance(found, str) and "|" in found
-        if has_bars or (self._is_vague and isinstance(found, list) and found[1:]):
+        # A list with a call in it is a list of steps, so only bare names leave any doubt.
+        are_names = isinstance(found, list) and all(isinstance(item, str) for item in found)
+        if has_bars or (self._is_vague and are_names and found[1:]):
             to_change = flag("--any-of", calls)
             return f"all the tools in {code(calls)} are needed. If one is enough, use {to_change}"
         return None
