@@ -114,7 +114,8 @@ class SuiteFiles:
             result = {**dict.fromkeys(paths_of(self.settled) | self.conflicted | gone), **files}
             # Two scenarios may want one folder, and text merged as lines may no longer read.
             is_as_read = not self.conflicted and scenarios == list(host.scenarios.values())
-            if scenarios and not (choices.unsettled or is_as_read):
+            is_sure = is_as_read or (len(files) == 1 and self._around.are_alike)
+            if scenarios and not (choices.unsettled or is_sure):
                 held = self._open(result).scenarios
                 if len(held) != len(scenarios):
                     lost = [scenario.key for scenario in scenarios if scenario.key not in held]

@@ -90,6 +90,7 @@ class Surroundings:
         agreed = {path: f for path, f in first.items() if all(o.get(path) == f for o in others)}
         self._places = (bases[0] if bases else None, trunk, branch)
         self._empty = (agreed, render(trunk, []), render(branch, []))
+        self.are_alike = self._empty[_TRUNK] == self._empty[_BRANCH]
 
     def merge(
         self, paths: Collection[Path], scenarios: Sequence[Scenario], take: Mapping[Path, str]
