@@ -32,6 +32,7 @@ UNRECOGNISED = {
     "a list in a string": {"agent/more.py": 'NAMES = "track apply_discount".split()'},
     "a class": {"agent/more.py": "class ApplyDiscountTool: ..."},
     "a handler": {"agent/more.py": "def handle_apply_discount(): ..."},
+    "a title": {"agent/more_tools.py": 'add(slug("Apply Discount"))'},
     "two parts": {"agent/more.py": 'for kind in ["discount"]:\n  add(f"apply_{kind}")'},
     "a prefix": {"agent/more.py": 'def discount(): ...\nmcp.mount(other, prefix="apply")'},
     "a file that does not parse": {"agent/more.py": "@tool\ndef apply_discount(:\n"},
@@ -124,6 +125,12 @@ def test_a_tool_that_was_never_recognised_is_present_and_then_stale():
     assert (found.stale, found.doubtful, found.unknown) == ([], [], [])
     commit({"agent/more.py": None})
     assert stale(sl.scan()) == ["apply_discount"]
+
+
+def test_a_name_that_was_only_mentioned_may_be_a_hosts():
+    commit(BEFORE | WITHOUT | {"agent/more.py": 'ALLOW = ["apply_discount"]'})
+    found = scan({"agent/more.py": 'PROMPT = "Use apply_discount for loyal customers"'})
+    assert (found.stale, [one.tool for one in found.doubtful]) == ([], ["apply_discount"])
 
 
 def test_a_hosts_tool_is_unknown_and_other_separators_are_doubtful():

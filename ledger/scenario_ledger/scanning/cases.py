@@ -36,10 +36,13 @@ _KEY_FIELDS = (
 )  # fmt: skip
 _PROMPT = word_set(
     "prompt prompts input inputs query queries question questions user utterance message messages "
-    "instruction instructions task request goal turns conversation ask q vars say text"
+    "instruction instructions task request goal turns conversation ask q vars say text run"
 )
-_WEAK_PROMPT = word_set("text message messages request user task q")  # a prompt only if it is prose
+_WEAK_PROMPT = word_set(
+    "text message messages request user task q run"
+)  # a prompt only if it is prose
 _SAMPLED_NODES = 300
+_EXPECTED = word_set("expected expect")
 _QUALIFYING = FORBIDDING | OPTIONAL | ONE_OF
 _WITHIN_A_CASE = word_set(
     "turns turn conversation steps messages checks assert asserts assertions evaluators graders "
@@ -124,7 +127,7 @@ def _may_hold_cases(file: File) -> bool:
         return True
     text = file.lowered
     if not file.language:
-        if b"json-schema.org" in text[:400] and file.path.endswith(".json"):
+        if file.path.endswith(".schema.json"):
             return False
         is_expecting = b"expect" in text or b"tool" in text
         return is_expecting or (is_like_evals(file.path) and b"call" in text)
@@ -257,6 +260,10 @@ def _key_of(node: Node) -> str:
     return ""
 
 
+def _is_for_a_prompt(column: str) -> bool:
+    return column == "content" or not _PROMPT.isdisjoint(words(column))
+
+
 def _own_prompt(node: Node) -> Node | None:
     for item in node.items:
         said = words(item.key)
@@ -275,7 +282,7 @@ def prompt_of(node: Node) -> Node | None:
     """What a case gives the model to do."""
     if is_row(node) and any(columns := [column(node, cell) for cell in node.arguments]):
         cells = zip(node.arguments, columns, strict=True)
-        return next((cell for cell, name in cells if not _PROMPT.isdisjoint(words(name))), None)
+        return next((cell for cell, name in cells if _is_for_a_prompt(name)), None)
     has_places = node.kind is Kind.LIST or (node.kind is Kind.CALL and not _test_name(node))
     if has_places and (own := next(filter(is_prose, node.arguments), None)):
         return own
@@ -309,9 +316,10 @@ def _is_a_case(case: Case) -> bool:
     is_in_a_function = any(one.kind is Kind.FUNCTION for one in (node, *node.ancestors()))
     if is_in_a_function and tests_the_machinery(file.path):
         return False
+    if file.role is Role.SOURCE and not is_meant:  # an agent has `required_tools` of its own
+        return is_outright and not is_in_a_function and any(one.says(_EXPECTED) for one in mentions)
     if prompt is None:
-        is_on_top = node.parent is not None and node.parent.kind is Kind.FILE
-        is_shared = (is_outright and not case.test) or (is_on_top and _is_an_assertion(node))
+        is_shared = (is_outright and not case.test) or _is_an_assertion(node, file)
         return file.role is Role.EVAL and is_shared
     if not _test_name(node):
         if case.test and _is_of_the_machinery(case):
@@ -362,10 +370,12 @@ def _is_filled(field: Node) -> bool:
     return bool(field.items) or field.text not in ("", "null")
 
 
-def _is_an_assertion(node: Node) -> bool:
-    """Such as a function that a promptfoo config refers to."""
-    said = words(node.text or node.key)
-    return node.kind is Kind.FUNCTION and not EXPECTING.isdisjoint(said[:1])
+def _is_an_assertion(node: Node, file: File) -> bool:
+    """A function that cases refer to, from a promptfoo config or from a table beside it."""
+    if node.kind is not Kind.FUNCTION or not node.parent or node.parent.kind is not Kind.FILE:
+        return False
+    is_among_cases = not {"cases", "scenarios"}.isdisjoint(words(file.path.rpartition("/")[2]))
+    return is_among_cases or not EXPECTING.isdisjoint(words(node.text or node.key)[:1])
 
 
 def _scripts_its_tools(case: Case) -> bool:

@@ -63,6 +63,10 @@ class Evidence:
                 return found
         return None
 
+    def is_spoken_of(self, name: str) -> bool:
+        """Whether it is anywhere at all, even in a prompt or a comment."""
+        return any(name.encode() in file.data for file in self._files)
+
     def blind_spots(self) -> list[str]:
         """What could not be searched, and might hold a tool."""
         self._files  # noqa: B018 (reading them shows which cannot be read)
@@ -135,6 +139,10 @@ def _line_of_variant(name: str, file: File) -> int | None:
         return 1
     if not said or not all(word.encode() in file.lowered for word in said):
         return None
+    # A title or a path, such as "Refund order", is often made into the name.
+    title = rb"""["'`]%b["'`]""" % rb"[\W_]{1,2}".join(word.encode() for word in said)
+    if len(said) > 1 and is_for_tools and (found := re.search(title, file.lowered)):
+        return _line_at(file, found.start())
     for start, end in _occurrences(max(said, key=len).encode(), file.lowered):
         token = file.data[start:end].decode(errors="replace")
         is_a_word = token.isalpha() and token.istitle() and not file.language

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from scenario_ledger.scanning.paths import Role
 from scenario_ledger.scanning.project import LARGEST_CODE, File, Project
 from scenario_ledger.scanning.tools import Tool, tools_in
 
+_MOST_VERSIONS = 100  # parsed for one name; a common word is in thousands
 _AROUND = 200  # bytes
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--no-ext-diff")
 
@@ -51,20 +53,25 @@ class History:
     def pasts(self, names: Collection[str]) -> dict[str, Past]:
         """One walk, from the newest commit, which ends when all were seen defined."""
         found: dict[str, Past] = {}
-        wanted = {name: name.encode() for name in names}
+        tried: Counter[str] = Counter()
+        wanted = dict.fromkeys(names)
         for change in self._changes if wanted else ():
             self._project.progress(f"Reading the history, back to {change.date or 'today'}")
             data = self._data(change.old)
-            there = [name for name, text in wanted.items() if text in data or name in change.path]
+            there = [name for name in wanted if _has_word(data, name) or name in change.path]
             if not (there and data) or not is_evidence(old := File(change.path, data)):
                 continue
             new = File(change.path, self._data(change.new))
             for name in there:
-                if _is_unchanged(name, old, new) or line_of(name, old) is None:
+                if _is_unchanged(name, old, new):
                     continue
-                found.setdefault(name, Past(change.commit, change.date, None))
+                if name not in found and line_of(name, old) is not None:
+                    found[name] = Past(change.commit, change.date, None)
+                tried[name] += 1
                 if (tool := _tools(old).get(name)) and name not in _tools(new):
                     found[name] = Past(change.commit, change.date, tool)
+                    del wanted[name]
+                elif tried[name] >= _MOST_VERSIONS:
                     del wanted[name]
             if not wanted:
                 break
@@ -123,6 +130,11 @@ class History:
         if shallow.strip() == b"true":
             return "this clone is shallow, so older tools are not known: `git fetch --unshallow`"
         return None
+
+
+def _has_word(data: bytes, name: str) -> bool:
+    text = name.encode()
+    return text in data and re.search(rb"%b(?!\w)" % re.escape(text), data) is not None
 
 
 def _is_unchanged(name: str, old: File, new: File) -> bool:

@@ -30,7 +30,8 @@ _LIKE_EVALS = _EVAL_FOLDER | word_set(
     "scenario scenarios accuracy golden goldens cases testcases testset dataset datasets evaluate"
 )
 _MACHINERY = word_set(
-    "runner harness scorer scorers scoring framework loader run metrics grader judge"
+    "runner harness scorer scorers scoring framework loader run metrics grader judge adapter "
+    "analysis"
 )
 _TEST_FILE = re.compile(r"^(?:test_|tests?\.|conftest\.)|[._-](?:tests?|spec|stories)\.\w+$")
 _NOT_THE_PROJECTS = re.compile(
@@ -53,7 +54,8 @@ def role_of(path: str, *, is_code: bool) -> Role:
         return Role.DOCS
     if not is_code and (_OUTPUT.intersection(said[-1:] + said[:1]) or _is_for_output(folder)):
         return Role.SOURCE if "tools" in words(folder) else Role.OUTPUT
-    if role is not Role.EVAL and _EVAL.intersection(said) and "tools" not in words(folder):
+    is_unit_test = "unit" in words(folder)
+    if not is_unit_test and _EVAL.intersection(said) and "tools" not in words(folder):
         return Role.EVAL
     return Role.TEST if role is not Role.EVAL and _TEST_FILE.search(name) else role
 

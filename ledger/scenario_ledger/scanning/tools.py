@@ -184,7 +184,8 @@ def constructed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
         if len(node.items) > 1 or words(node.text)[0] not in ("self", "this"):
             yield name, node
     elif any(holder.field(*_DESCRIPTIONS) for holder in holders[1:]):
-        yield _name_of_place(node, site), node
+        is_named_at_run_time = arguments[0].kind is Kind.NAME and "name" in words(arguments[0].text)
+        yield None if is_named_at_run_time else _name_of_place(node, site), node
     elif function := node.field(*_FUNCTION_FIELDS) or next(iter(arguments), None):
         yield _name_of_function(function, site), node
 
@@ -342,7 +343,8 @@ def _label(node: Node) -> str:
         if parent.kind is Kind.FUNCTION:
             return parent.text or parent.key
         if parent.kind is Kind.CALL:
-            return parent.text.removesuffix(".extend").replace("ToolNode", "tools")
+            callee = parent.text.removesuffix(".extend").replace("ToolNode", "tools")
+            return callee if node.kind is Kind.LIST else ""  # a record there is likelier options
     return node.key
 
 

@@ -42,6 +42,13 @@ def judge(
         past = pasts.get(name) or pasts.get(unprefixed(name))
         verdicts[name] = _verdict(name, past, tools, evidence)
     stale = [name for name in absent if verdicts[name].standing is Standing.STALE]
+    has_others = any(verdict.standing is Standing.UNKNOWN for verdict in verdicts.values())
+    for name in stale:
+        # The source may only have mentioned a tool that a host or a server still provides.
+        past = verdicts[name].past
+        if past and not past.tool and (has_others or evidence.is_spoken_of(name)):
+            why = "its name is gone, but it was never seen defined, and may come from elsewhere"
+            verdicts[name] = Verdict(Standing.DOUBTFUL, why, past)
     if stale and (wider := _whole_repository(project, cases)):
         for name in stale:
             if where := wider.where(name):
