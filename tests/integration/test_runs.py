@@ -13,7 +13,7 @@ from scenario_ledger.runs.lineup import line_up
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.runs import copy_runs, read_runs, runs_damage, runs_of_key
 from scenario_ledger.store.snapshot import read_ledger
-from scenario_ledger.store.timeline import former_keys, present_key
+from scenario_ledger.store.timeline import former_keys, present_key, timeline, timelines
 from support import LEDGER, cli, cli_json, fails, query, scenario, tamper, without, write_json
 
 SUITE = "suite.json"
@@ -400,3 +400,13 @@ def test_damage_to_a_run_is_found(project, statement, damage):
 def test_results_that_powershell_saved_as_utf_16(project):
     Path("run.csv").write_text("key,outcome\r\nfind,pass\r\n", "utf-16")
     assert sl.import_runs("run.csv").runs[0].passed == 1
+
+
+def test_a_ledger_with_no_links_gives_the_steps_of_the_timeline_view(project):
+    project.edit("find", instruction="Harder.")
+    project.rebuild(["find"])
+    project.rebuild()
+    with read_ledger(LEDGER) as store:
+        lives = timelines(store, SUITE)
+        assert lives == {key: timeline(store, SUITE, key) for key in project.names()}
+    assert [it.kind for it in lives["quote"]] == ["added", "drop", "restore"]

@@ -58,6 +58,13 @@ _STEPS = """
            t.state, t.reason, bookkeeping, name, needs, proof, fingerprint, content
     FROM timeline AS t CROSS JOIN entries AS e ON e.seq = t.seq"""
 
+# The same rows for a ledger with no links, three times as fast.
+_UNLINKED_STEPS = """
+    SELECT key, v.seq, e.seq, NULL, e.suite, key, e.version, recorded_at, kind,
+           state, reason, 0, name, needs, proof, fingerprint, content
+    FROM entries AS e CROSS JOIN versions AS v ON v.suite = e.suite AND v.version = e.version
+    WHERE e.suite = ?"""
+
 
 def timeline(store: Store, suite: str, key: str) -> list[Step]:
     """One scenario's steps, oldest first."""
@@ -67,7 +74,8 @@ def timeline(store: Store, suite: str, key: str) -> list[Step]:
 
 def timelines(store: Store, suite: str) -> dict[str, list[Step]]:
     """Each scenario's steps, under the last key that it had in this suite."""
-    steps = list(map(Step._make, store.fetch(f"{_STEPS} WHERE t.suite = ?", suite)))
+    query = f"{_STEPS} WHERE t.suite = ?" if _has_links(store) else _UNLINKED_STEPS
+    steps = list(map(Step._make, store.fetch(query, suite)))
     steps.sort(key=lambda it: (it.key, it.version_seq, it.seq, it.link or 0))  # faster than in SQL
     lives = {key: list(life) for key, life in groupby(steps, lambda step: step.key)}
     for former in former_keys(store, suite):
@@ -78,6 +86,8 @@ def timelines(store: Store, suite: str) -> dict[str, list[Step]]:
 
 def former_keys(store: Store, suite: str, key: str | None = None) -> list[FormerKey]:
     """Those of every key of a suite, or of one, in the order that they were left."""
+    if not _has_links(store):  # the view takes milliseconds to compile
+        return []
     # Few keys have any, so a whole suite's are found from its links.
     keys = "SELECT key FROM links WHERE suite = ?1" if key is None else "?2"
     query = f"""
@@ -95,3 +105,7 @@ def present_key(store: Store, suite: str, key: str) -> SuiteKey:
     while onward := store.fetch(query, suite, key, link):
         suite, key, link = onward[0]
     return SuiteKey(suite, key)
+
+
+def _has_links(store: Store) -> bool:
+    return store.fetch("SELECT max(seq) FROM links")[0][0] is not None
