@@ -86,11 +86,12 @@ class TestAnAliasStaysAnAlias:
         assert used.replace("ask", "tell").replace("last: 1", "last: 2") in SUITE.read_text()
 
 
-def test_a_comment_against_a_deletion_is_a_conflict():
+@pytest.mark.parametrize("lost", [[], ["quote"]], ids=["live", "dropped"])
+def test_a_comment_against_a_deletion_is_a_conflict(lost):
     fork(
-        THREE,
-        lambda: (replace(SUITE, "ask b", "ask b  # Why."), append(SUITE, case("f"))),
-        lambda: replace(SUITE, case("b"), ""),
+        {"suite.yaml": case("a") + case("b", "quote")},
+        lambda: (replace(SUITE, "ask b", "ask b  # Why."), adding("f")(), write_tools(*lost)),
+        lambda: replace(SUITE, case("b", "quote"), ""),
     )
     git("merge", "feature", ok=False)
     with fails("merge_conflict", "`b`"):

@@ -162,10 +162,8 @@ def _removed_by_one(base: Copy | None, kept: Copy, gone: Copy) -> Verdict | str:
 
 
 def _is_unedited(copy: Copy, base: Copy) -> bool:
-    """A new comment or check is an edit, but only two files can be trusted to show one."""
-    return copy.is_same(base) or (
-        base.covers(copy) if copy.in_file and base.in_file else copy.means(base)
-    )
+    """A new comment or check is an edit, unless the base is a ledger's, which may lack it."""
+    return copy.is_same(base) or (base.covers(copy) if base.in_file else copy.means(base))
 
 
 def _first_revision(one: Copy, other: Copy) -> Copy | None:
