@@ -50,6 +50,7 @@ def test_a_case_in_data(fields, expected):
     [
         ("cases.jsonl", '{"id": "a", "q": "Where is it now?", "expected": "track"}\n{"id": "b"}'),
         ("evals/a.csv", "id;question;expected tool\na;Where?;track\nb;Hello;none"),
+        ("evals/a.csv", "Cases\n\nid, question, tool\n  \na, Where?, track\nb, Hello, none"),
         ("evals/a.json", '{"cases": [{"id": "a", "input": "Hi", "tool": "track"},\n{"id": "b"},]}'),
         ("evals/a.yaml", "id: a\nprompt: Where\nexpected_tool: track\n---\nid: b\nprompt: Hi"),
         ("evals/a.yaml", "a: {prompt: Where, expected_tool: track}\nb: {prompt: Hi}"),

@@ -30,6 +30,8 @@ SHAPES = {
     "class": {"a.py": 'class Pay(BaseTool):\n  name: str = "refund"\n  def _run(self): ...'},
     "constructor": {"a.ts": 'class P extends BaseTool { constructor() { super("refund", "P") } }'},
     "list": {"a.py": "from b import refund\nAgent(tools=[refund])", "b.py": "def refund(): ..."},
+    "list of imports": {"a.py": "from b import (\n  # pay (back)\n  refund,\n)\ntools = [refund]"},
+    "registry": {"a.py": 'hub.register("refund", f, description="Pay", input_schema={})'},
     "agent as a tool": {"a.py": 'b = Agent(name="refund")\nAgent(tools=[AgentTool(agent=b)])'},
     "map": {"a.py": 'def pay(): ...\nTOOLS = {"refund": pay}'},
     "key": {"a.ts": 'run({tools: {refund: tool({description: "Pay", execute})}})'},

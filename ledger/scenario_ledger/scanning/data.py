@@ -34,14 +34,16 @@ def _json(data: bytes, first_line: int = 1) -> Node:
         if first_line == 1 and re.match(rb"\s*{.*}\s*\n\s*{", data):
             return _json_lines(data)
         raise Unreadable(f"line {line} is not JSON")
-    if len(values) != 1:
+    if len(values) != 1 or data.lstrip().startswith(b"`"):
         raise Unreadable(f"line {first_line} is not JSON")
     values[0].parent = None
     return values[0]
 
 
 def _json_lines(data: bytes) -> Node:
-    lines = enumerate(data.split(b"\n"), 1)
+    if re.match(rb"\s*\[\s*(?:{\s*)?\n", data):
+        return _json(data)
+    lines = enumerate(data.splitlines(), 1)
     return _list([_json(line, number) for number, line in lines if line.strip()])
 
 
@@ -80,21 +82,29 @@ def _yaml(data: bytes) -> Node:
 
 def _csv(data: bytes) -> Node:
     text = data.decode(errors="replace")
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader, rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), []
+    first = text.split("\n", 20)[:20]
+    delimiter = max(";\t,", key=lambda mark: sum(mark in row for row in first))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows: list[tuple[int, list[str]]] = []
     try:
-        columns = next(reader, [])
-        line = reader.line_num + 1
+        line = 1
         for cells in reader:
-            fields = [Node(Kind.STRING, cell, line) for cell in cells]
-            for field, column in zip(fields, columns, strict=False):
-                field.key = column
-            if any(cells):
-                rows.append(_holder(Kind.RECORD, line, fields))
+            if any(cells := [cell.strip() for cell in cells]):
+                rows.append((line, cells))
             line = reader.line_num + 1
     except csv.Error as error:
         raise Unreadable(f"line {reader.line_num} is not CSV") from error
-    return _list(rows)
+    # A title or a note may stand above the header, which is the first full row.
+    widths = [sum(map(bool, cells)) for _, cells in rows[:10]]
+    (_, columns), *rows = rows[widths.index(max(widths)) :] if rows else [(0, [])]
+
+    def record(line: int, cells: list[str]) -> Node:
+        fields = [Node(Kind.STRING, cell, line) for cell in cells]
+        for field, column in zip(fields, columns, strict=False):
+            field.key = column
+        return _holder(Kind.RECORD, line, fields)
+
+    return _list([record(*row) for row in rows])
 
 
 def _list(items: list[Node]) -> Node:

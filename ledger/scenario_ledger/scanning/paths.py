@@ -86,6 +86,8 @@ def _role_of_folder(folder: str) -> Role:
     if "tools" in names[1:]:  # `src/tools/eval` is a tool
         at = names.index("tools", 1)
         names = names[:at] + [name for name in names[at:] if name not in _EVAL_FOLDER]
+    if "unit" in names[1:] and is_like_evals(folder):
+        return Role.TEST
     if any(_EVAL_FOLDER.intersection(words(name)[-1:] + words(name)[:1]) for name in names):
         return Role.EVAL
     if any(_TEST.intersection(words(name)[-1:] + words(name)[:1]) for name in names):

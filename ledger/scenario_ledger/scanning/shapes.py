@@ -47,7 +47,9 @@ _HOLDERS = word_set(
     "registry map table list functions funcs handlers executors impls definitions defs specs "
     "schemas descriptions dispatch"
 )
-NOT_NAMES = word_set("function tool tools object string name unknown none self true false null")
+NOT_NAMES = word_set(
+    "function tool toolname tools object string name unknown none self true false null"
+)
 
 
 class Site(NamedTuple):
