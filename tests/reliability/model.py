@@ -104,7 +104,7 @@ class Model:
             record = self.records[key]
             if scenario.needs != record.content.needs and self.missing(scenario, drop_unknown):
                 due.pop(key, None)
-            record.content = scenario
+            record.content, record.failure = scenario, None
             record.revisions.add(scenario)
         if keep:  # what was deleted is not written back unasked
             due = {key: back[key] for key in due if key in back}
@@ -149,7 +149,7 @@ class Model:
         for key in sorted(() if no_restore else due, key=lambda key: self.records[key].number):
             if failure := self._failure(due[key], unprovable, drop_unknown):  # failed restores
                 did["restore_failed"].append(key)
-                if key in amended or self.records[key].failure != (*failure, self.present):
+                if self.records[key].failure != (*failure, self.present):
                     self.records[key].failure = (*failure, self.present)
                     self.events.append((version, key, "restore_failed"))
             else:

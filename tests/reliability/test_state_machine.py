@@ -363,3 +363,18 @@ def test_a_misfit_with_one_tool_does_not_excuse_the_same_with_another():
     finally:
         life.teardown()
     assert life.reached["refused: restore_failed"] == 1
+
+
+def test_an_edit_to_a_kept_case_clears_its_failed_restore():
+    """A life that the random runs found."""
+    life, keep = Life(FilePlace, Counter()), {"on_drop": "keep"}
+    flip = {("tools", "find"): "percent"}
+    life.start([frozenset(flip)])
+    try:
+        life.change_capabilities((flip, keep))
+        life.change_capabilities((flip, keep | {"prove": 1}))
+        life.edit(0, None, (flip, keep))
+        life.the_views_are_the_models()
+    finally:
+        life.teardown()
+    assert (life.reached["restore_failed"], life.reached["amended"]) == (1, 1)
