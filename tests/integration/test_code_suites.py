@@ -160,6 +160,8 @@ def test_a_rename_lists_the_lines_and_edits_none():
     read(TESTS)
     result = sl.rename_tool(FILE, "refund", "pay_back", tools=["find", "pay_back"])
     assert "test_agent.py:6" in " ".join(result.warnings)
+    with fails("suite_read_only", "test_agent.py:9"):
+        sl.rename_key(FILE, "test_find", "test_look", tools=TOOLS)
     assert FILE.read_text() == TESTS
 
 

@@ -57,6 +57,20 @@ TABLE = [
 def test_object(case, model): ...
 
 
+ASK = "The words are behind a constant"
+SHORT = [("undo", "refund"), (ASK, "refund"), ("Where is it now", "find")]
+
+
+@pytest.mark.parametrize("prompt, expected_tool", SHORT, ids=["word", "constant", "found"])
+def test_short(prompt, expected_tool): ...
+
+
+@pytest.mark.parametrize("prompt", ["Undo it"])
+def test_in_the_body(prompt):
+    calls = []
+    assert "refund" in calls
+
+
 @pytest.mark.parametrize("case", DATA)
 def test_document(case): ...
 
@@ -115,10 +129,11 @@ DROPPED = {
     "test_key[gone]": "gone",
     "test_file[own-gone]": "own-gone",
     "test_fixture[given0]": "gone",
+    "test_in_the_body[Undo it]": "test_in_the_body",
     "test_marked": "test_marked",
     "test_unittest": "test_unittest",
 }
-INHERITED = "test_inherited[Undo my order now-refund]"
+KEYLESS = {"test_inherited[Undo my order now-refund]", "test_short[word]", "test_short[constant]"}
 
 
 def lose_refund(settings=""):
@@ -145,12 +160,12 @@ def test_every_way_to_pass_a_case_is_skipped_under_xdist_with_the_ledger_unwritt
     lose_refund()
     ledger = Path(LEDGER).read_bytes()
     said, tests = run_pytest("-n2", "--strict-markers", "-Werror")
-    assert skipped(tests) == {*DROPPED, INHERITED}
+    assert skipped(tests) == {*DROPPED, *KEYLESS}
     assert {name: tests[name]["scenario_key"] for name in DROPPED} == DROPPED
     assert tests["test_key[here]"]["scenario_suite"] == "suite.json"
     strangers = {name for name, test in tests.items() if "scenario_key" not in test}
     assert {name.partition("[")[0] for name in strangers} == {"test_unrelated", "test_lookalike"}
-    assert "9 skipped as dropped" in said
+    assert "12 skipped as dropped" in said
     assert Path(LEDGER).read_bytes() == ledger
 
 

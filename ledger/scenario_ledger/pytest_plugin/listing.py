@@ -22,6 +22,7 @@ from scenario_ledger.tools.sources import read_tools
 
 if TYPE_CHECKING:  # they load the parsers
     from scenario_ledger.scanning.cases import Case
+    from scenario_ledger.scanning.constants import Constants
     from scenario_ledger.suites.places.code import CodePlace
 
 
@@ -45,14 +46,15 @@ def _of_suite(place: Place, live: Live) -> Iterator[Json]:
         if place.dialect is not CODE:
             values, scope = {*texts_in(document_of(scenario.content))}, ""
         elif (case := cast("CodePlace", place).cases.get(key)) and case.file.path.endswith(".py"):
-            values, scope = _in_python(case)
+            values, scope = _in_python(case, cast("CodePlace", place).constants)
         else:
             continue
         where = paths[homes[key]], sizes[homes[key]] == 1 and place.dialect is not CODE
         yield [live.suite, key, scenario.name, live.dropped.get(key), *where, [*values], scope]
 
 
-def _in_python(case: "Case") -> tuple[set[str], str]:
+def _in_python(case: "Case", constants: "Constants") -> tuple[set[str], str]:
+    """The values that a test would be passed, and the class or function that the case is in."""
     chain = [case.node, *case.node.ancestors()]
     definitions = [one for one in chain if one.kind in (Kind.FUNCTION, Kind.CLASS) and one.text]
     scope = ".".join(one.text for one in reversed(definitions))
@@ -61,10 +63,9 @@ def _in_python(case: "Case") -> tuple[set[str], str]:
     if is_in_a_test and definitions[0].kind is Kind.FUNCTION and not is_in_a_decorator:
         return set(), scope
     parts = case.node.arguments if case.node.last_name == "param" else [case.node]
-    nodes = (node for part in parts for node in part.walk())
-    values = {node.text for node in nodes if node.kind is Kind.STRING or node.text.isdigit()}
-    values.update(name for one in case.mentions if not one.is_declared for name in one.names)
-    return values, scope if is_in_a_test else ""
+    nodes = (one for part in parts for one in part.walk() if one.kind in (Kind.STRING, Kind.NAME))
+    texts = (one.text if one.text.isdigit() else constants.text(one, case.file) for one in nodes)
+    return {*filter(None, texts)}, scope if is_in_a_test else ""
 
 
 if __name__ == "__main__":

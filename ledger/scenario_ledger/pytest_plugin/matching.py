@@ -36,6 +36,8 @@ class Matcher:
                 continue
             for name in {one.key, one.name, *[one.path] * one.is_alone}:
                 self._by_name[name].append(one)
+            if len(one.values) > 1 and not any(map(_is_prose, one.values)):
+                self._in_scope[one.path, ""].append(one)  # only its own file's tests can tell
             for text in filter(_is_prose, one.values):
                 self._by_prose[text].append(one)
 
@@ -113,7 +115,7 @@ def _scopes(item: pytest.Item) -> set[tuple[str, str]]:
     return {
         (_real_path(path), ".".join(names[:depth]))
         for path, names in places
-        for depth in range(1, len(names) + 1)
+        for depth in range(len(names) + 1)
     }
 
 

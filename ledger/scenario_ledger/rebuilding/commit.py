@@ -100,10 +100,12 @@ def editor_for(inputs: Inputs, decision: Decision) -> SuiteEditor | None:
         is_asked_to = edited or decision.plan.metadata.action != "rebuild" or inputs.replayed
         return place.editor if is_asked_to else None
     if edited:
+        key = next((key for key in edited if key in place.scenarios), edited[0])
+        at = place.locate(key) if key in place.scenarios else None
         raise Refused(
             "suite_read_only",
-            f"{code(edited[0])} would have to be edited in {place.label}, which is only read: "
-            f"{place.why_read_only}.",
+            f"{code(key)} would have to be edited in {f'{at[0]}:{at[1]}' if at else place.label}, "
+            f"which is only read: {place.why_read_only}.",
             "Make the change by hand, and rebuild. `show` prints what the ledger holds.",
             untouched=True,
         )

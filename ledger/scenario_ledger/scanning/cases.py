@@ -24,6 +24,7 @@ from scenario_ledger.scanning.slots import (
     OPTIONAL,
     TOOL,
     Mention,
+    Via,
     column,
     is_row,
     mentions_in,
@@ -343,7 +344,17 @@ def _expects_anything(case: Case) -> bool:
         return True
     is_stated = _is_item(case.node) or any(one.is_expected for one in case.mentions)
     is_outright = any(one.is_outright for one in case.mentions)
-    return is_outright or (is_stated and prompt_of(case.node) is not None)
+    return is_outright or (is_stated and bool(prompt_of(case.node) or _runs_the_agent(case)))
+
+
+def _runs_the_agent(case: Case) -> bool:
+    """Whether a test looks among calls that were made, or at the result of some prose."""
+    compared = (step for one in case.mentions for step in one.steps if step.via is Via.COMPARISON)
+    results = (one for one in case.node.walk() if one.kind is Kind.CALL and one.key)
+    return bool(case.test) and (
+        any(step.ends_in(word_set("calls called used")) for step in compared)
+        or any(is_prose(given) for call in results for given in call.arguments)
+    )
 
 
 def is_results(file: File) -> bool:

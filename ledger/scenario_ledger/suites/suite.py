@@ -65,7 +65,7 @@ def open_place(suite: Suite | MemorySuite, stored: StoredSuite, tree: Tree = DIS
         return HarnessPlace(path, stored, tree)
     if is_folder and not (stored.layout or was_harness) and _has_scenario_folders(path, tree):
         raise bad_input(path, "a harness folder can only be read in the `harness` format.")
-    if layout.format == "code" if layout else path.name.rstrip("}").endswith(_CODE_ENDINGS):
+    if layout.format == "code" if layout else path.name.lower().rstrip("}").endswith(_CODE_ENDINGS):
         return _open_code(path, stored, tree)
     try:
         return FilesPlace(path, chosen, stored, tree)

@@ -45,7 +45,8 @@ class CodePlace(Place):
         # A slot stays a slot after its tools have gone.
         named = (name for one in kept for name in (*one.needs.used_tools, *one.needs.forbids))
         tools = ToolNames([*stored.tool_names, *named])
-        found = cases_in(self._files.values(), tools, Constants(project.files))
+        self.constants = Constants(project.files)
+        found = cases_in(self._files.values(), tools, self.constants)
         found = _innermost([c for c in found if c.file.code and c.file.code.parses(c.node)])
         scenarios = (self._scenario(case, _document(case)) for case in found)
         self._add_all(scenarios, lambda n: f"{found[n].file.path}:{found[n].line}")
