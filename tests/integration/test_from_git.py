@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from branching import git
+from branching import Team, git
 from lagging import (
     CACHE,
+    SETTINGS,
     SUITE,
     branch,
     committed,
@@ -444,7 +445,7 @@ def test_processes_at_once_agree():
     commands = [["status"], ["status"], ["record"], ["record"]]
     running = [subprocess.Popen([*COMMAND, *w, "--json"], stdout=subprocess.PIPE) for w in commands]
     one, other, *records = (json.loads(process.communicate()[0]) for process in running)
-    assert one["head"] == other["head"] == hashes()[-1][3]
+    assert one["version"] == other["version"] == len(hashes()) == 7
     assert {record.get("versions", 0) for record in records} == {0, 7}  # 0, or `ledger_busy`
     assert sl.verify().ok
 
@@ -583,3 +584,26 @@ def test_a_file_that_git_lacked_is_read_once_it_is_there(recorded):
     assert warned(run(sl.check), "cannot read the object")
     Path(".git/aside").rename(Path(".git/objects", blob[:2], blob[2:]))
     assert kinds("quote-1") == ["added", "drop", "restore"]
+
+
+def test_every_kind_of_suite_is_restored_and_renamed_without_the_file():
+    team = Team().start(rebuild=False)
+    SETTINGS.write_text('record = "from-git"\n' + SETTINGS.read_text())
+    committed()
+    before = team.contents()
+    team.delete("quote-1")
+    committed()
+    for one in sl.read_settings():
+        sl.restore(one.suite, "quote-1", **one.options)
+        sl.rename_key(one.suite, "find-1", "search-1", **one.options)
+    assert team.contents() == before | {"find-1": before["find-1"] | {"scenario_key": "search-1"}}
+    assert not LEDGER.exists()
+    committed()
+    assert len(sl.sql("SELECT * FROM key_links").rows) == 3
+
+
+def test_a_key_that_is_renamed_after_an_edit_is_linked_in_the_file(recorded):
+    put("find-1", "find", instruction="Look for it once more.")
+    assert warned(run(sl.rename_key, "find-1", "search-1"), "git cannot show")
+    committed()
+    assert keys(sl.history("search-1").formerly) == ["find-1"]
