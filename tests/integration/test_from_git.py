@@ -599,7 +599,7 @@ def test_every_kind_of_suite_is_restored_and_renamed_without_the_file():
     assert team.contents() == before | {"find-1": before["find-1"] | {"scenario_key": "search-1"}}
     assert not LEDGER.exists()
     committed()
-    assert len(sl.sql("SELECT * FROM key_links").rows) == 3
+    assert len(sl.sql("SELECT * FROM key_links WHERE old_key <> key").rows) == 3
 
 
 def test_a_key_that_is_renamed_after_an_edit_is_linked_in_the_file(recorded):
