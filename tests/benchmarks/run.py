@@ -1,4 +1,4 @@
-"""`make bench`: every figure of docs/performance.md. Name some benchmarks to run only those."""
+"""`make bench`: every figure of docs/internals/performance.md. Name some to run only those."""
 
 import contextlib
 import importlib

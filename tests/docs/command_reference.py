@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands' own help. `make docs` runs it."""
+"""Writes docs/reference/commands.md from the commands' own help. `make docs` runs it."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import click
 
 from scenario_ledger_cli.main import cli
 
-PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/commands.md"
 
 
 def reference():

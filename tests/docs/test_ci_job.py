@@ -19,7 +19,7 @@ from branching import GIT_ENVIRONMENT, Team, commit, git, write_tools
 from lagging import branch, dropped, lose, put
 from support import LEDGER, cli, query
 
-PAGE = (Path(__file__).parents[2] / "docs" / "ci.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/ci.md").read_text("utf-8")
 FOR_PULL_REQUESTS, FOR_MAIN = WORKFLOWS = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
 
 

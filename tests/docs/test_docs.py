@@ -17,10 +17,8 @@ from scenario_ledger_cli.main import run
 from support import LEDGER, cli, query, scenario, tool
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md")}
-QUESTIONS = re.findall(
-    r"### (.*)\n\n```sql\n([^`]*)```\n\n```text\n((?s:.*?))```", PAGES["audits.md"]
-)
+PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "docs").rglob("*.md")}
+QUESTIONS = re.findall(r"### (.*)\n\n```sql\n([^`]*)```\n\n```text\n((?s:.*?))```", PAGES["sql.md"])
 
 
 def deals_desk():
@@ -55,7 +53,7 @@ def test_each_audit_question_has_the_answer_shown(question, sql, shown, capsys):
 @pytest.mark.skipif(not shutil.which("sqlite3"), reason="the sqlite3 shell is not installed")
 def test_the_sqlite3_shell_gives_the_same_answers():
     deals_desk()
-    assert len(QUESTIONS) == PAGES["audits.md"].count("```sql")
+    assert len(QUESTIONS) == PAGES["sql.md"].count("```sql")
     for _, sql, _ in QUESTIONS:
         printed = subprocess.check_output(["sqlite3", "-readonly", "-json", LEDGER, sql])
         assert json.loads(printed) == sl.sql(sql).rows
@@ -63,7 +61,7 @@ def test_the_sqlite3_shell_gives_the_same_answers():
 
 def test_every_view_is_listed_with_its_columns():
     deals_desk()
-    listed = dict(re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", PAGES["audits.md"], re.MULTILINE))
+    listed = dict(re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", PAGES["sql.md"], re.MULTILINE))
     assert listed == dict(
         query(
             "SELECT m.name, group_concat(c.name, ', ') FROM sqlite_master AS m, "
@@ -90,7 +88,7 @@ def test_every_error_code_is_documented():
 
 
 def test_every_link_between_pages_leads_to_a_heading():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
         for target, anchor in re.findall(
             r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
         ):

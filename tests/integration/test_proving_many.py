@@ -267,7 +267,7 @@ def test_a_prover_that_cannot_be_used_stops_the_rebuild(dropped, options, code, 
 
 
 def test_the_manuals_batch_prover_works(dropped):
-    page = (Path(__file__).parents[2] / "docs" / "proving.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/proving.md").read_text("utf-8")
     Path("prove.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     Path("my_agent.py").write_text(
         "def replay(scenario): assert scenario['name'] != 'c', 'no deal'"

@@ -1,4 +1,4 @@
-"""The rules of docs/rebuild.md on plain values, sharing no product code.
+"""The rules of docs/reference/rebuild.md on plain values, sharing no product code.
 
 Comments marked "Convention" settle what those rules leave open.
 """

@@ -9,7 +9,7 @@ from pathlib import Path
 import scenario_ledger as sl
 from agent_project import lose_a_tool_and_regain_it
 
-PAGE = (Path(__file__).parents[3] / "docs/pytest.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/reference/pytest.md").read_text("utf-8")
 VITEST = "vitest@3.2.4"
 
 AGENT = 'from pydantic_ai import Agent\n\nagent = Agent(instructions="You help with orders.")\n'
