@@ -1,8 +1,5 @@
 """The guide's project: a small agent in git, whose second commit removes a tool."""
 
-import subprocess
-from pathlib import Path
-
 AGENT = '''\
 TOOLS = {}
 
