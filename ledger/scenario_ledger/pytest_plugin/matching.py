@@ -25,21 +25,25 @@ class Listed(NamedTuple):
     scope: str  # the class or function that it is, or stands in, as a qualified name
 
 
+Scope = tuple[str, str]  # a file, and a qualified name in it
+_ANYWHERE = ("", "")
+
+
 class Matcher:
     def __init__(self, scenarios: Iterable[Listed]) -> None:
-        self._in_scope: dict[tuple[str, str], list[Listed]] = defaultdict(list)
+        self._tests: dict[Scope, list[Listed]] = defaultdict(list)
+        self._rows: dict[Scope, list[Listed]] = defaultdict(list)
         self._by_name: dict[str, list[Listed]] = defaultdict(list)
-        self._by_prose: dict[str, list[Listed]] = defaultdict(list)
+        self._by_prose: dict[tuple[Scope, str], list[Listed]] = defaultdict(list)
         for one in scenarios:
-            if one.scope:
-                self._in_scope[one.path, one.scope].append(one)
-                continue
-            for name in {one.key, one.name, *[one.path] * one.is_alone}:
+            scope, prose = (one.path, one.scope), [*filter(_is_prose, one.values)]
+            # A row with no prose is too easily mistaken, except by the tests of its own file.
+            if one.scope or (len(one.values) > 1 and not prose):
+                (self._rows if one.values else self._tests)[scope].append(one)
+            for name in () if one.scope else {one.key, one.name, *[one.path] * one.is_alone}:
                 self._by_name[name].append(one)
-            if len(one.values) > 1 and not any(map(_is_prose, one.values)):
-                self._in_scope[one.path, ""].append(one)  # only its own file's tests can tell
-            for text in filter(_is_prose, one.values):
-                self._by_prose[text].append(one)
+            for text in prose:
+                self._by_prose[scope if one.scope else _ANYWHERE, text].append(one)
 
     def match(self, items: Sequence[pytest.Item]) -> Iterator[tuple[pytest.Item, list[Listed]]]:
         """Each test with its scenario, or with several where it could be any of them."""
@@ -49,15 +53,11 @@ class Matcher:
             for column, value in _parameters(item).items():
                 balance[column] += 1 if self._named_by(value) else -1
         for item in items:
-            parameters = _parameters(item)
-            own = [one for scope in _scopes(item) for one in self._in_scope.get(scope, ())]
+            parameters, scopes = _parameters(item), _scopes(item)
             keys = (value for column, value in parameters.items() if balance[column] > 0)
-            yield (
-                item,
-                self._passed(item, list(parameters.values()), [one for one in own if one.values])
-                or [one for one in own if not one.values]
-                or [one for key in keys for one in self._named_by(key)],
-            )
+            found = self._passed(item, set(_values_in(parameters)), scopes)
+            found = found or [one for scope in scopes for one in self._tests.get(scope, ())]
+            yield item, found or [one for key in keys for one in self._named_by(key)]
 
     def _named_by(self, value: object) -> list[Listed]:
         """A key, a name, or the path of a file that is one case."""
@@ -67,26 +67,33 @@ class Matcher:
             text = _real_path(text)
         return self._by_name.get(text, [])
 
-    def _passed(
-        self, item: pytest.Item, parameters: list[object], own: list[Listed]
-    ) -> list[Listed]:
+    def _passed(self, item: pytest.Item, given: set[str], scopes: set[Scope]) -> list[Listed]:
         """The cases that the parameters hold, whole, in pieces or as an object made from them."""
-        given, label = set(_values_in(parameters)), item.name.partition("[")[2][:-1]
-        prose = [held for text in given if (held := self._by_prose.get(text))]
-        named = [one for text in {*given, label} for one in self._by_name.get(text, ())]
-        fitting: dict[tuple[str, str], tuple[Listed, set[str]]] = {}
-        for one in (*own, *named, *min(prose, key=len, default=())) if given else ():
-            values = set(one.values)
-            shared = values & given
-            is_named = one.name in given or f"-{one.name}-" in f"-{label}-"
-            # Cases that share their boilerplate each have words of their own.
-            is_another = all(any(map(_is_prose, side - shared)) for side in (values, given))
-            is_most = 2 * len(shared) > min(len(values), len(given))
-            is_enough = len(shared) >= min(2, len(values)) and is_most and not is_another
-            is_sure = is_named and (one.scope or any(map(_is_prose, shared - {one.name})))
-            if shared and (is_sure or is_enough):
-                fitting[one.suite, one.key] = one, shared | ({one.name} if is_named else set())
-        return _closest(list(fitting.values()))
+        if not given:
+            return []
+        label = item.name.partition("[")[2][:-1]
+        likely = [one for text in {*given, label} for one in self._by_name.get(text, ())]
+        for scope in (*scopes, _ANYWHERE):
+            holders = filter(None, (self._by_prose.get((scope, text)) for text in given))
+            likely += min(holders, key=len, default=[])
+        rows = (one for scope in scopes for one in self._rows.get(scope, ()))
+        return _fitting(likely, given, label) or _fitting(rows, given, label)
+
+
+def _fitting(candidates: Iterable[Listed], given: set[str], label: str) -> list[Listed]:
+    fitting: dict[tuple[str, str], tuple[Listed, set[str]]] = {}
+    for one in candidates:
+        values = set(one.values)
+        shared = values & given
+        is_named = one.name in given or f"-{one.name}-" in f"-{label}-"
+        # Cases that share their boilerplate each have words of their own.
+        is_another = all(any(map(_is_prose, side - shared)) for side in (values, given))
+        is_most = 2 * len(shared) > min(len(values), len(given))
+        is_enough = len(shared) >= min(2, len(values)) and is_most and not is_another
+        is_sure = is_named and (one.scope or any(map(_is_prose, shared - {one.name})))
+        if shared and (is_sure or is_enough):
+            fitting[one.suite, one.key] = one, shared | ({one.name} if is_named else set())
+    return _closest(list(fitting.values()))
 
 
 def _closest(fitting: list[tuple[Listed, set[str]]]) -> list[Listed]:
@@ -104,7 +111,7 @@ def _parameters(item: pytest.Item) -> dict[tuple[str, str], object]:
     return {(item.nodeid.partition("[")[0], name): value for name, value in given.items()}
 
 
-def _scopes(item: pytest.Item) -> set[tuple[str, str]]:
+def _scopes(item: pytest.Item) -> set[Scope]:
     """The test and the classes around it, both where it is collected and where it is defined."""
     if not isinstance(item, pytest.Function):
         return set()
