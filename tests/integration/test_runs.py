@@ -110,6 +110,13 @@ def test_results_equal_to_an_earlier_run_warn_that_they_are_not_the_last(project
     assert f"equal the earlier run `{first.run}`" in warning
 
 
+def test_a_run_that_skips_what_is_dropped_gets_no_warning(project):
+    project.rebuild(without("discount"))
+    assert (
+        sl.import_runs(write_outcomes(**ALL_PASS | {"small": "skip", "big": "skip"})).warnings == []
+    )
+
+
 def test_a_run_whose_keys_fit_another_version_gets_a_warning(project):
     def warnings(note, at=None, **outcomes):
         return " ".join(sl.import_runs(write_outcomes(note=note, **outcomes), at=at).warnings)

@@ -187,6 +187,8 @@ def _run(
         *dict.fromkeys(warning for file in files for warning in file.warnings),
         *_left_out_warnings(keys, ran, left_out),
     ]
+    if not_live := ran - keys.live:  # a runner rightly reports a dropped case as skipped
+        ran -= not_live - {key for key, _, outcome, *_ in trials if outcome != "skip"}
     better, strays = keys.better_version(ran), sorted(ran - keys.live)
     return LoadedRun(name, sealed(run, trials), trials, _texts(left_out), warnings, better, strays)
 
