@@ -3,8 +3,8 @@
 import click
 
 _TASKS = {
-    "Start": ("scan", "demo", "adopt"),
-    "Keep a suite in step with its agent": ("rebuild", "check", "live", "status", "tools"),
+    "Start": ("scan", "adopt", "check", "status", "demo"),
+    "Keep a suite in step with its agent": ("rebuild", "live", "tools"),
     "Mend": (
         *("rename-tool", "rename-argument", "rename-key", "restore", "discard", "check-key"),
         *("declare-tool", "declare-sub-goal"),

@@ -25,9 +25,10 @@ from scenario_ledger_cli.grouped_help import GroupedByTask
 @click.version_option(package_name="scenario-ledger", prog_name="scenario-ledger")
 @click.pass_context
 def cli(context: click.Context, ledger: str | None) -> None:
-    """Record why an agent's test scenarios were dropped, and restore them under their own keys.
+    """Find the test cases that expect a tool which your agent has lost, record why they are
+    dropped, and restore them under their own keys when it returns.
 
-    New here? Run `scenario-ledger demo`.
+    Most projects need three commands: `scan` to look, `adopt` once, and `check` in CI.
     """
     context.default_map = {context.invoked_subcommand or "": {"ledger": ledger}}
 

@@ -45,9 +45,9 @@ suite_format = together(
         "--suite-format",
         "format",
         metavar="FORMAT",
-        help="Such as tau2, promptfoo or harness. Default: recognised from the shape.",
+        help="Such as promptfoo, tau2 or code. Default: recognised from the shape.",
     ),
-    click.option("--cases", metavar="PATH", help="Mapped format: where the list of cases is."),
+    click.option("--cases", metavar="PATH", help="Mapped format: where the cases are."),
     click.option(
         "--key",
         metavar="JMESPATH",
@@ -104,7 +104,8 @@ rebuild_inputs = together(
     click.option(
         "--on-drop",
         type=click.Choice(["take-out", "keep"]),
-        help="Take a dropped case out of its file (the default), or keep it there.",
+        help="Take a dropped case out of its file, or keep it there. Default: take-out, but keep "
+        "for code and when recording from git.",
     ),
     click.option("--no-restore", is_flag=True, help="Leave restores pending."),
     click.option("--drop-unknown", is_flag=True, help="Treat names no version had as missing."),

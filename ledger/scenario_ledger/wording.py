@@ -154,9 +154,10 @@ def not_declared(absent: Needs, *, harness: bool) -> str:
 
 def how_to_declare(absent: Needs, *, harness: bool) -> str:
     steps = []
-    if absent.tools:
-        way = "with `declare-tool`" if harness else "to the --tools file"
-        steps.append(f"Add a tool that the agent has {way}.")
+    if absent.tools and harness:
+        steps.append("Add a tool that the agent has with `declare-tool`.")
+    elif absent.tools:
+        steps.append("If the agent has such a tool, check the --tools file or the `tools` setting.")
     if absent.sub_goals:
         way = "with `declare-sub-goal`" if harness else "to the --sub-goals file"
         steps.append(f"Add a sub-goal that the environment has {way}.")

@@ -32,11 +32,16 @@ _USED = ("tools", "sub_goals", "provided_tools", "on_drop", "dry_run", "ledger",
     metavar="FILE",
     type=options.PATH,
     multiple=True,
-    help="The agent's tool list. Several are joined.",
+    help="The agent's tools: a list, its source or pkg.module:agent. Only a list or source has a "
+    "past in git. Repeat it to join several.",
 )
 @click.option("--sub-goals", metavar="FILE", multiple=True, help="The environment's sub-goals.")
 @click.option("--since", metavar="REF", help="Begin at this commit, not at the first.")
-@click.option("--on-drop", type=click.Choice(["take-out", "keep"]), help="As for rebuild.")
+@click.option(
+    "--on-drop",
+    type=click.Choice(["take-out", "keep"]),
+    help="Whether later rebuilds take a dropped case out of its file, or keep it there.",
+)
 @options.suite_format
 @options.suite_name
 @options.rebuild_writes
@@ -45,9 +50,9 @@ _USED = ("tools", "sub_goals", "provided_tools", "on_drop", "dry_run", "ledger",
 def adopt(path: str | None, since: str | None, as_json: bool, **flags: Any) -> None:
     """Begin with the past that git holds, and see what was lost.
 
-    It records each commit that changed SUITE or its tools, and changes no file of the suite. If
-    there are no settings, it writes them. Without SUITE, it adopts the suites of the settings, or
-    else all that `scan` finds.
+    Run it once, with no arguments. It adopts the suites of the settings, or else all that `scan`
+    finds, and writes the settings for them. It records each commit that changed a suite or its
+    tools, and edits no suite. Name a SUITE and its --tools to choose for yourself.
     """
     if flags["sub_goals"][1:]:
         raise click.UsageError("adopt follows one --sub-goals file through history.")
@@ -122,6 +127,8 @@ def _print_ways_back(result: sl.AdoptResult, flags: dict[str, Any]) -> None:
     if result.stale:
         say(f"{count(len(result.stale))} dropped but still in the suite", fg="red", bold=True)
         print_keys(result.stale)
+        if result.keeps_dropped:
+            say("pytest skips these. For another runner, `scenario-ledger live` lists the rest.")
     print_likely_renames(result.likely_renames)
     if result.dry_run:
         return

@@ -24,7 +24,7 @@ def rebuild(path: str | None, as_json: bool, **flags: Any) -> int:
     """Drop and restore scenarios, and record why.
 
     SUITE is a file, a folder or a quoted glob. Without it, every suite in scenario-ledger.toml is
-    rebuilt.
+    rebuilt. If the settings have record = "from-git", it only reports what the work tree changes.
     """
     return _on_one_or_all(sl.rebuild, path, flags, as_json)
 
@@ -71,10 +71,11 @@ def restore(path: str, keys: tuple[str], source: str | None, as_json: bool, **fl
 def check(
     path: str | None, base: str | None, require_coverage: bool, as_json: bool, **flags: Any
 ) -> int:
-    """For CI: say whether a rebuild is due, and write nothing.
+    """For CI: say what must be settled, and write nothing.
 
-    Exits 1 if a rebuild would drop, restore or refuse. Without SUITE, every suite in
-    scenario-ledger.toml is checked.
+    Exits 1 if a rebuild would drop, restore or refuse. If the settings have record = "from-git",
+    a drop is only a warning, unless there are more than --max-drops. Without SUITE, every suite in
+    the settings is checked.
     """
     compared: set[Path] = set()
     checked = chosen_suites(path, flags) if require_coverage else []

@@ -70,7 +70,7 @@ def _print(found: sl.Scan, path: str) -> None:
     if found.stale or found.doubtful:
         say()
 
-    homes = sorted({os.path.dirname(place(tool.path)) or "." for tool in found.tools})
+    homes = sorted({os.path.dirname(place(tool.path)) or place(tool.path) for tool in found.tools})
     say(f"{count(len(found.tools), 'tool')}, in {some(homes)}" if homes else "Found no tools.")
     for suite in found.suites:
         needing = f"{suite.with_needs:,} with a tool to call"
