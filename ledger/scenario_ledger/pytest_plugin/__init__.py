@@ -8,19 +8,21 @@ PYTEST_DONT_REWRITE
 import os
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pytest
+if TYPE_CHECKING:  # the child process loads this file too, and has no use for pytest
+    import pytest
 
 _IN_PYPROJECT = rb"""tool\.["']?scenario-ledger"""
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: "pytest.Parser") -> None:
     parser.getgroup("scenario-ledger").addoption(
         "--run-dropped", action="store_true", help="run the tests of dropped scenarios too"
     )
 
 
-def pytest_configure(config: pytest.Config) -> None:
+def pytest_configure(config: "pytest.Config") -> None:
     config.addinivalue_line(
         "markers", "needs(*tools, any_of=[]): the agent's tools that this scenario needs"
     )
