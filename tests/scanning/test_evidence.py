@@ -32,6 +32,7 @@ UNRECOGNISED = {
     "a list in a string": {"agent/more.py": 'NAMES = "track apply_discount".split()'},
     "a class": {"agent/more.py": "class ApplyDiscountTool: ..."},
     "a handler": {"agent/more.py": "def handle_apply_discount(): ..."},
+    "a package called eval": {"eval_agent/more.py": "def apply_discount(): ..."},
     "a title": {"agent/more_tools.py": 'add(slug("Apply Discount"))'},
     "two parts": {"agent/more.py": 'for kind in ["discount"]:\n  add(f"apply_{kind}")'},
     "a prefix": {"agent/more.py": 'def discount(): ...\nmcp.mount(other, prefix="apply")'},

@@ -17,7 +17,7 @@ class Role(Enum):
 
 
 _VENDORED = word_set("node_modules vendor third_party site-packages venv .venv dist .next .yarn")
-_DOCS = word_set("docs doc documentation website .github .changeset")
+_DOCS = word_set("docs doc documentation website .github .changeset .claude .cursor")
 _TEST = word_set("test tests testing testdata e2e fixtures mocks benches cypress")
 _EVAL = word_set("eval evals evaluation evaluations evalset evalsets promptfoo promptfooconfig")
 _EVAL_FOLDER = _EVAL | word_set("benchmark benchmarks bench")
@@ -33,6 +33,7 @@ _MACHINERY = word_set(
     "runner harness scorer scorers scoring framework loader run metrics grader judge adapter "
     "analysis"
 )
+_PRODUCTS = word_set("agent server mcp bot assistant")  # `eval_agent/` is an agent, not its evals
 _TEST_FILE = re.compile(r"^(?:test_|tests?\.|conftest\.)|[._-](?:tests?|spec|stories)\.\w+$")
 _NOT_THE_PROJECTS = re.compile(
     r"[.-]lock\b|\.(?:sum|map|snap|log|db|sqlite3?|ipynb|patch|diff|d\.ts)$|^scenario-ledger\."
@@ -83,6 +84,8 @@ def _role_of_folder(folder: str) -> Role:
     names = folder.split("/")
     if _VENDORED.intersection(names):
         return Role.VENDORED
+    if not _PRODUCTS.isdisjoint(words(names[0])[-1:]):
+        names[0] = ""
     if "tools" in names[1:]:  # `src/tools/eval` is a tool
         at = names.index("tools", 1)
         names = names[:at] + [name for name in names[at:] if name not in _EVAL_FOLDER]
