@@ -210,6 +210,14 @@ def test_a_project_with_no_agent_gets_one_line():
     assert len(cli("scan").stdout.splitlines()) == 1
 
 
+def test_long_work_says_what_it_is_doing():
+    commit(BEFORE)
+    commit(WITHOUT)
+    said = []
+    sl.scan(progress=said.append)
+    assert {line.split()[1].rstrip(":") for line in said} == {"files", "tools", "cases", "the"}
+
+
 def test_a_path_that_is_not_there():
     with fails("bad_input", "not there"):
         sl.scan("nowhere")

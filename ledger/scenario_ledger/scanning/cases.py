@@ -229,7 +229,8 @@ def _is_within_a_case(node: Node) -> bool:
 
 def _test_name(node: Node) -> str:
     if node.kind in (Kind.FUNCTION, Kind.CLASS):
-        return node.text if words(node.text)[:1] in (("test",), ("eval",)) else ""
+        is_marked = any(decorator.last_name == "test" for decorator in node.decorators)
+        return node.text if is_marked or words(node.text)[:1] in (("test",), ("eval",)) else ""
     if node.kind is Kind.CALL and not _TEST_CALLS.isdisjoint(node.text.split(".")):
         titles = (one for one in node.arguments[:2] if one.kind in (Kind.STRING, Kind.TEMPLATE))
         has_body = any(one.kind in (Kind.FUNCTION, Kind.RECORD) for one in node.arguments)

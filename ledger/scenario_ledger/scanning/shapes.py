@@ -98,7 +98,11 @@ def constructed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
         is_named_at_run_time = arguments[0].kind is Kind.NAME and "name" in words(arguments[0].text)
         yield None if is_named_at_run_time else _name_of_place(node, site), node
     elif function := node.field(*_FUNCTION_FIELDS) or next(iter(arguments), None):
-        yield _name_of_function(function, site), node
+        looped = (
+            site.constants.definition(function, site.file) if function.kind is Kind.NAME else None
+        )
+        functions = looped[0].items if looped and looped[0].kind is Kind.LIST else [function]
+        yield from ((_name_of_function(one, site), node) for one in functions)
 
 
 def registered(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
@@ -162,9 +166,11 @@ def name_method(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
 
 
 def listed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
-    """`tools=[refund, track]`, `bind_tools([refund])`, `tools.append(refund)`."""
+    """`tools=[refund, track]`, `tools.append(refund)`."""
     if node.kind is Kind.CALL:
         owner, _, verb = node.text.rpartition(".")
+        if owner == "self":  # a toolkit that registers its own methods
+            owner = next((one.bases for one in node.ancestors() if one.kind is Kind.CLASS), "")
         if (
             len(node.arguments) > 1
             or verb not in ("append", "push", "register", "add")
@@ -174,6 +180,8 @@ def listed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     elif not _is_for_tools(_label(node)):
         return
     for item in node.arguments:
+        if node.key == "spec_functions":  # LlamaIndex lists methods by name
+            yield site.name(item), item
         function = item.field(*_FUNCTION_FIELDS) if item.kind is Kind.RECORD else item
         if function and (function is item or not item.field(*_NAME_FIELDS)):
             yield _name_of_function(function, site), item
@@ -202,6 +210,14 @@ def keyed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
             yield (is_computed and site.name(key)) or item.key, item
 
 
+def handed_on(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
+    """`def get_tools(): return [refund]`, `bind_tools([refund])`, `tools = [refund] + more`."""
+    if "tool" in f"{node.key} {node.text}".lower():
+        for item in node.items:
+            if item.kind is Kind.LIST:
+                yield from listed(item, site)
+
+
 def enumerated(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     """`class ToolName(Enum): REFUND = "refund"`, `TOOL_NAMES = {REFUND: "refund"}`."""
     said = words(node.text if node.kind is Kind.CLASS else node.key)
@@ -212,9 +228,10 @@ def enumerated(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
 
 
 SHAPES: dict[Kind, tuple[Shape, ...]] = {
-    Kind.FUNCTION: (decorated, name_method),
+    Kind.FUNCTION: (decorated, name_method, handed_on),
     Kind.CLASS: (decorated, named_class, enumerated),
-    Kind.CALL: (constructed, registered, described, listed),
+    Kind.CALL: (constructed, registered, described, listed, handed_on),
+    Kind.OPERATOR: (handed_on,),
     Kind.RECORD: (constructed, described, keyed, enumerated),
     Kind.LIST: (listed,),
 }
@@ -242,7 +259,12 @@ def _is_for_tools(label: str) -> bool:
     if said[-1] in ("tools", "toolset", "toolkit") or said[0] == "tools":
         return True
     is_held = "tool" in said and said[-1] in _HOLDERS
-    return is_held or said in (("functions",), ("available", "functions"), ("function", "map"))
+    return is_held or said in (
+        ("functions",),
+        ("spec", "functions"),
+        ("available", "functions"),
+        ("function", "map"),
+    )
 
 
 def _label(node: Node) -> str:
@@ -326,6 +348,8 @@ def _name_of_function(node: Node, site: Site) -> str | None:
     if definition.kind is Kind.FUNCTION:
         is_marked = any(_defines_a_tool(one.text) for one in definition.decorators)
         return None if is_marked else definition.text
+    if definition.kind is Kind.CLASS and "BaseModel" in definition.bases:
+        return definition.text
     if definition.kind is Kind.CALL and "toolset" not in words(definition.text):
         return Site(file, site.constants).name(definition.field("name"))
     return None

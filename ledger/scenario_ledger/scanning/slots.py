@@ -67,7 +67,7 @@ _CALLS_THE_TOOL = re.compile(
     re.IGNORECASE,
 )
 _COMPARISONS = ("==", "===", "!=", "!==", "in", "not in", "&", "<=", ">=")
-_MATCHERS = re.compile(r"^(?:to[A-Z]|assert|Equal|Contains|includes$|has$|index|count$|issu)")
+_MATCHERS = re.compile(r"^(?:to[A-Z]|assert|Equal|[Cc]ontains|includes$|has$|index|count$|issu)")
 _BETWEEN = re.compile(r"\s*(?:[,;\n]|->|→|>)\s*")
 _EITHER = re.compile(r"\s*\|\s*| or ")
 _WILDCARD = re.compile(r"\.?\*|\.\+")
