@@ -74,8 +74,9 @@ class Matcher:
         label = item.name.partition("[")[2][:-1]
         likely = [one for text in {*given, label} for one in self._by_name.get(text, ())]
         for scope in (*scopes, _ANYWHERE):
-            holders = filter(None, (self._by_prose.get((scope, text)) for text in given))
-            likely += min(holders, key=len, default=[])
+            holders = [held for text in given if (held := self._by_prose.get((scope, text)))]
+            rarest = min(holders, key=len, default=None)
+            likely += rarest or ()
         rows = (one for scope in scopes for one in self._rows.get(scope, ()))
         return _fitting(likely, given, label) or _fitting(rows, given, label)
 
