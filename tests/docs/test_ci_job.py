@@ -19,8 +19,9 @@ from branching import GIT_ENVIRONMENT, Team, commit, git, write_tools
 from lagging import branch, dropped, lose, put
 from support import LEDGER, cli, query
 
-PAGE = (Path(__file__).parents[2] / "docs/reference/ci.md").read_text("utf-8")
-FOR_PULL_REQUESTS, FOR_MAIN = WORKFLOWS = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = "".join((DOCS / page).read_text("utf-8") for page in ("guide.md", "reference/ci.md"))
+FOR_PULL_REQUESTS, FOR_MAIN = WORKFLOWS = re.findall(r"```yaml\n(on:.*?)```", PAGES, re.DOTALL)
 
 
 def checked_out(*target):

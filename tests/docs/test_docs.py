@@ -104,9 +104,9 @@ def test_the_command_reference_is_current():
     assert PAGE.read_text("utf-8") == reference(), "run `make docs`"
 
 
-def test_the_guides_settings_are_accepted():
+def test_the_manuals_settings_are_accepted():
     Path("scenario-ledger.toml").write_text(
-        re.search(r"```toml\n(.*?)```", PAGES["guide.md"], re.S)[1]
+        re.search(r"```toml\n(.*?)```", PAGES["settings.md"], re.S)[1]
     )
     assert [configured.options["max_drops"] for configured in sl.read_settings()] == [50, 50]
 
