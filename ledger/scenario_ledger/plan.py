@@ -42,6 +42,7 @@ class VersionMetadata(NamedTuple):
     agent_version: str | None = None
     recorded_at: str | None = None  # None: now
     git_commit: str | None = None
+    format: int | None = None  # None: this release's
 
 
 class CapabilityChange(NamedTuple):

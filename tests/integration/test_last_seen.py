@@ -92,3 +92,23 @@ def test_spacing_line_ends_and_a_umask_leave_the_ledger_alone():
     path.chmod(0o664)
     rebuild("cases", "pay")
     assert LEDGER.read_bytes() == before
+
+
+def test_comments_that_cannot_follow_a_case_into_json_are_quoted():
+    write_json("cases/one.json", [{"id": "b", "calls": ["find"]}])
+    (path := Path("cases/two.yaml")).write_text("- id: a\n  calls: [pay]  # why\n")
+    rebuild("cases", "pay")
+    rebuild("cases")
+    path.unlink()
+    assert rebuild("cases", "pay").warnings == ["`a` returns as JSON, without `# why`."]
+
+
+def test_a_new_comment_on_an_older_copy_is_quoted():
+    path, case = Path("s.yaml"), "- id: a\n  calls: [pay]  # kept\n"
+    for text in (case, f"{case}  prompt: later\n"):
+        path.write_text(STAYING + text)
+        rebuild(path, "pay")
+    rebuild(path)
+    path.write_text(f"{STAYING}# new\n{case}")
+    said = "`a` was an old copy, so it loses `# new`."
+    assert said in rebuild(path).warnings

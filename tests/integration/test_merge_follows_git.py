@@ -202,6 +202,7 @@ class TestMovedFiles:
             sl.merge()
         assert snapshot(".") == before
         append("scenario-ledger.toml", 'name = "suite.yaml"\n')
+        git("add", "scenario-ledger.toml")
         sl.merge()
         assert Path("moved.yaml").read_text() == "".join(map(case, "abcfm"))
 

@@ -36,6 +36,7 @@ IN_THE_WAY = {
     "evals/new.yaml": lambda path: path.write_text(case("draft")),
     "evals/copy.yaml": lambda path: path.write_text(case("b")),
     "tools.txt": lambda path: append(path, "draft\n"),
+    "scenario-ledger.toml": lambda path: append(path, "max-drops = 9\n"),
 }
 
 
@@ -52,6 +53,50 @@ def test_a_deleted_file_is_work_too():
     Path("evals/two.yaml").unlink()
     git("merge", "feature", ok=False)
     assert_refused("evals/two.yaml")
+
+
+def test_an_edit_to_a_file_that_git_merged_cleanly_is_work():
+    fork(
+        SUITES,
+        lambda: append("evals/two.yaml", case("f")),
+        lambda: append("evals/one.yaml", case("m")),
+    )
+    git("merge", "feature", ok=False)
+    append("evals/two.yaml", case("draft"))
+    assert_refused("evals/two.yaml")
+
+
+def test_work_between_two_runs_is_not_staged_by_the_second():
+    diverge()
+    git("merge", "feature", ok=False)
+    sl.merge()
+    append("evals/one.yaml", case("draft"))
+    assert_refused("evals/one.yaml")
+
+
+def test_a_file_that_git_only_intends_to_add_is_untracked():
+    diverge()
+    git("merge", "feature", ok=False)
+    Path("evals/new.yaml").write_text(case("draft"))
+    git("add", "--intent-to-add", "evals/new.yaml")
+    assert_refused("evals/new.yaml")
+
+
+def test_a_ref_is_not_merged_by_tools_that_are_neither_committed_nor_recorded():
+    diverge()
+    write_tools("quote")
+    assert_refused("tools.txt", "feature")
+    rebuild_all()
+    assert sl.merge("feature").appended == 1
+
+
+def test_a_file_keeps_the_line_ends_that_git_gave_it():
+    diverge()
+    git("config", "core.autocrlf", "true")
+    git("merge", "feature", ok=False)
+    sl.merge()
+    lines = Path("evals/one.yaml").read_bytes().split(b"\r\n")
+    assert sorted(lines) == sorted("".join(map(case, "afm")).encode().split(b"\n"))
 
 
 def test_git_add_makes_it_part_of_the_merge():
@@ -179,6 +224,7 @@ class TestAMergeWhoseRebuildFailed:
         )
         git("merge", "feature", ok=False)
         Path("suite.yaml").write_text(git("show", "HEAD:suite.yaml").replace("ask b", "By hand."))
+        git("add", "suite.yaml")
         with fails("too_many_drops", "running it again finishes it"):
             sl.merge(max_drops=0)
 

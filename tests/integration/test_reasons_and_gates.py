@@ -7,7 +7,7 @@ import pytest
 import scenario_ledger as sl
 from format_1 import downgrade
 from scenario_ledger.store import failures
-from support import TOOLS, cli, events, fails, keys, query, scenario, without, write_json
+from support import LEDGER, TOOLS, cli, events, fails, keys, query, scenario, without, write_json
 
 
 def reason_of(key):
@@ -120,10 +120,15 @@ def test_a_new_mapping_reaches_a_case_that_the_old_one_dropped():
     assert [kind for *_, kind in events()] == ["drop", "restore"]
 
 
-def test_needs_that_an_earlier_release_recorded_are_read_anew(monkeypatch):
+@pytest.mark.parametrize("merged", [None, "as-trunk", "as-branch"])
+def test_needs_that_an_earlier_release_recorded_are_read_anew(monkeypatch, merged):
     from scenario_ledger.suites.places import case_reader
 
     cases = [{"id": key, "calls": [{"name": key, "optional": True}]} for key in ("x", "y")]
+    if merged:
+        path = write_json("s.json", [{"id": "z", "calls": []}])
+        sl.rebuild(sl.Suite(path, calls="calls"), tools=[])
+        LEDGER.rename("new.db")
     path = write_json("s.json", cases)
     with monkeypatch.context() as earlier:
         identify = case_reader.CaseReader.identify
@@ -135,9 +140,15 @@ def test_needs_that_an_earlier_release_recorded_are_read_anew(monkeypatch):
         sl.rebuild(sl.Suite(path, calls="calls"), tools=["x", "y"])
         assert sl.rebuild(path, tools=["y"]).dropped
     downgrade()
-    result = sl.rebuild(path, tools=[])
+    if merged == "as-branch":
+        LEDGER.rename("old.db")
+        Path("new.db").rename(LEDGER)
+        write_json(path, [{"id": "z", "calls": []}])
+    other = "old.db" if merged == "as-branch" else "new.db"
+    result = sl.merge(other, tools=[]).suites[0] if merged else sl.rebuild(path, tools=[])
     assert (keys(result.restored), result.dropped) == (["x"], [])
-    assert reason_of("y") == "it was not edited, but now reads differently"
+    if merged != "as-trunk":  # there the merge itself records the new reading
+        assert reason_of("y") == "it was not edited, but now reads differently"
 
 
 @pytest.mark.parametrize("tools", [TOOLS, without("discount")])

@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
 from scenario_ledger.model import Content, Record, Scenario, sha256
 from scenario_ledger.plan import Sightings
+from scenario_ledger.rules.decision import Decision
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.suites.places.stored import UNREADABLE
 from scenario_ledger.suites.syntax.placement import notes_of
+from scenario_ledger.wording import code, listed
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:#|//).*\S")
 _CHOSEN_MODE = 0o755  # the rest follows each person's umask, so it differs between clones
@@ -33,20 +35,35 @@ def written_differently(
     return found
 
 
+def lost_comments(
+    reader: SuiteReader, records: Mapping[str, Record], decision: Decision, taken_out: Iterable[str]
+) -> Iterator[str]:
+    """Quote those that a case loses as it returns into JSON, or as an older copy of it leaves."""
+    with suppress(*UNREADABLE):
+        for key in (entry.subject.key for entry in decision.restored):
+            one, record = decision.live.get(key), records.get(key)
+            is_json = one and "source" not in notes_of(one.content.placement)
+            if is_json and record and (lost := _comments(reader.content(record))):
+                yield f"{code(key)} returns as JSON, without {listed(lost, len(lost))}."
+        for key in taken_out:
+            one, stored = decision.retired_in_suite[key], _comments(reader.content(records[key]))
+            lost = [comment for comment in _comments(one.content) if comment not in stored]
+            if lost and not records[key].describes(one):
+                yield f"{code(key)} was an old copy, so it loses {listed(lost, len(lost))}."
+
+
+def _comments(content: Content) -> list[str]:
+    return _COMMENT.findall(notes_of(content.placement).get("source", ""))
+
+
 def _beside_its_value(content: Content) -> tuple[object, ...]:
     """Spacing and line ends do not count, or each formatter and checkout would write the ledger."""
     notes = notes_of(content.placement)
     folder = content.files and json.loads(
         content.files.replace(r"\r\n", r"\n"), object_hook=_masked
     )
-    comments = _COMMENT.findall(notes.get("source", ""))
-    return (
-        folder,
-        comments,
-        notes.get("file"),
-        notes.get("after"),
-        notes.get("mode", 0) & _CHOSEN_MODE,
-    )
+    mode = notes.get("mode", 0) & _CHOSEN_MODE
+    return folder, _comments(content), notes.get("file"), notes.get("after"), mode
 
 
 def _masked(member: dict[str, object]) -> dict[str, object]:

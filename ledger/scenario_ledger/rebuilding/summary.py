@@ -7,6 +7,7 @@ from scenario_ledger.model import Kind, Needs, merge_needs, needs_of
 from scenario_ledger.rebuilding.commit import editor_for
 from scenario_ledger.rebuilding.proving.prove import prover_warnings
 from scenario_ledger.rebuilding.read import Inputs
+from scenario_ledger.rebuilding.sightings import lost_comments
 from scenario_ledger.results import (
     Dropped,
     Lookalike,
@@ -76,6 +77,7 @@ def summarise(inputs: Inputs, decision: Decision, *, dry_run: bool) -> RebuildRe
             *prover_warnings(inputs.options),
             *_about_the_files(inputs, decision, without_needs),
             *(editor.write_warnings({one.key: one for one in decision.suite}) if editor else ()),
+            *lost_comments(inputs.reader, state.records, decision, taken_out),
             *warnings.failing_prover(decision),
             *warnings.emptied(state, cases, decision),
             *warnings.unknown_names(state, cases, decision),

@@ -53,7 +53,7 @@ def append(store: Store, plan: Plan) -> None:
         capabilities_digest=plan.capabilities_digest,
         previous_hash=previous_hash,
         hash="",
-        format=schema.FORMAT,
+        format=metadata.format or schema.FORMAT,
         git_commit=metadata.git_commit,
     )
     chain.insert_version(store, version._replace(hash=chain.version_hash(version, rows)), rows)

@@ -25,6 +25,8 @@ from scenario_ledger.plan import RecordedSuite
 from scenario_ledger.store.connection import Store
 from scenario_ledger.wording import code
 
+_REBUILDS = "versions WHERE suite = :suite AND action IN ('rebuild', 'restore', 'rename', 'adopt')"
+
 
 class WritePlan(NamedTuple):
     version: int
@@ -208,18 +210,17 @@ class SuiteReader:
         return dict(self.fetch("SELECT key, why FROM latest_misfits WHERE suite = :suite"))
 
     def has_current_needs(self) -> bool:
-        """Whether a release that knows of alternatives and forbidden tools has read the suite."""
-        return self.was_rebuilt(since_format=3)
+        """Whether a release that knows of alternatives and forbidden tools has read the suite.
 
-    def was_rebuilt(self, since_format: int = 1) -> bool:
+        A version that a merge copied from such a release had read only its own branch.
+        """
+        counts = "format < 3 OR version NOT IN (SELECT version FROM origins WHERE suite = :suite)"
+        query = f"SELECT format FROM {_REBUILDS} AND ({counts}) ORDER BY version DESC LIMIT 1"
+        return any(format >= 3 for (format,) in self.fetch(query))
+
+    def was_rebuilt(self) -> bool:
         """Until then no tool list is recorded, not even an empty one."""
-        return bool(
-            self.fetch(
-                "SELECT 1 FROM versions WHERE suite = :suite AND format >= :format "
-                "AND action IN ('rebuild', 'restore', 'rename', 'adopt') LIMIT 1",
-                format=since_format,
-            )
-        )
+        return bool(self.fetch(f"SELECT 1 FROM {_REBUILDS} LIMIT 1"))
 
     def has_revision(self, key: str, fingerprint: str) -> bool:
         query = "SELECT 1 FROM entries WHERE key = ? AND suite = ? AND fingerprint = ? LIMIT 1"

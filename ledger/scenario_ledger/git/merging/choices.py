@@ -78,8 +78,8 @@ class Choices:
             "merge_conflict",
             f"{count(len(unsettled), 'conflict')}. {each}.",
             f"The trunk is {trunk}. For each, take trunk, branch or a FILE with the scenario as it "
-            f"should be; the ledger keeps both sides either way. To take the branch's: "
-            f"{code(shlex.join([*self._command, *words]))}",
+            f"should be. The ledger keeps both sides' values, but only git their comments. "
+            f"To take the branch's: {code(shlex.join([*self._command, *words]))}",
             untouched=True,
         )
 

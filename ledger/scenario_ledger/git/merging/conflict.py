@@ -109,7 +109,8 @@ class Conflict:
     @cached_property
     def _staged(self) -> dict[Path, Object | None]:
         """Each file in which the index differs from HEAD. One that is unmerged counts as gone."""
-        fields = self.repository.run("diff-index", "--cached", "-z", "HEAD", "--").split("\0")
+        asked = "diff-index", "--cached", "--ita-invisible-in-index", "-z", "HEAD", "--"
+        fields = self.repository.run(*asked).split("\0")
         found: dict[Path, Object | None] = {}
         for change, path in zip(fields[:-1:2], fields[1::2], strict=True):
             _, mode, _, id, _ = change.split()

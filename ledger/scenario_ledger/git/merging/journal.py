@@ -16,11 +16,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from scenario_ledger.files.tree import DISK, File
-from scenario_ledger.files.writing import (
-    replace_file,
-    temporary_for,
-    writing,
-)
+from scenario_ledger.files.writing import replace_file, temporary_for, writing
 from scenario_ledger.git.merging.conflict import Conflict
 from scenario_ledger.git.merging.outcome import MergeResult
 from scenario_ledger.git.merging.sides import Ledger

@@ -82,6 +82,7 @@ class Replay:
             agent_version=version.agent_version,
             recorded_at=version.recorded_at,
             git_commit=version.git_commit,
+            format=max(version.format, 2),  # says how its needs were read; format 1 had no origins
         )
         self._seal(metadata, copied)
 

@@ -17,6 +17,7 @@ from scenario_ledger.model import Scenario
 from scenario_ledger.rebuilding.options import RebuildOptions, keeps_dropped
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.rules.ordering import arrange, merge_orders
+from scenario_ledger.settings import recording_of
 from scenario_ledger.wording import code
 
 
@@ -47,8 +48,9 @@ class SuiteMerge:
             self.is_rebuilt = False
         elif not self.place and any(held.suite == name for held in inputs.incoming):
             self.warnings.append(f"{code(name)} has no file here. Its next rebuild catches up.")
-        sides, lists = (self.trunk, self.branch), tool_files(self.options)
-        uncommitted = in_suite(work, sides, lists) if work else unsaved(repository, self.ours)
+        settings = recording_of(inputs.start.store.path).file.resolve()
+        sides, read = (self.trunk, self.branch), {settings, *tool_files(self.options)}
+        uncommitted = in_suite(work, sides, read) if work else unsaved(repository, self.ours, read)
         if uncommitted and self.is_rebuilt:
             if inputs.brings_versions_of(name) or self._touched(work):
                 refuse_uncommitted(uncommitted, "" if work else "Commit it or rebuild, first.")
@@ -100,7 +102,7 @@ class SuiteMerge:
                     "suite_moved",
                     f"One side moved {named([old])} to {named([new])}, and has not rebuilt.",
                     f"In the settings, give the suite at its new path the `name` {code(name)}. "
-                    "Then run this again.",
+                    "Then `git add` the settings, and run this again.",
                     untouched=True,
                 )
         if before:

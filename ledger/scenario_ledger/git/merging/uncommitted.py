@@ -18,14 +18,14 @@ from scenario_ledger.suites.suite import is_part_of
 from scenario_ledger.tools.sources import sources_in
 
 
-def in_suite(work: WorkTree, sides: Sequence[Side], tool_lists: set[Path]) -> set[Path]:
-    """Where git has stopped: the suite's files and tool lists that git left with other work."""
+def in_suite(work: WorkTree, sides: Sequence[Side], inputs: set[Path]) -> set[Path]:
+    """Where git has stopped: the suite's files and `inputs` that git left with other work."""
     side = next((side for side in sides if side.place), sides[0])
     where = side.where
     if not (work.uncommitted and side.place and side.tree and where.suite):
         return set()
     # A tool list that was never committed is generated, and no work of anyone's.
-    found = tool_lists & (work.uncommitted - work.untracked)
+    found = inputs & (work.uncommitted - work.untracked)
     if side.place.harness:
         root, parts = Path(where.suite.path), {Path(os.path.abspath(p)) for p in side.place.files()}
         inside = {path for path in work.uncommitted if not parts.isdisjoint([path, *path.parents])}
@@ -43,13 +43,16 @@ def in_suite(work: WorkTree, sides: Sequence[Side], tool_lists: set[Path]) -> se
     return found | (paths & work.uncommitted)
 
 
-def unsaved(repository: Repository | None, ours: Side) -> set[Path]:
-    """With a ref to merge: the files of scenarios that are neither committed nor recorded."""
+def unsaved(repository: Repository | None, ours: Side, inputs: set[Path]) -> set[Path]:
+    """With a ref to merge: the files with work that is neither committed nor recorded."""
     if not (repository and ours.place and repository.commit("HEAD")):
         return set()
-    if not repository.run("status", "--porcelain", "--untracked-files=normal"):
+    if not (status := repository.run("status", "--porcelain", "-z", "-unormal", "--no-renames")):
         return set()
-    place, found = _in_tree(ours, CommitTree(repository, "HEAD")).place, set()
+    edited = {repository.root / line[3:] for line in status.split("\0") if line[:1] != "?"}
+    is_rebuilt = ours.ledger.store.path.resolve() in edited
+    found = set() if is_rebuilt else inputs & edited
+    place = _in_tree(ours, CommitTree(repository, "HEAD")).place
     for key in ours.keys:
         copy, then = ours.copy(key), place.scenarios.get(key) if place else None
         if copy and copy.in_file:

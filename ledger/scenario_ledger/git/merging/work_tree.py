@@ -30,15 +30,16 @@ class _OnDisk(NamedTuple):
 
 
 class WorkTree:
-    """An edit to a file that git touched settles its conflict. Any other is `uncommitted` work."""
+    """An unstaged edit to an unmerged file settles it. Any other is `uncommitted` work."""
 
     def __init__(self, conflict: Conflict) -> None:
         self.conflict = conflict
         status = unstaged_changes(conflict.repository)
-        untracked = {path for path, letter in status.items() if letter == "?"}
+        untracked = {path for path, letter in status.items() if letter in "?A"}
         self.touched = conflict.touched(untracked)
-        self.uncommitted, self.untracked = status.keys() - self.touched, untracked - self.touched
-        self.tree = with_disk(conflict.index, status.keys() & self.touched)
+        own = conflict.unmerged.keys() | (untracked & self.touched)  # a stash may bring the latter
+        self.uncommitted, self.untracked = status.keys() - own, untracked - own
+        self.tree = with_disk(conflict.index, own)
         self._as_left = conflict.as_git_left_it()
 
     def is_edited(self, path: Path, sides: Collection[Tree]) -> bool:
@@ -65,11 +66,11 @@ class WorkTree:
                 advice = "Settle it by hand, then run this again."
                 raise Refused("merge_conflict", why, advice, untouched=True)
         refuse_uncommitted([p for p in changes if _read(DISK, p) != _read(self.tree, p)])
-        return changes
+        return {path: file and _with_line_ends_of(path, file) for path, file in changes.items()}
 
 
 def unstaged_changes(repository: Repository) -> dict[Path, str]:
-    """Git's letter for each file that differs from the index. An untracked one has `?`."""
+    """Git's letter for each file that differs from the index. An untracked one has `?` or `A`."""
     flags = "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"
     lines = repository.run("--no-optional-locks", "status", *flags).split("\0")[:-1]
     return {repository.root / line[3:]: line[1] for line in lines if line[1] != " "}
@@ -101,6 +102,13 @@ def refuse_uncommitted(paths: Collection[Path], advice: str = "") -> None:
 
 def _read(tree: Tree, path: Path) -> bytes | None:
     return _with_lf(tree.read(path)) if tree.is_file(path) else None
+
+
+def _with_line_ends_of(path: Path, file: File) -> File:
+    """A file that git checked out with CRLF keeps them, though it was merged with LF."""
+    was = DISK.read(path) if path.is_file() else b""
+    is_converted = was.count(b"\r\n") == was.count(b"\n") > 0 and b"\r" not in file.data
+    return File(file.data.replace(b"\n", b"\r\n"), file.mode) if is_converted else file
 
 
 def _with_lf(data: bytes) -> bytes:
