@@ -55,7 +55,7 @@ def test_a_deleted_file_is_work_too():
     assert_refused("evals/two.yaml")
 
 
-def test_an_edit_to_a_file_that_git_merged_cleanly_is_work():
+def test_an_edit_to_a_file_that_git_merged_cleanly_can_be_had_back_after_an_abort():
     fork(
         SUITES,
         lambda: append("evals/two.yaml", case("f")),
@@ -63,7 +63,9 @@ def test_an_edit_to_a_file_that_git_merged_cleanly_is_work():
     )
     git("merge", "feature", ok=False)
     append("evals/two.yaml", case("draft"))
-    assert_refused("evals/two.yaml")
+    (warning,) = sl.merge().warnings
+    git("merge", "--abort")
+    assert git(*warning.split("`")[1].split()[1:]) == case("b") + case("f") + case("draft")
 
 
 def test_work_between_two_runs_is_not_staged_by_the_second():
@@ -212,6 +214,26 @@ def test_a_ref_is_not_merged_over_work_that_is_neither_committed_nor_recorded(wo
     assert Path("evals/two.yaml").read_text() == case("b") + work
 
 
+@pytest.mark.parametrize("removal_saw_it", [False, True])
+def test_a_refs_removal_conflicts_with_a_comment_that_it_never_saw(removal_saw_it):
+    def comment():
+        append("evals/two.yaml", "  # A thought.\n")
+        rebuild_all()
+
+    def remove():
+        if removal_saw_it:
+            comment()
+        Path("evals/two.yaml").unlink()
+
+    fork(SUITES, remove, lambda: None)
+    comment()
+    if removal_saw_it:
+        assert sl.merge("feature").changes[0].removed == ["b"]
+    else:
+        with fails("merge_conflict", "one side edited it"):
+            sl.merge("feature")
+
+
 class TestAMergeWhoseRebuildFailed:
     @pytest.fixture(autouse=True)
     def failed(self):
@@ -224,7 +246,6 @@ class TestAMergeWhoseRebuildFailed:
         )
         git("merge", "feature", ok=False)
         Path("suite.yaml").write_text(git("show", "HEAD:suite.yaml").replace("ask b", "By hand."))
-        git("add", "suite.yaml")
         with fails("too_many_drops", "running it again finishes it"):
             sl.merge(max_drops=0)
 

@@ -99,7 +99,7 @@ class InputReader:
 
     def stopped(self, conflict: Conflict) -> MergeInputs:
         """The sides of the operation that git has stopped in, if there is one."""
-        if self._has_unmerged_files(conflict):
+        if self.has_unmerged_files(conflict):
             return self._from_stages(conflict)
         # The files are settled, by git, a person or an earlier run, but the ledger may lack a side.
         if operation := conflict.operation:
@@ -110,7 +110,7 @@ class InputReader:
                     return inputs
         return self._with(self._at(None, "nothing"))
 
-    def _has_unmerged_files(self, conflict: Conflict) -> bool:
+    def has_unmerged_files(self, conflict: Conflict) -> bool:
         """Whether the ledger or any file of its suites is unmerged."""
         if not conflict.unmerged or conflict.located(self._ledger) in conflict.unmerged:
             return bool(conflict.unmerged)

@@ -15,7 +15,7 @@ from scenario_ledger.git.merging.conflict import Conflict
 from scenario_ledger.git.merging.inputs import InputReader, MergeInputs
 from scenario_ledger.git.merging.joining import join
 from scenario_ledger.git.merging.journal import Journal
-from scenario_ledger.git.merging.outcome import MergeResult, overruled_edits, summarise, warnings_of
+from scenario_ledger.git.merging.outcome import MergeResult, edits_at_risk, summarise, warnings_of
 from scenario_ledger.git.merging.sides import Ledger, Side, SuiteLocation, locate
 from scenario_ledger.git.merging.suite_merge import SuiteMerge
 from scenario_ledger.git.merging.texts import fitted
@@ -74,7 +74,7 @@ def merge(
                 journal = Journal.left_by(conflict, ledger)
                 if journal and choices.take in ({}, journal.take):
                     return _finish(journal, conflict, ledger, options)
-                work = WorkTree(conflict)
+                work = WorkTree(conflict, is_settled=not reader.has_unmerged_files(conflict))
                 refuse_uncommitted(work.uncommitted & {conflict.located(ledger)})
             inputs = reader.stopped(conflict)
         suites = [SuiteMerge(where, inputs, options) for where in inputs.locations()]
@@ -114,7 +114,7 @@ def _carry_out(
         rebuilds = [_rebuild(suite.where, ledger, options) for suite in rebuilt]
         return result.model_copy(update={"suites": rebuilds})
     for suite in rebuilt:
-        result.warnings.extend(overruled_edits(suite, files, work))
+        result.warnings.extend(edits_at_risk(suite, files, work))
         if suite.place and suite.place.harness:  # git keeps no empty folder
             suite.place.harness.scenarios.mkdir(parents=True, exist_ok=True)
     holds = {*filter(None, [head_hash(store)]), *inputs.runs_to_gain()}

@@ -89,7 +89,7 @@ class Judge:
         assert only
         if base is None:
             return Verdict(only)
-        if only.kept and not (base.kept and _is_unedited(only, base)):
+        if only.kept and not (base.kept and _is_unedited(only, base, base)):
             return "one side edited it, and the other does not have it"
         # No file shows a dropped key, so only a revert says that it is meant to go.
         if only.kept and only.state == "dropped" and not self.may_undo:
@@ -156,14 +156,14 @@ def _removed_by_one(base: Copy | None, kept: Copy, gone: Copy) -> Verdict | str:
     # A rebuild may well have made a drop of an unrecorded deletion, and a drop loses nothing.
     if not base.kept or (not gone.recorded and kept.state == "dropped" != base.state):
         return Verdict(kept)
-    if _is_unedited(kept, base):
+    if _is_unedited(kept, base, gone):
         return Verdict(gone)
     return "one side edited it, and the other removed or renamed it"
 
 
-def _is_unedited(copy: Copy, base: Copy) -> bool:
-    """A new comment or check is an edit, unless the base is a ledger's, which may lack it."""
-    return copy.is_same(base) or (base.covers(copy) if base.in_file else copy.means(base))
+def _is_unedited(copy: Copy, base: Copy, gone: Copy) -> bool:
+    """A new comment or check is an edit, unless the side that removed it had seen that too."""
+    return copy.is_same(base) or base.covers(copy) or (copy.means(base) and gone.covers(copy))
 
 
 def _first_revision(one: Copy, other: Copy) -> Copy | None:

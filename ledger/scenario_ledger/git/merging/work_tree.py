@@ -30,16 +30,19 @@ class _OnDisk(NamedTuple):
 
 
 class WorkTree:
-    """An unstaged edit to an unmerged file settles it. Any other is `uncommitted` work."""
+    """Until the suites are settled, an edit to a file that git touched is part of the merge.
 
-    def __init__(self, conflict: Conflict) -> None:
+    Any other is `uncommitted` work.
+    """
+
+    def __init__(self, conflict: Conflict, *, is_settled: bool) -> None:
         self.conflict = conflict
         status = unstaged_changes(conflict.repository)
         untracked = {path for path, letter in status.items() if letter in "?A"}
         self.touched = conflict.touched(untracked)
-        own = conflict.unmerged.keys() | (untracked & self.touched)  # a stash may bring the latter
-        self.uncommitted, self.untracked = status.keys() - own, untracked - own
-        self.tree = with_disk(conflict.index, own)
+        self.own = self.touched & (untracked if is_settled else status.keys())
+        self.uncommitted, self.untracked = status.keys() - self.own, untracked - self.own
+        self.tree = with_disk(conflict.index, self.own)
         self._as_left = conflict.as_git_left_it()
 
     def is_edited(self, path: Path, sides: Collection[Tree]) -> bool:
