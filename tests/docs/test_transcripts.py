@@ -17,7 +17,7 @@ def steps_of(page):
 
 
 def steady(output):
-    """Without what differs between machines: pytest's time, and hashes that cover a path or time."""
+    """Without what differs between runs: the time that pytest took, and the head hash."""
     return re.sub(r"in \d+\.\d\ds|\b[0-9a-f]{64}\b", "", output)
 
 
