@@ -3,7 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +15,7 @@ import scenario_ledger as sl
 
 MOST_KEYS = 12
 MOST_GROUPS = 15
+_QUIET_SECONDS = 2.0
 
 # What JSON may hold raw, but a terminal would act on or UTF-8 cannot spell.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,6 +24,20 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:
     line = sl.printable(text)
     _echo(click.style(line, **style) if style else line, err=err)
+
+
+def now_and_then() -> Callable[[str], None]:
+    """Prints a line of progress every few seconds, so quick work says nothing."""
+    last = time.monotonic()
+
+    def progress(line: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _QUIET_SECONDS:
+            last = time.monotonic()
+            say(f"{line}...", err=True, dim=True)
+            sys.stderr.flush()
+
+    return progress
 
 
 def _echo(message: str | bytes, *, err: bool = False, nl: bool = True) -> None:

@@ -360,6 +360,18 @@ def test_with_no_arguments_it_scans_records_from_git_and_edits_nothing(branch):
     assert sl.status().dropped == []
 
 
+def test_on_a_branch_it_finds_trunk_says_so_and_shows_progress():
+    start_repository()
+    write_project()
+    commit()
+    git("branch", "--move", "trunk")
+    git("checkout", "--quiet", "-b", "feature")
+    steps = []
+    (result,) = sl.adopt(progress=lambda *step: steps.append(step))
+    assert "`trunk` was taken for the main line" in result.warnings[0]
+    assert (steps[0], steps[-1]) == ((0, 0), (1, 1))
+
+
 def test_a_tool_that_is_never_recognised_is_lost_in_the_commit_that_loses_its_name():
     start_repository()
     write_project()

@@ -382,12 +382,12 @@ def test_a_shallow_clone_that_has_the_commit_is_enough(recorded, monkeypatch):
     assert len(dropped()) == 4
 
 
-def test_a_commit_that_does_not_read_is_named_and_a_work_tree_that_does_not_stops(recorded):
+def test_a_commit_that_does_not_read_is_named(recorded):
     whole = file_of("find-1").read_text()
     file_of("find-1").write_text(whole[:-9])
     broken = committed()
     with fails("bad_input", "find-1.json"):
-        sl.status()
+        run(sl.check)
     file_of("find-1").write_text(whole)
     committed()
     for _ in ("cold", "warm"):
@@ -396,6 +396,53 @@ def test_a_commit_that_does_not_read_is_named_and_a_work_tree_that_does_not_stop
         [broken],
         ["added"],
     )
+
+
+@pytest.mark.parametrize("harm", ["a case", "the suite", "the tools"])
+def test_a_work_tree_that_does_not_read_is_left_out_of_answers_and_stops_writes(recorded, harm):
+    lose("quote")
+    committed()
+    if harm == "a case":
+        file_of("quote-1").write_text("{")
+    elif harm == "the suite":
+        shutil.rmtree(SUITE)
+    else:
+        Path("tools.txt").unlink()
+    shown = cli("show", "quote-1")
+    assert json.loads(shown.stdout)["name"] == "quote-1"
+    assert "leaves out the work tree" in shown.stderr
+    assert dropped() == QUOTES
+    with pytest.raises(sl.CannotRun):
+        sl.discard(SUITE, "quote-2")
+    assert LEDGER.read_bytes() == recorded
+
+
+def test_a_dropped_key_given_to_a_different_case_fails_check_but_stops_no_test_run(recorded):
+    lose("quote")
+    file_of("quote-1").unlink()
+    committed()
+    branch("feature")
+    put("quote-2", "find")
+    assert keys(run(sl.check).restored) == ["quote-2"]
+    put("quote-1", "find", instruction="Read out a famous saying by some poet.")
+    with fails("scenario_key_retired", "quote-1"):
+        run(sl.check)
+    assert run(sl.live).dropped == {}
+    assert kinds("quote-1") == ["added", "drop", "removed", "returned"]
+
+
+def test_an_empty_tool_list_neither_passes_check_nor_skips_every_test():
+    start(tools='{source = "agent"}')
+    Path("agent").mkdir()
+    Path("agent/tools.py").write_text('@tool\ndef find():\n    "Find it."\n')
+    committed()
+    Path("agent/tools.py").write_text("")
+    for call in (sl.check, sl.live):
+        with fails("too_many_drops", "tool list is empty"):
+            run(call)
+    for name in ("find-1", "find-2"):
+        file_of(name).unlink()
+    assert run(sl.check).ok
 
 
 @pytest.mark.parametrize("harm", ["deleted", "cut short", "one byte", "swapped", "in the way"])
@@ -457,19 +504,6 @@ def test_a_killed_record_is_run_again(at):
     program = f"import os, scenario_ledger as sl; sl.record(progress={kill})"
     assert subprocess.run([sys.executable, "-c", program]).returncode == -9
     assert (sl.record().versions, sl.verify().ok) == (7, True)
-
-
-CHANGES = [
-    *["lose", "regain"] * 2,
-    "add",
-    "edit",
-    "delete",
-    "reuse",
-    "key",
-    "move",
-    "space",
-    "break",
-]
 
 
 def change_at_random(chance, step):

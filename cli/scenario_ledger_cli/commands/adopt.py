@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from scenario_ledger_cli import options
 from scenario_ledger_cli.output import (
     count,
     nearby,
+    now_and_then,
     print_groups,
     print_json,
     print_keys,
@@ -20,7 +22,7 @@ from scenario_ledger_cli.output import (
     warn,
 )
 from scenario_ledger_cli.rebuild_flags import SUITE_FLAGS, chosen_suites, rebuild_options
-from scenario_ledger_cli.rebuild_output import print_likely_renames, progress_bar
+from scenario_ledger_cli.rebuild_output import print_likely_renames
 
 _USED = ("tools", "sub_goals", "provided_tools", "on_drop", "dry_run", "ledger", "author")
 
@@ -61,9 +63,8 @@ def adopt(path: str | None, since: str | None, as_json: bool, **flags: Any) -> N
     chosen = chosen_suites(path, flags)[0] if path else None
     stated = chosen.options if chosen else rebuild_options(flags)
     given: dict[str, Any] = {k: v for k, v in stated.items() if k in _USED and v}
-    with progress_bar("Commits") as progress:
-        given |= {"since": since, "progress": progress}
-        results = [sl.adopt(chosen.suite, **given)] if chosen else sl.adopt(**given)
+    given |= {"since": since, "progress": _progress()}
+    results = [sl.adopt(chosen.suite, **given)] if chosen else sl.adopt(**given)
     if as_json:
         print_json(results[0] if path else {"suites": [one.model_dump() for one in results]})
     else:
@@ -83,8 +84,7 @@ def record(dry_run: bool, ledger: str | None, as_json: bool) -> None:
 
     It is for settings with record = "from-git". Anyone may run it, on any branch, at any time.
     """
-    with progress_bar("Commits") as progress:
-        result = sl.record(dry_run=dry_run, ledger=ledger, progress=progress)
+    result = sl.record(dry_run=dry_run, ledger=ledger, progress=_progress())
     up_to = f", up to commit {result.commit[:12]}" if result.commit else ""
     if as_json:
         print_json(result)
@@ -95,6 +95,13 @@ def record(dry_run: bool, ledger: str | None, as_json: bool) -> None:
     else:
         say(f"{count(result.versions, 'version')} recorded{up_to}. Commit {nearby(result.ledger)}.")
     _warn(result)
+
+
+def _progress() -> Callable[[int, int], None]:
+    tell = now_and_then()
+    return lambda done, total: tell(
+        f"Reading commits: {done:,} of {total:,}" if total else "Looking for tools and cases"
+    )
 
 
 def _warn(*results: sl.AdoptResult | sl.RecordResult) -> None:

@@ -4,17 +4,12 @@ from __future__ import annotations
 
 import os
 import shlex
-import sys
-import time
-from collections.abc import Callable
 
 import click
 
 import scenario_ledger as sl
 from scenario_ledger_cli import options
-from scenario_ledger_cli.output import MOST_KEYS, count, print_json, say, some
-
-_QUIET_SECONDS = 2.0
+from scenario_ledger_cli.output import MOST_KEYS, count, now_and_then, print_json, say, some
 
 
 @click.command()
@@ -26,7 +21,7 @@ def scan(path: str, as_json: bool) -> int:
     It reads the tools and the cases from the source under PATH, and their past from git. It needs
     no settings, runs none of the project's code and writes nothing. Exits 1 if a case is stale.
     """
-    found = sl.scan(path, progress=_now_and_then())
+    found = sl.scan(path, progress=now_and_then())
     if as_json:
         print_json(found)
     elif found.tools or found.suites:
@@ -35,20 +30,6 @@ def scan(path: str, as_json: bool) -> int:
         unread = f" Not read: {some([one.path for one in found.not_read])}." * bool(found.not_read)
         say(f"Found no agent's tools and no cases in {os.path.abspath(path)}.{unread}")
     return 1 if found.stale else 0
-
-
-def _now_and_then() -> Callable[[str], None]:
-    """Quick work says nothing."""
-    last = time.monotonic()
-
-    def progress(line: str) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _QUIET_SECONDS:
-            last = time.monotonic()
-            say(f"{line}...", err=True, dim=True)
-            sys.stderr.flush()
-
-    return progress
 
 
 def _print(found: sl.Scan, path: str) -> None:

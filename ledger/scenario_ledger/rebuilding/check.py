@@ -9,6 +9,7 @@ from typing import Unpack
 from scenario_ledger.model import Json
 from scenario_ledger.rebuilding.capabilities import read_given
 from scenario_ledger.rebuilding.coverage import Configured, uncovered
+from scenario_ledger.rebuilding.live import refuse_empty_tool_list
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.proving.prove import has_prover, prove
 from scenario_ledger.rebuilding.read import Inputs, open_inputs
@@ -55,6 +56,7 @@ def check(
     findings = _lost_versions(inputs, base) if base else []
     told = [*result.warnings, *_failed_before(inputs, result)]
     if result.from_git:  # git shows all this, so the author has nothing to record
+        refuse_empty_tool_list(inputs, decision)
         told += [*_stale(inputs, decision), *_removals(decision, links=False)]
     else:
         findings += (Finding(message=text, command=command, due=True) for text in _due(result))

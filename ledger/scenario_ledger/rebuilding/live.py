@@ -17,12 +17,12 @@ from scenario_ledger.rebuilding.read import Inputs, open_inputs
 from scenario_ledger.results import Result
 from scenario_ledger.rules.decide import decide
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.request import Policy, Rebuild
+from scenario_ledger.rules.request import Observe, Policy, Rebuild
 from scenario_ledger.rules.restore import last_failures
 from scenario_ledger.store.location import StrPath
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.suite import AnySuite, as_suite
-from scenario_ledger.wording import drop_reason
+from scenario_ledger.wording import count, drop_reason
 
 
 class Live(Result):
@@ -52,7 +52,10 @@ def live(
 def open_live(suite: AnySuite, options: RebuildOptions) -> Iterator[tuple[Inputs, Live]]:
     reject_unknown(options)
     with open_inputs(as_suite(suite), read_given(options), {**options, "dry_run": True}) as inputs:
-        state, decision = inputs.state, decide_plainly(inputs)
+        # A retired key taken again is for `check` to refuse. It need not stop a test run.
+        kind = Observe if inputs.cases.keeps_dropped else Rebuild
+        state, decision = inputs.state, decide_plainly(inputs, kind)
+        refuse_empty_tool_list(inputs, decision)
         failed = {one.key: f"its restore failed: {one.failure.why}" for one in decision.failed}
         dropped = {
             key: drop_reason(state.tools.missing_of(scenario.needs), None)
@@ -71,10 +74,23 @@ def open_live(suite: AnySuite, options: RebuildOptions) -> Iterator[tuple[Inputs
         )
 
 
-def decide_plainly(inputs: Inputs) -> Decision:
+def decide_plainly(inputs: Inputs, kind: type[Rebuild] = Rebuild) -> Decision:
     """With no limit on drops, and with each prover's last word in place of a new proof."""
-    request = Rebuild(Policy(no_restore=inputs.policy.no_restore))
+    request = kind(Policy(no_restore=inputs.policy.no_restore))
     return decide(inputs.state, inputs.cases, request, partial(last_failures, inputs.state))
+
+
+def refuse_empty_tool_list(inputs: Inputs, decision: Decision) -> None:
+    """Else a server that failed to connect would skip every test, and the run would pass."""
+    tools = inputs.state.tools
+    stale = [one for one in decision.retired_in_suite.values() if tools.missing_of(one.needs).tools]
+    if stale and not tools.present.tools:
+        raise Refused(
+            "too_many_drops",
+            f"The tool list is empty, which drops {count(len(stale), 'scenario')} of "
+            f"{inputs.cases.label}.",
+            "Check the setting `tools`. If the agent really has none, delete those cases.",
+        )
 
 
 def _write_copy(place: Place, keys: list[str], output: Path) -> None:

@@ -8,7 +8,7 @@ from scenario_ledger.plan import Changes, VersionMetadata
 from scenario_ledger.rules.decision import Decision
 from scenario_ledger.rules.links import give_new_key, link_keys, renamed_reason
 from scenario_ledger.rules.misfits import standing_misfits, why_of
-from scenario_ledger.rules.observed import inferred_drop, put_back
+from scenario_ledger.rules.observed import inferred_drop, is_replaced, put_back
 from scenario_ledger.rules.plan import make_plan
 from scenario_ledger.rules.refusals import refuse_reused_keys, refuse_too_many
 from scenario_ledger.rules.request import Observe, Rebuild, RenameInCalls, RenameKey
@@ -83,7 +83,9 @@ def _revise_and_drop(state: State, cases: Cases, request: Rebuild, decision: Dec
         elif record.state == "live":
             if not record.describes(scenario):
                 entries.append(Entry("changed", scenario, reason=_unless_edited(record, scenario)))
-        elif as_found or (record.state == "removed" and isinstance(request, Observe)):
+        elif isinstance(request, Observe) and (
+            as_found or record.state == "removed" or is_replaced(state, cases, scenario)
+        ):
             entries += put_back(state, cases, record, scenario)
         elif record.state == "removed" and not request.asks_back(key):
             entries.append(Entry("returned", scenario))

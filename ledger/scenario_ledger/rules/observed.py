@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from scenario_ledger.likeness import is_same_case
+from scenario_ledger.likeness import is_same_case, texts_in
 from scenario_ledger.model import (
     Capabilities,
     Entry,
+    Json,
     Needs,
     NotAScenario,
     Record,
@@ -22,7 +23,9 @@ REUSED = "its key was given to a different scenario"
 
 def put_back(state: State, cases: Cases, record: Record, scenario: Scenario) -> Iterator[Entry]:
     """A retired key is in the suite again."""
-    if _is_another(state, cases, record, scenario):
+    old, new = _documents(state, cases, record, scenario)
+    is_edited = record.fingerprint != scenario.fingerprint
+    if is_edited and (not is_same_case(old, new) or is_replaced(state, cases, scenario)):
         if record.state == "dropped":
             yield Entry("removed", record, reason=REUSED)
         yield Entry("returned", scenario, reason=REUSED)
@@ -30,6 +33,19 @@ def put_back(state: State, cases: Cases, record: Record, scenario: Scenario) -> 
         yield Entry("restore", scenario, Needs(), "someone put it back", proof="unchecked")
     else:
         yield Entry("returned", scenario)
+
+
+def is_replaced(state: State, cases: Cases, scenario: Scenario) -> bool:
+    """Whether a dropped key would come back as a different scenario, rather than an edited one."""
+    record = state.dropped.get(scenario.key)
+    if not record or record.needs == scenario.needs or state.tools.missing_of(scenario.needs):
+        return False
+    # Only sentences are compared: a short case would look new once its tools were changed.
+    old, new = (
+        [text for text in texts_in(document) if " " in text]
+        for document in _documents(state, cases, record, scenario)
+    )
+    return bool(old and new) and not is_same_case(old, new)
 
 
 def inferred_drop(state: State, cases: Cases, record: Record, today: Capabilities) -> Entry | None:
@@ -51,8 +67,8 @@ def inferred_drop(state: State, cases: Cases, record: Record, today: Capabilitie
     return Entry("drop", record, lacking, reason)
 
 
-def _is_another(state: State, cases: Cases, record: Record, scenario: Scenario) -> bool:
+def _documents(state: State, cases: Cases, record: Record, scenario: Scenario) -> list[Json]:
+    """The recorded case and the present one. Both are empty if they cannot be compared."""
     with suppress(NotAScenario, ValueError):
-        both = map(cases.format.document, (state.history.content(record), scenario.content))
-        return record.fingerprint != scenario.fingerprint and not is_same_case(*both)
-    return False
+        return [*map(cases.format.document, (state.history.content(record), scenario.content))]
+    return [None, None]

@@ -6,6 +6,7 @@ from scenario_ledger.errors import Refused
 from scenario_ledger.keys import fold_key
 from scenario_ledger.model import STATE_AFTER, Entry, Needs, Retirement, merge_needs
 from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.observed import is_replaced
 from scenario_ledger.rules.request import Policy, Rebuild
 from scenario_ledger.rules.retired_keys import why_renamed, why_retired, why_retiring
 from scenario_ledger.rules.state import Cases, State
@@ -13,12 +14,13 @@ from scenario_ledger.wording import count, how_to_declare, listed, not_declared
 
 
 def refuse_reused_keys(state: State, cases: Cases, request: Rebuild, decision: Decision) -> None:
+    amendable = state.dropped if cases.keeps_dropped else {}
     reused = {
         key: retired
         for key, retired in state.retired.items()
         if key in cases.scenarios
         and not request.asks_back(key)
-        and not (cases.keeps_dropped and key in state.dropped)
+        and (key not in amendable or is_replaced(state, cases, cases.scenarios[key]))
         and not state.history.has_revision(key, cases.scenarios[key].fingerprint)
     }
     # A key that continues another may differ from it by as little as a separator.

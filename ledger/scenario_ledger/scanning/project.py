@@ -18,7 +18,7 @@ from scenario_ledger.scanning.languages import LANGUAGES
 from scenario_ledger.scanning.outline import Node, word_set
 from scenario_ledger.scanning.paths import Role, role_of, suffix_of
 
-Progress = Callable[[str], None]
+Progress = Callable[[str], object]
 
 LARGEST_CODE = 1024**2
 LARGEST_DATA = 16 * 1024**2

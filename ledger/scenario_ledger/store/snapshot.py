@@ -3,9 +3,10 @@
 Catching up is a rebuild, which lies above this row. It is imported only when it is needed.
 """
 
+import logging
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from scenario_ledger.errors import LedgerError
@@ -14,12 +15,22 @@ from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.failures import Damaged
 from scenario_ledger.store.location import StrPath, find_ledger, settings_files, settings_folder
+from scenario_ledger.wording import printable
+
+_log = logging.getLogger("scenario_ledger")
 
 
-def read_ledger(ledger: StrPath | None, *, ask_tools: bool = True) -> AbstractContextManager[Store]:
+@contextmanager
+def read_ledger(ledger: StrPath | None, *, ask_tools: bool = True) -> Iterator[Store]:
     """The ledger as one snapshot that cannot be written to. Never creates a file."""
-    path = find_ledger(ledger)
-    return read_work_tree(path, ask_tools=ask_tools) if lags(path) else read_file(path)
+    if not lags(path := find_ledger(ledger)):
+        with read_file(path) as store:
+            yield store
+        return
+    with try_work_tree(path, ask_tools=ask_tools) as (store, why):
+        if why:  # logged, since `show` and `sql` have no field for a warning
+            _log.warning("Warning: This answer leaves out the work tree. %s", printable(why))
+        yield store
 
 
 @contextmanager
@@ -49,25 +60,22 @@ def read_recorded(ledger: StrPath | None) -> Iterator[Store]:
 
 
 @contextmanager
-def read_work_tree(ledger: StrPath | None, *, ask_tools: bool = False) -> Iterator[Store]:
+def try_work_tree(ledger: Path, *, ask_tools: bool = False) -> Iterator[tuple[Store, str | None]]:
     """A copy with one more version, in `unrecorded`, for each suite whose files differ from it.
 
+    If a suite or its tools do not read, it gives what is recorded instead, and the cause.
     No prover runs. Without `ask_tools`, no server or command does, and their last list stands.
     """
     from scenario_ledger.git.adopting.lagging import at_work_tree
 
-    with at_work_tree(find_ledger(ledger), may_ask=ask_tools) as copy, _snapshot(copy.store):
-        yield copy.store
-
-
-@contextmanager
-def try_work_tree(ledger: Path, *, ask_tools: bool = False) -> Iterator[tuple[Store, str | None]]:
-    """As `read_work_tree`. If a suite or its tools do not read, the ledger alone, and the cause."""
     with ExitStack() as stack:
         try:
-            store, cause = stack.enter_context(read_work_tree(ledger, ask_tools=ask_tools)), None
+            store, cause = stack.enter_context(at_work_tree(ledger, may_ask=ask_tools)).store, None
+            stack.enter_context(_snapshot(store))
         except LedgerError as error:
-            store, cause = stack.enter_context(read_ledger(ledger)), error.cause
+            if isinstance(error, Damaged) and lags(ledger):
+                raise  # the file alone may be far behind
+            store, cause = stack.enter_context(read_recorded(ledger)), error.cause
         yield store, cause
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TypedDict, Unpack, overload
 
@@ -19,15 +18,13 @@ from scenario_ledger.git.adopting.set_up import (
     write_settings,
 )
 from scenario_ledger.model import merge_needs
+from scenario_ledger.rebuilding.live import decide_plainly
 from scenario_ledger.rebuilding.options import OnDrop, RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.read import Inputs, read_inputs
 from scenario_ledger.rebuilding.summary import summarise
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.repository.unmerged import refuse_during_merge
 from scenario_ledger.results import LikelyRename
-from scenario_ledger.rules.decide import decide
-from scenario_ledger.rules.request import Policy, Rebuild
-from scenario_ledger.rules.restore import last_failures
 from scenario_ledger.settings import ConfiguredSuite, Recording, recording_in, recording_of
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import StrPath, find_ledger, git_root, location_warnings
@@ -40,6 +37,7 @@ _NO_PAST = (
     "No commit has a {} that reads, so nothing is known of what it lost. If it was moved, "
     "`git add --all` lets git see from where."
 )
+_ADOPT_AGAIN = "correct `main-branch` in the settings, delete the ledger and adopt again."
 _SHALLOW = (
     "This clone is shallow, so the record begins at its oldest commit. For the whole past, run "
     "`git fetch --unshallow` and adopt the suite into a new ledger."
@@ -55,7 +53,7 @@ class AdoptOptions(TypedDict, total=False):
     dry_run: bool
     ledger: StrPath | None
     author: str | None
-    progress: Progress | None  # progress(done, total) counts commits
+    progress: Progress | None  # progress(done, total) counts commits; both are 0 during the scan
 
 
 @overload
@@ -99,13 +97,15 @@ def adopt(
 
 
 def _adopt_project(path: Path, given: RebuildOptions, options: AdoptOptions) -> list[AdoptResult]:
-    recording, text, left_out = recording_of(path), None, list[str]()
+    recording, text, notes = recording_of(path), None, list[str]()
     if not recording.suites:
-        suites, left_out = find_suites(given.get("tools"))
+        suites, notes = find_suites(given.get("tools"), options.get("progress"))
         file = (git_root(Path.cwd()) or Path.cwd()) / SETTINGS
         tools = given.get("tools") or ToolSource(source=".")
         text = project_settings(suites, given | {"tools": tools}, file)
         recording = recording_in(file, text)
+        if name := recording.main_branch:
+            notes.append(f"{code(name)} was taken for the main line. If it is not, {_ADOPT_AGAIN}")
     for one in recording.suites:
         recording, _ = recording.including(one.suite, given)
     results = _adopt(path, recording, recording.suites, options)
@@ -114,7 +114,7 @@ def _adopt_project(path: Path, given: RebuildOptions, options: AdoptOptions) -> 
         replace_file(recording.file, [text])
         settings = str(recording.file)
     return [
-        one.model_copy(update={"settings": settings, "warnings": [*left_out, *one.warnings]})
+        one.model_copy(update={"settings": settings, "warnings": [*notes, *one.warnings]})
         for one in results
     ]
 
@@ -122,7 +122,7 @@ def _adopt_project(path: Path, given: RebuildOptions, options: AdoptOptions) -> 
 def _adopt(
     path: Path, recording: Recording, suites: Sequence[ConfiguredSuite], options: AdoptOptions
 ) -> list[AdoptResult]:
-    """A ledger that lags has all of its suites recorded together, and its work tree not at all."""
+    """With `record = "from-git"`, all suites are recorded together, and the work tree is not."""
     refuse_during_merge(path)
     since, progress = options.get("since"), options.get("progress")
     dry_run = options.get("dry_run", False)
@@ -142,7 +142,7 @@ def _adopt(
                 "To look at that past, adopt it into another ledger with --ledger.",
             )
         recorders = [recorder for recorder in recorders if not recorder.head]
-        # What would fail at the end fails at once. Some things are said only of a new case.
+        # Read today's suite first: it fails early, and some warnings are only for unrecorded cases.
         notes = []
         for recorder in recorders:
             place = _read(catch_up.store, recorder).place
@@ -210,10 +210,7 @@ def _result(catch_up: CatchUp, recorder: Recorder, said: list[str]) -> AdoptResu
 
 def _what_a_rebuild_says(inputs: Inputs) -> tuple[list[str], list[LikelyRename]]:
     try:
-        decision = decide(
-            inputs.state, inputs.cases, Rebuild(Policy()), partial(last_failures, inputs.state)
-        )
-        rebuild = summarise(inputs, decision, dry_run=True)
+        rebuild = summarise(inputs, decide_plainly(inputs), dry_run=True)
     except Refused as refusal:
         return [f"A rebuild would refuse. {refusal.cause} {refusal.advice}"], []
     warnings = rebuild.warnings

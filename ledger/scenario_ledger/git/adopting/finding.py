@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scenario_ledger.audit.scan import ScannedSuite, scan
 from scenario_ledger.errors import CannotRun, LedgerError
+from scenario_ledger.git.adopting.catch_up import Progress
 from scenario_ledger.git.adopting.recorder import as_read, fixed_part
 from scenario_ledger.rebuilding.capabilities import ToolInputs
 from scenario_ledger.rebuilding.read import read_inputs
@@ -23,9 +24,9 @@ from scenario_ledger.wording import capped
 _BY_HAND = "Name them yourself: `scenario-ledger adopt SUITE --tools TOOLS`."
 
 
-def find_suites(given: Tools | None) -> tuple[list[Suite], list[str]]:
+def find_suites(given: Tools | None, progress: Progress | None) -> tuple[list[Suite], list[str]]:
     """The suites under the current folder, and a warning for each file that none of them has."""
-    found = scan()
+    found = scan(progress=progress and (lambda _: progress(0, 0)))
     if not (found.suites and (found.tools or given is not None)):
         what = "no cases that name the agent's tools" if found.tools else "no agent's tools"
         raise CannotRun("suite_not_found", f"`scan` finds {what} here.", _BY_HAND, untouched=True)

@@ -17,14 +17,12 @@ from scenario_ledger.rebuilding.capabilities import ToolInputs
 from scenario_ledger.rebuilding.commit import editor_for, sightings_of
 from scenario_ledger.rebuilding.commit import record as record_decision
 from scenario_ledger.rebuilding.identity import identify
+from scenario_ledger.rebuilding.live import decide_plainly
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.rebuilding.read import Inputs, read_inputs
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.repository.unmerged import refuse_during_merge
-from scenario_ledger.rules.decide import decide
 from scenario_ledger.rules.decision import Decision
-from scenario_ledger.rules.request import Policy, Rebuild
-from scenario_ledger.rules.restore import last_failures
 from scenario_ledger.settings import ConfiguredSuite, Recording, recording_of
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
@@ -135,9 +133,8 @@ def _commit(
 def _git_shows(decision: Decision, edited: Inputs) -> bool:
     """Whether a plain rebuild of the edited suite would come to the same."""
     state = replace(edited.state, tools=replace(edited.state.tools, drop_unknown=False))
-    request = Rebuild(Policy(no_restore=edited.policy.no_restore))
     try:
-        plain = decide(state, edited.cases, request, partial(last_failures, state))
+        plain = decide_plainly(replace(edited, state=state))
     except Refused:
         return False
     mine, theirs = (

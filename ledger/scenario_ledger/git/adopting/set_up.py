@@ -42,7 +42,7 @@ def project_settings(suites: Sequence[Suite], given: RebuildOptions, file: Path)
     """Settings under which no file of the project's is ever edited unasked."""
     way: dict[str, Json] = {"on_drop": "keep"}
     if repository := Repository.holding(file):
-        found = main_branch(repository, None)
+        found = main_branch(repository, None) or main_branch(repository, "trunk")
         if name := found[0] if found else repository.ask("symbolic-ref", "--short", "HEAD"):
             # A checkout in CI does not know origin's default branch.
             way = {"record": "from-git", "main_branch": name not in USUAL_BRANCHES and name}
