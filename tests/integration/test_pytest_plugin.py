@@ -94,6 +94,14 @@ def test_fixture(given): ...
 def test_unrelated(word): ...
 
 
+@pytest.mark.parametrize("word", ["gone"])
+def test_lone_word(word): ...
+
+
+@pytest.mark.parametrize("word, label", [("gone", "refund"), ("cat", "pet")])
+def test_two_words(word, label): ...
+
+
 @pytest.mark.parametrize("case", [DATA[0] | {"name": "x", "scenario_key": "x", "ask": "Not it"}])
 def test_lookalike(case): ...
 
@@ -164,7 +172,12 @@ def test_every_way_to_pass_a_case_is_skipped_under_xdist_with_the_ledger_unwritt
     assert {name: tests[name]["scenario_key"] for name in DROPPED} == DROPPED
     assert tests["test_key[here]"]["scenario_suite"] == "suite.json"
     strangers = {name for name, test in tests.items() if "scenario_key" not in test}
-    assert {name.partition("[")[0] for name in strangers} == {"test_unrelated", "test_lookalike"}
+    assert {name.partition("[")[0] for name in strangers} == {
+        "test_unrelated",
+        "test_lone_word",
+        "test_two_words",
+        "test_lookalike",
+    }
     assert "12 skipped as dropped" in said
     assert Path(LEDGER).read_bytes() == ledger
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pytest
 
 _DEEPEST = 8
+_KEY_WORDS = {"key", "id", "case", "scenario", "task", "path", "file"}
 _real_path = cache(os.path.realpath)
 
 
@@ -47,17 +48,25 @@ class Matcher:
 
     def match(self, items: Sequence[pytest.Item]) -> Iterator[tuple[pytest.Item, list[Listed]]]:
         """Each test with its scenario, or with several where it could be any of them."""
-        # One word that happens to be a key proves nothing, unless its neighbours mostly are too.
-        balance: dict[tuple[str, str], int] = defaultdict(int)
+        columns = defaultdict(list)
         for item in items:
             for column, value in _parameters(item).items():
-                balance[column] += 1 if self._named_by(value) else -1
+                columns[column].append(value)
+        of_keys = {
+            column for column, values in columns.items() if self._are_keys(column[1], values)
+        }
         for item in items:
             parameters, scopes = _parameters(item), _scopes(item)
-            keys = (value for column, value in parameters.items() if balance[column] > 0)
+            keys = (value for column, value in parameters.items() if column in of_keys)
             found = self._passed(item, set(_values_in(parameters)), scopes)
             found = found or [one for scope in scopes for one in self._tests.get(scope, ())]
             yield item, found or [one for key in keys for one in self._named_by(key)]
+
+    def _are_keys(self, parameter: str, values: list[object]) -> bool:
+        """One word may be a key by chance, so it takes two, or a parameter with a telling name."""
+        keys = [str(value) for value in values if self._named_by(value)]
+        is_telling = not _KEY_WORDS.isdisjoint(parameter.split("_"))
+        return 2 * len(keys) > len(values) and (is_telling or len(set(keys)) > 1)
 
     def _named_by(self, value: object) -> list[Listed]:
         """A key, a name, or the path of a file that is one case."""
@@ -91,8 +100,10 @@ def _fitting(candidates: Iterable[Listed], given: set[str], label: str) -> list[
         is_another = all(any(map(_is_prose, side - shared)) for side in (values, given))
         is_most = 2 * len(shared) > min(len(values), len(given))
         is_enough = len(shared) >= min(2, len(values)) and is_most and not is_another
-        is_sure = is_named and (one.scope or any(map(_is_prose, shared - {one.name})))
-        if shared and (is_sure or is_enough):
+        # Outside its own test, single words such as a key and a tool's name may match by chance.
+        is_own = one.scope or any(map(_is_prose, shared - {one.name}))
+        has_prose = any(map(_is_prose, values - {one.name}))
+        if shared and ((is_named or is_enough) if is_own else is_enough and not has_prose):
             fitting[one.suite, one.key] = one, shared | ({one.name} if is_named else set())
     return _closest(list(fitting.values()))
 
