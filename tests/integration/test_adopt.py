@@ -396,6 +396,17 @@ def test_with_no_arguments_outside_git_it_keeps_dropped_cases_in_place():
     assert snapshot("evals") == before
 
 
+def test_cases_that_name_no_tool_yet_are_adopted_and_guarded_once_they_do():
+    write_agent("find_order", "refund_order")
+    cases = [{"id": f"case-{n}", "prompt": f"Please refund order {n} for me"} for n in range(3)]
+    write_json("evals/cases.json", {"items": cases})
+    assert [one.live for one in sl.adopt()] == [3]
+    cases[0]["expected_tools"] = ["refund_order"]
+    write_json("evals/cases.json", {"items": cases})
+    write_agent("find_order")
+    assert cli("live").stdout == "case-1\ncase-2\n"
+
+
 def test_with_no_arguments_and_no_agent_it_writes_nothing():
     with fails("suite_not_found", "no agent"):
         sl.adopt()

@@ -106,7 +106,7 @@ def find_cases(files: Iterable[File], tools: ToolNames, constants: Constants) ->
     found = _cases(mentions_in(files, tools, constants), _is_a_case)
     if any(tools) and not found:
         tables = (file for file in files if not file.language and is_like_evals(file.path))
-        found = [case for file in tables for case in _cases_without_tools(file)]
+        found = [case for file in tables for case in cases_without_tools(file)]
     return sorted(found, key=lambda case: (case.file.path, case.line))
 
 
@@ -398,7 +398,7 @@ def _scripts_its_tools(case: Case) -> bool:
     return any(one.text in names for one in strings)
 
 
-def _cases_without_tools(file: File) -> list[Case]:
+def cases_without_tools(file: File) -> list[Case]:
     """A table of prompts among the evals is a suite, though nothing in it can go stale."""
     root = file.outline
     for table in (root, *root.items) if root else ():

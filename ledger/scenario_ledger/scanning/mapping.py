@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from scenario_ledger.model import Json
-from scenario_ledger.scanning.cases import Case, cases_in, key_fields
+from scenario_ledger.scanning.cases import Case, cases_in, cases_without_tools, key_fields
 from scenario_ledger.scanning.constants import Constants
 from scenario_ledger.scanning.demands import Demand, demand_of, kind_of_check, said_by_flags
 from scenario_ledger.scanning.names import ToolNames
@@ -35,6 +35,14 @@ def infer_mapping(files: Iterable[File], tools: Collection[str]) -> dict[str, st
     slots = _slots(cases)
     stated = {"cases": place, "key": _key(cases), **slots}
     return {name: value for name, value in stated.items() if value} if slots else {}
+
+
+def mapping_without_tools(file: File) -> dict[str, Json]:
+    """For cases that name no tool yet. `calls` is the field that `scan` tells people to add."""
+    if not (cases := [*cases_without_tools(file)]):
+        return {}
+    place, key = _list_of(cases[0].node), _key(cases)
+    return {"cases": place or None, "key": key or None, "calls": "expected_tools"}
 
 
 def how_to_map(value: Json, tools: Collection[str] = ()) -> str:

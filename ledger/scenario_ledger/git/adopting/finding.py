@@ -10,10 +10,13 @@ from pathlib import Path
 
 from scenario_ledger.audit.scan import ScannedSuite, scan
 from scenario_ledger.errors import CannotRun, LedgerError
+from scenario_ledger.files.tree import DISK
 from scenario_ledger.git.adopting.catch_up import Progress
 from scenario_ledger.git.adopting.recorder import as_read, fixed_part
 from scenario_ledger.rebuilding.capabilities import ToolInputs
 from scenario_ledger.rebuilding.read import read_inputs
+from scenario_ledger.scanning.mapping import mapping_without_tools
+from scenario_ledger.scanning.project import File
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.location import git_root
 from scenario_ledger.suites.inferring import with_inferred_mapping
@@ -39,7 +42,13 @@ def find_suites(given: Tools | None, progress: Progress | None) -> tuple[list[Su
 
         def reading(path: str, files: list[str]) -> Suite:
             suite = with_inferred_mapping(Suite(path), lambda: names)
-            place = read_inputs(store, suite, tools, {"on_drop": "keep"}).place
+            try:
+                place = read_inputs(store, suite, tools, {"on_drop": "keep"}).place
+            except CannotRun:
+                if not (guards_nothing and path in files):
+                    raise
+                suite = Suite(path, **mapping_without_tools(File(path, DISK.read(Path(path)))))
+                place = read_inputs(store, suite, tools, {"on_drop": "keep"}).place
             is_whole = place.harness or {*map(Path, files)} <= {*map(Path, place.files())}
             has_needs = any(case.needs for case in place.scenarios.values())
             if not (is_whole and (has_needs or guards_nothing)):
