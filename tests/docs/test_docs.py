@@ -19,6 +19,8 @@ from support import LEDGER, cli, query, scenario, tool
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "docs").rglob("*.md")}
 QUESTIONS = re.findall(r"### (.*)\n\n```sql\n([^`]*)```\n\n```text\n((?s:.*?))```", PAGES["sql.md"])
+EXAMPLES = (ROOT / "examples/audits.sql").read_text("utf-8")
+QUESTIONS += re.findall(r"-- (.*\?)\n([^;]*);\n/\*\n((?s:.*?))\*/", EXAMPLES)
 
 
 def deals_desk():
@@ -53,7 +55,7 @@ def test_each_audit_question_has_the_answer_shown(question, sql, shown, capsys):
 @pytest.mark.skipif(not shutil.which("sqlite3"), reason="the sqlite3 shell is not installed")
 def test_the_sqlite3_shell_gives_the_same_answers():
     deals_desk()
-    assert len(QUESTIONS) == PAGES["sql.md"].count("```sql")
+    assert len(QUESTIONS) == PAGES["sql.md"].count("```sql") + EXAMPLES.count("/*")
     for _, sql, _ in QUESTIONS:
         printed = subprocess.check_output(["sqlite3", "-readonly", "-json", LEDGER, sql])
         assert json.loads(printed) == sl.sql(sql).rows
