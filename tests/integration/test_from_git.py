@@ -259,13 +259,16 @@ def test_what_git_cannot_show_writes_the_file_and_catching_up_resumes_where_it_a
     committed()
     git("checkout", "--quiet", "main")
     put("find-4", "find")
-    committed()
+    left_out = committed()
     git("merge", "--no-edit", "feature")
     merged_in = head()
     lose("refund")
     last = committed()
     assert versions()[2:] == [(None, 0), (None, 0), (merged_in, 0), (last, 2)]
     assert (kinds("find-3"), kinds("quote-1")) == (["added"], ["added", "drop", "removed"])
+    assert warned(run(sl.check), left_out[:12])
+    assert [one.commit for one in sl.record().skipped_commits] == [left_out]
+    assert not warned(run(sl.check), left_out[:12])
 
 
 def test_a_run_is_imported_at_the_version_that_it_ran(recorded):
@@ -302,7 +305,7 @@ def test_a_ledger_changes_from_one_way_to_the_other_and_back():
     lose("find")
     committed()
     assert dropped() == ["find-1", "find-2", *QUOTES]
-    sl.record()
+    assert sl.record().skipped_commits == []
     configure(record="on-rebuild")
     regain("quote")
     result = run(sl.rebuild)

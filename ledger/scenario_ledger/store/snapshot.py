@@ -54,7 +54,7 @@ def read_recorded(ledger: StrPath | None) -> Iterator[Store]:
             from scenario_ledger.git.adopting.lagging import at_main_line
 
             with suppress(Damaged):
-                store = stack.enter_context(at_main_line(path, may_ask=True)).store
+                store = stack.enter_context(at_main_line(path, ask_tools=True)).store
                 stack.enter_context(_snapshot(store))
         yield store or stack.enter_context(read_file(path))
 
@@ -70,7 +70,10 @@ def try_work_tree(ledger: Path, *, ask_tools: bool = False) -> Iterator[tuple[St
 
     with ExitStack() as stack:
         try:
-            store, cause = stack.enter_context(at_work_tree(ledger, may_ask=ask_tools)).store, None
+            store, cause = (
+                stack.enter_context(at_work_tree(ledger, ask_tools=ask_tools)).store,
+                None,
+            )
             stack.enter_context(_snapshot(store))
         except LedgerError as error:
             if isinstance(error, Damaged) and lags(ledger):

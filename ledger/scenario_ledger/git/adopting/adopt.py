@@ -146,7 +146,7 @@ def _adopt(
         notes = []
         for recorder in recorders:
             place = _read(catch_up.store, recorder).place
-            recorder.read_the_past_as_today(place)
+            recorder.pin_format(place)
             notes.append(list(place.warnings(place.scenarios)))
         if lags:
             catch_up.record_main_line(recording, progress, since=since, whole=False)

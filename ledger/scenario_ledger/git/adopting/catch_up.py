@@ -6,7 +6,12 @@ from typing import Self
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.git.adopting.cache import Cache
 from scenario_ledger.git.adopting.commits import Commit, first_parents, with_paths
-from scenario_ledger.git.adopting.main_line import fork_point, resume_at, too_shallow
+from scenario_ledger.git.adopting.main_line import (
+    commits_left_out,
+    fork_point,
+    resume_at,
+    too_shallow,
+)
 from scenario_ledger.git.adopting.outcome import SkippedCommit
 from scenario_ledger.git.adopting.recorder import Recorder
 from scenario_ledger.git.adopting.tool_history import TOOL_OPTIONS, ToolHistory
@@ -21,6 +26,10 @@ from scenario_ledger.store.publishing import last_rows, publish
 from scenario_ledger.wording import code
 
 Progress = Callable[[int, int], object]
+_LEFT_OUT = (
+    "it changed {} after the ledger was written by hand on a branch. A case that came and went "
+    "in such commits is only in git."
+)
 
 
 class CatchUp:
@@ -32,17 +41,17 @@ class CatchUp:
         repository: Repository | None,
         suites: Sequence[ConfiguredSuite],
         *,
-        may_ask: bool = True,
+        ask_tools: bool = True,
     ) -> None:
         self.store, self.repository = store, repository
         self.fork: str | None = None  # where HEAD left the main line
-        self.warnings: list[str] = []  # for whoever records
+        self.warnings: list[str] = []  # shown only by `record` and `adopt`
         self.recorders: list[Recorder] = []
-        self._may_ask, self._as_read = may_ask, last_rows(store)
+        self._ask_tools, self._as_read = ask_tools, last_rows(store)
         shared: dict[str, ToolHistory] = {}  # so that each server starts once
         for one in suites:
             if (tools := repr([*map(one.options.get, TOOL_OPTIONS)])) not in shared:
-                shared[tools] = ToolHistory(repository, one.options, may_ask=may_ask)
+                shared[tools] = ToolHistory(repository, one.options, ask_tools=ask_tools)
             self.recorders.append(Recorder(store, one, shared[tools]))
 
     def __enter__(self) -> Self:
@@ -68,7 +77,7 @@ class CatchUp:
         newest_first = reversed(range(len(commits)))
         done = next((at + 1 for at in newest_first if self._load(cache, commits[at])), 0)
         self._replay(commits[done:], [start - done for start in starts])
-        if all(recorder.is_repeatable for recorder in self.recorders):
+        if all(recorder.is_cacheable for recorder in self.recorders):
             cache.save(commits[-1], [recorder.notes() for recorder in self.recorders])
 
     def record_main_line(
@@ -86,9 +95,11 @@ class CatchUp:
         outside = [one for one in self.recorders if not one.tools.is_in_git]
         differing = self.repository.run("diff", "--name-only", "-z", fork, "--").split("\0")[:-1]
         our_own = map(self.repository.relative, (self.store.path, recording.file))
-        is_here = not set(differing).difference(our_own)
-        self._replay(commits, starts, progress, is_here=is_here)
-        if not is_here and (outside or any(has_prover(one.options) for one in self.recorders)):
+        is_checked_out = not set(differing).difference(our_own)
+        self._replay(commits, starts, progress, is_checked_out=is_checked_out)
+        if not is_checked_out and (
+            outside or any(has_prover(one.options) for one in self.recorders)
+        ):
             self.warnings.append(
                 f"The work tree differs from commit {fork[:12]}, so no prover was run, and no "
                 "tools from outside git were recorded. For those, record from a clean main line."
@@ -114,7 +125,7 @@ class CatchUp:
                 try:
                     versions[recorder.name] = recorder.record_work_tree()
                 except CannotRun as error:
-                    if error.code != "tools_required" or self._may_ask:
+                    if error.code != "tools_required" or self._ask_tools:
                         raise
                     self.store.warnings.append(f"{error.cause} It is left out.")
         return {name: version for name, version in versions.items() if version}
@@ -130,7 +141,7 @@ class CatchUp:
     def _begin(self, recording: Recording) -> str | None:
         assert self.repository
         for recorder in self.recorders:
-            recorder.read_the_past_as_today()
+            recorder.pin_format()
         self.fork = fork_point(self.repository, recording.main_branch)
         return self.fork
 
@@ -152,8 +163,13 @@ class CatchUp:
         commits = self._with_paths(line[oldest:])
         for place, recorder in enumerate(self.recorders):
             if recorder.head:
+                ids_before = ids[: starts[place]]
+                recorder.outcome.skipped += (
+                    SkippedCommit(commit=id, why=_LEFT_OUT.format(recorder.name))
+                    for id in commits_left_out(repository, self.store, recorder.root, ids_before)
+                )
                 continue
-            recorder.find_its_record(commits, [other.name for other in self.recorders])
+            recorder.follow_move(commits, [other.name for other in self.recorders])
             if recorder.head:
                 starts[place] = start_of(recorder)
             elif whole and recorder.is_in(commits[0]) and repository.is_shallow():
@@ -176,7 +192,7 @@ class CatchUp:
         starts: Sequence[int],
         progress: Progress | None = None,
         *,
-        is_here: bool = False,
+        is_checked_out: bool = False,
     ) -> None:
         with self.store.writing():
             for done, commit in enumerate(commits):
@@ -184,6 +200,8 @@ class CatchUp:
                     progress(done, len(commits))
                 for recorder, start in zip(self.recorders, starts, strict=True):
                     if done >= start:
-                        recorder.record_commit(commit, is_here=is_here and commit is commits[-1])
+                        recorder.record_commit(
+                            commit, is_checked_out=is_checked_out and commit is commits[-1]
+                        )
         if progress:
             progress(len(commits), len(commits))

@@ -60,17 +60,17 @@ def record(
 
 
 @contextmanager
-def at_work_tree(ledger: Path, *, may_ask: bool) -> Iterator[CatchUp]:
-    with at_main_line(ledger, may_ask=may_ask) as catch_up:
+def at_work_tree(ledger: Path, *, ask_tools: bool) -> Iterator[CatchUp]:
+    with at_main_line(ledger, ask_tools=ask_tools) as catch_up:
         catch_up.store.unrecorded = catch_up.record_work_tree()
         yield catch_up
 
 
 @contextmanager
 def writing_by_hand(ledger: Path) -> Iterator[Store]:
-    """The file is written only if the caller adds something."""
+    """For a change that git cannot show. The file is written only if the caller adds rows."""
     refuse_during_merge(ledger)
-    with at_work_tree(ledger, may_ask=True) as catch_up:
+    with at_work_tree(ledger, ask_tools=True) as catch_up:
         store, before = catch_up.store, last_rows(catch_up.store)
         with store.writing():
             yield store
@@ -163,7 +163,7 @@ def _unrecorded_tools(recorder: Recorder, inputs: Inputs) -> Iterator[str]:
 
 @contextmanager
 def at_main_line(
-    ledger: Path, recording: Recording | None = None, *, may_ask: bool = True
+    ledger: Path, recording: Recording | None = None, *, ask_tools: bool = True
 ) -> Iterator[CatchUp]:
     """Caught up to where HEAD left the main line. A ledger that does not lag is there already."""
     recording = recording or recording_of(ledger)
@@ -173,12 +173,12 @@ def at_main_line(
     store = Store.in_memory(ledger)
     store.from_git = recording.from_git
     suites = recording.suites if recording.from_git else _as_if_kept(store, recording)
-    with CatchUp(store, repository, suites, may_ask=may_ask) as catch_up:
+    with CatchUp(store, repository, suites, ask_tools=ask_tools) as catch_up:
         catch_up.read_main_line(recording)
         if skipped := catch_up.skipped:
             store.warnings.append(
-                f"{count(len(skipped), 'commit')} of the main line did not read, and what they did "
-                f"counts toward the next. The last is {skipped[-1].commit[:12]}: {skipped[-1].why}"
+                f"Passed over {count(len(skipped), 'commit')} of the main line, whose edits count "
+                f"toward the next. The last is {skipped[-1].commit[:12]}: {skipped[-1].why}"
             )
         if recording.from_git and not repository:
             store.warnings.append(f"{recording.file} is not in git, so no commit was read.")

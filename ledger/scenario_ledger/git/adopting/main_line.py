@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from itertools import dropwhile
+from pathlib import Path
 
 from scenario_ledger.audit.lost_versions import ledger_at
 from scenario_ledger.errors import CannotRun
@@ -75,6 +76,26 @@ def resume_at(repository: Repository, store: Store, head: SuiteHead, line: Seque
     if place == 0 and repository.is_shallow():
         raise too_shallow(f"the commit{f' {own[:12]}' if own else ''} at which the ledger ends")
     return place
+
+
+def commits_left_out(
+    repository: Repository, store: Store, root: Path, before: Sequence[str]
+) -> list[str]:
+    """The commits in `before` that changed a suite while another branch wrote the ledger by hand.
+
+    Recording resumes where that branch was merged, so they get no versions of their own.
+    """
+    versions = Chain(store).versions
+    ledger, suite = map(repository.relative, (store.path, root))
+    if not before or versions[-1].commit or ledger.startswith("../") or suite.startswith("../"):
+        return []
+
+    def changing(path: str, *limits: str) -> list[str]:
+        return repository.run("rev-list", "--first-parent", before[-1], *limits, "--", path).split()
+
+    recorded = {*changing(ledger, "-1"), *(version.commit for version in versions)}
+    last = next((id for id in reversed(before) if id in recorded), None)
+    return changing(suite, "--reverse", f"^{last}") if last else []
 
 
 def too_shallow(lacking: str) -> CannotRun:

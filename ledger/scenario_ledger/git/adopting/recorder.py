@@ -1,4 +1,4 @@
-"""A rebuild of one suite for each state that it has been in. No past commit runs a program."""
+"""Records one suite's versions, commit by commit. No past commit runs a program."""
 
 import glob
 import os
@@ -42,17 +42,17 @@ class Recorder:
         self.name, _, self.head = identify(store, self.suite)
         self.root = fixed_part(self.suite)
         self.outcome = Outcome()
-        self.is_repeatable = True  # unless it went by today's tools, or git lacked a file
+        self.is_cacheable = True  # unless today's tools were used, or git lacked a file
         self.is_in = WhenChanged(lambda commit, tree: is_there(self._suite_in(commit), tree))
         self._rebuild = WhenChanged(self._rebuild_at)
         # What the last commit was read with.
         self._tools: ToolInputs | LedgerError = ToolInputs(None, None)
         self._inputs: Inputs | None = None
-        self._is_here = False
+        self._is_checked_out = False
         self._failing: str | None = None  # why the last commit did not read
-        self._store, self._in_the_past = store, self.suite
+        self._store, self._pinned = store, self.suite
 
-    def find_its_record(self, commits: Sequence[Commit], taken: Sequence[str]) -> None:
+    def follow_move(self, commits: Sequence[Commit], taken: Sequence[str]) -> None:
         """A suite that git saw moving goes on under the name that it was recorded by."""
         if self.head is None and not self.suite.name:
             homes = {commit.paths[self.root] for commit in commits}
@@ -60,11 +60,11 @@ class Recorder:
             for head in suite_heads(self._store).values():
                 if head.path in paths and head.suite not in taken:
                     self.name, self.head = head.suite, head
-                    self.suite = self._in_the_past = replace(self.suite, name=head.suite)
+                    self.suite = self._pinned = replace(self.suite, name=head.suite)
 
     def settings(self) -> object:
         """All that its versions depend on, besides the commits and the ledger."""
-        return self._in_the_past, self.tools.is_in_git, [*map(self.options.get, TOOL_OPTIONS)]
+        return self._pinned, self.tools.is_in_git, [*map(self.options.get, TOOL_OPTIONS)]
 
     def notes(self) -> Json:
         """What `resume` needs, besides the ledger."""
@@ -77,24 +77,24 @@ class Recorder:
         self.outcome.versions, self._failing = versions, failing
         self.outcome.skipped = [SkippedCommit(**one) for one in skipped]
 
-    def read_the_past_as_today(self, today: Place | None = None) -> None:
-        """Else a new suite's oldest commit would settle its dialect for good."""
-        is_stated = any(getattr(self._in_the_past, name) for name in ("format", *MAPPING_FIELDS))
+    def pin_format(self, today: Place | None = None) -> None:
+        """Read old commits in today's format, or the oldest would settle a new suite's for good."""
+        is_stated = any(getattr(self._pinned, name) for name in ("format", *MAPPING_FIELDS))
         if today or not (self.head or is_stated):
             with suppress(LedgerError):  # the work tree gives this error again in its turn
-                self._in_the_past = as_read(
-                    self.suite, today or open_place(self.suite, NOTHING_STORED)
-                )
+                self._pinned = as_read(self.suite, today or open_place(self.suite, NOTHING_STORED))
 
-    def record_commit(self, commit: Commit, *, is_here: bool = False) -> None:
-        """`is_here`: the work tree is this commit, so servers and the prover can speak for it."""
+    def record_commit(self, commit: Commit, *, is_checked_out: bool = False) -> None:
+        """Servers and the prover see only the work tree, so they run only if `is_checked_out`."""
         if self.head or self.outcome.versions or self.is_in(commit):
             tools = (
-                self.tools.today if is_here and not self.tools.is_in_git else self.tools.at(commit)
+                self.tools.today
+                if is_checked_out and not self.tools.is_in_git
+                else self.tools.at(commit)
             )
-            if is_here or self._differ(tools):
+            if is_checked_out or self._differ(tools):
                 self._rebuild.forget()
-            self._tools, self._is_here = tools, is_here
+            self._tools, self._is_checked_out = tools, is_checked_out
             self._rebuild(commit)
 
     def record_work_tree(self) -> int | None:
@@ -124,18 +124,16 @@ class Recorder:
         except LedgerError as error:
             if error.code.startswith("ledger_"):
                 raise
-            self.is_repeatable &= error.code != "git_failed"
-            # Source files are there before any of them holds a case.
-            is_early = self._in_the_past.format == "code" and not (
-                self.head or self.outcome.versions
-            )
+            self.is_cacheable &= error.code != "git_failed"
+            # A code suite's files may exist before they hold a case, which is no fault.
+            is_early = self._pinned.format == "code" and not (self.head or self.outcome.versions)
             if (why := capped(error.cause)) != self._failing and not is_early:
                 self.outcome.skipped.append(SkippedCommit(commit=commit.id, why=why))
             self._failing = why
             return
         self._failing, self._inputs = None, inputs
         request = Observe(Policy(commit.author), commit.id, commit.time, self._today_for(inputs))
-        self._record(inputs, request, proving=self._is_here)
+        self._record(inputs, request, proving=self._is_checked_out)
 
     def _record(self, inputs: Inputs, request: Observe, *, proving: bool) -> int | None:
         prover = (
@@ -158,14 +156,14 @@ class Recorder:
             one.key in cases.scenarios for one in live
         ):
             return None
-        self.is_repeatable = False
+        self.is_cacheable = False
         # A harness folder brings its own tools, and may have moved since.
-        place = open_place(self._in_the_past, NOTHING_STORED) if cases.harness else inputs.place
+        place = open_place(self._pinned, NOTHING_STORED) if cases.harness else inputs.place
         return choose_capabilities(self.tools.today, place, state.recorded.capabilities)[0]
 
     def _suite_in(self, commit: Commit) -> Suite:
         path = self._path_under(commit.paths[self.root])
-        return replace(self._in_the_past, path=path, name=self.name)
+        return replace(self._pinned, path=path, name=self.name)
 
     def _path_under(self, home: Path) -> str:
         return os.path.relpath(home / os.path.relpath(os.path.realpath(self.suite.path), self.root))

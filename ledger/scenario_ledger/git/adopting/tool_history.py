@@ -20,15 +20,15 @@ TOOL_OPTIONS = ("tools", "sub_goals", "provided_tools")
 
 
 class ToolHistory:
-    """Without `may_ask`, no program or server is asked, and their tools stay as last recorded."""
+    """Without `ask_tools`, no program or server is asked, and their tools stay as last recorded."""
 
     def __init__(
-        self, repository: Repository | None, options: RebuildOptions, *, may_ask: bool
+        self, repository: Repository | None, options: RebuildOptions, *, ask_tools: bool
     ) -> None:
         tools, sub_goals = options.get("tools"), options.get("sub_goals")
         sources = (sources_in(tools) if tools is not None else None) or []
         self._repository, self._options = repository, options
-        if not may_ask and any(source.is_live for source in sources):
+        if not ask_tools and any(source.is_live for source in sources):
             self._options = options | {"tools": None}
         self._sources = {Path(os.path.realpath(one.path or "-")): one for one in sources}
         is_file = isinstance(sub_goals, str | os.PathLike)

@@ -42,7 +42,7 @@ class CodePlace(Place):
         self._names = {file: name for name, file in self._files.items()}
         self._warnings: list[str] = []
         kept = [record for record in stored.records.values() if record.state != "removed"]
-        # A slot stays a slot after its tools have gone.
+        # With the tools that are gone, so that a field which names only those is still found.
         named = (name for one in kept for name in (*one.needs.used_tools, *one.needs.forbids))
         tools = ToolNames([*stored.tool_names, *named])
         self.constants = Constants(project.files)
@@ -91,7 +91,7 @@ class CodePlace(Place):
         return [n for n in self._members.names() if role_of(n, is_code=True) is not Role.VENDORED]
 
     def _file(self, name: str, project: Project) -> File:
-        """The project's own, if it has it, since that may be parsed already."""
+        """Prefers the project's copy, which may be parsed already."""
         within = Path(os.path.relpath(self._members.base / name, project.root)).as_posix()
         return project.file(within) or File(within, self._tree.read(self._members.base / name))
 
@@ -182,7 +182,7 @@ def files_with_cases(folder: Path, paths: Iterable[Path], tools: Iterable[str]) 
 
 
 def _innermost(cases: list[Case]) -> list[Case]:
-    """A test that holds a table of cases is not one more. What it needs, each of them needs."""
+    """A test that holds a table of cases is no case itself, and passes its needs to the rows."""
     tests = {case.node: case for case in cases if case.test}
     merged, holders = [], set()
     for case in cases:
@@ -221,7 +221,7 @@ def _tokens(case: Case, name: str) -> str:
 def _what_became_of(
     was: Json, file: File, nodes: Iterable[Node], *, names_its_tools: bool
 ) -> Case | None:
-    """What has the case's name or prompt, and is its test, its very code or may name its tools."""
+    """Find a recorded case again: by its name, its unchanged code, or its prompt and its tools."""
     signs = {was["name"], was["prompt"]} - {""}
     for node in nodes:
         if node.text in signs and node.kind in (Kind.FUNCTION, Kind.STRING, Kind.TEMPLATE):
