@@ -13,7 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from scenario_ledger.audit.outputs import refuse_as_output, refuse_part_of, refused_output
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input, reading
-from scenario_ledger.files.reading import BOM, read_text
+from scenario_ledger.files.reading import BOM
+from scenario_ledger.files.tree import DISK
 from scenario_ledger.model import Json
 from scenario_ledger.rebuilding.options import OnDrop, RebuildOptions
 from scenario_ledger.rebuilding.proving.prover import Command
@@ -189,7 +190,7 @@ def _real(suite: Suite) -> str:
 def _table_in(path: Path) -> Json:
     if not os.path.isfile(path):
         return None
-    text, is_pyproject = read_text(path).removeprefix(BOM), path.name == "pyproject.toml"
+    text, is_pyproject = DISK.text(path).removeprefix(BOM), path.name == "pyproject.toml"
     if is_pyproject and "scenario-ledger" not in text:
         return None
     import tomllib

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scenario_ledger.files.input_errors import reading
-from scenario_ledger.files.reading import read_text
+from scenario_ledger.files.tree import DISK
 from scenario_ledger.files.writing import replace_file
 from scenario_ledger.model import CapabilityKind, Json
 from scenario_ledger.suites.syntax.json_list import JsonList, find_list, render_like
@@ -16,7 +16,7 @@ def declare(
 ) -> bool:
     """Replace the entry of that name, or insert one before the first that `comes_after` it."""
     field = f"{kind}s"
-    text = read_text(path) if path.exists() else f'{{\n  "{field}": []\n}}\n'
+    text = DISK.text(path) if path.exists() else f'{{\n  "{field}": []\n}}\n'
     with reading(path):
         entries = JsonList(text, () if find_list(text, ()) else (field,))
         values = [value for _, value, _ in entries.scan()]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from scenario_ledger.files.reading import read_text
+from scenario_ledger.files.tree import DISK
 from scenario_ledger.model import Rename, Scenario
 from scenario_ledger.rebuilding.read import Inputs
 from scenario_ledger.rules.request import RenameInCalls
@@ -28,7 +28,7 @@ def places_to_edit(place: Place, names: Sequence[str]) -> Iterator[str]:
     lines = [
         f"{path}:{number}"
         for path in place.files()
-        for number, line in enumerate(read_text(path).split("\n"), 1)
+        for number, line in enumerate(DISK.text(path).split("\n"), 1)
         if word.search(line)
     ]
     if lines:

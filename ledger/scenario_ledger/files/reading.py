@@ -35,12 +35,6 @@ def _standard_input() -> bytes:
     return bytes(data)
 
 
-def read_text(path: Path) -> str:
-    """The file's text exactly: line ends are untouched, and a byte order mark is kept."""
-    with reading(path):
-        return read_bytes(path).decode()
-
-
 def read_saved_text(path: Path) -> str:
     """The text of a file that is never written back, so it may be in any of JSON's encodings."""
     with reading(path):

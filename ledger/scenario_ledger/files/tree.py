@@ -47,7 +47,7 @@ class Tree:
         return path.is_dir()
 
     def size(self, path: Path) -> int:
-        return os.path.getsize(path)
+        return os.path.getsize(path) if self is DISK else len(self.read(path))
 
     def names(self, folder: Path) -> list[str]:
         return sorted(os.listdir(folder))
@@ -96,9 +96,6 @@ class HeldTree(Tree):
 
     def is_folder(self, path: Path) -> bool:
         return os.path.abspath(path) in self._folders
-
-    def size(self, path: Path) -> int:
-        return len(self.read(path))
 
     def names(self, folder: Path) -> list[str]:
         return sorted(self._folders.get(os.path.abspath(folder), ()))

@@ -48,9 +48,6 @@ class CommitTree(Tree):
     def is_folder(self, path: Path) -> bool:
         return stat.S_ISDIR(self.mode(path) or 0)
 
-    def size(self, path: Path) -> int:
-        return len(self.read(path))
-
     def names(self, folder: Path) -> list[str]:
         found = self.find(folder)
         return sorted(self._repository.folder(found.id)) if found and self.is_folder(folder) else []

@@ -69,10 +69,8 @@ class Copy:
         if not self.in_file and other.recorded and _stored(self.record) == _stored(other.record):
             return True
         mine, theirs = self.content, other.content
-        return mine == theirs or (home_name(mine), _text(mine)) == (
-            home_name(theirs),
-            _text(theirs),
-        )
+        is_in_place = home_name(mine) == home_name(theirs)
+        return mine == theirs or (is_in_place and _text(mine) == _text(theirs))
 
 
 def home_name(content: Content) -> str | None:

@@ -141,14 +141,10 @@ class InputReader:
             bases = [at_stage(BASE, "the merge base")]
         is_pick = not (operation and operation.whole_history)
         ours, theirs = at_stage(OURS, "HEAD"), at_stage(THEIRS, "the incoming side")
-        unpicked = bases[0] if is_pick else None
-        inputs = replace(self._join(ours, theirs, unpicked), bases=bases, root=root)
-        inputs = replace(inputs, may_undo=is_pick)
-        return (
-            inputs
-            if conflict.located(self._ledger) in conflict.unmerged
-            else self._from_disk(inputs)
-        )
+        joined = self._join(ours, theirs, bases[0] if is_pick else None)
+        inputs = replace(joined, bases=bases, root=root, may_undo=is_pick)
+        is_unmerged = conflict.located(self._ledger) in conflict.unmerged
+        return inputs if is_unmerged else self._from_disk(inputs)
 
     def _from_disk(self, inputs: MergeInputs) -> MergeInputs:
         """Go on from the ledger on disk if it has more than the sides: a staged rebuild."""

@@ -96,7 +96,6 @@ class Surroundings:
         self, paths: Collection[Path], scenarios: Sequence[Scenario], take: Mapping[Path, str]
     ) -> tuple[Files, list[Path]]:
         """These files with their scenarios, and those in conflict, which are as the trunk's."""
-
         host = next(filter(None, self._places[_TRUNK:]))
 
         @cache

@@ -74,13 +74,9 @@ def tool_files(options: RebuildOptions) -> set[Path]:
 def refuse_markers(paths: Iterable[Path]) -> None:
     """For files that are git's to merge, but that the closing rebuild reads."""
     if marked := list(filter(has_markers, paths)):
-        raise Refused(
-            "merge_conflict",
-            f"Settle git's conflict in {named(marked)} first, as the merge goes by what you end "
-            "up with there.",
-            "Then run it again.",
-            untouched=True,
-        )
+        first = f"Settle git's conflict in {named(marked)} first"
+        why = f"{first}, as the merge goes by what you end up with there."
+        raise Refused("merge_conflict", why, "Then run it again.", untouched=True)
 
 
 def _in_tree(side: Side, tree: Tree) -> Side:

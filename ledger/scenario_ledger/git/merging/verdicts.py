@@ -73,10 +73,9 @@ class Judge:
         bases = self.ancestor.copies(key)
         base = bases[0] if bases else None
         if len(bases) > 1:
-            found: Verdict | str = (
-                "the branches have merged each other before, and it was changed on both"
-            )
-        elif not (one and other):
+            why = "the branches have merged each other before, and it was changed on both"
+            return Clash(why, one, other)
+        if not (one and other):
             found = self._on_one_side(one or other, base)
         elif one.kept and other.kept:
             found = self._kept_by_both(base, one, other)

@@ -30,10 +30,7 @@ class _OnDisk(NamedTuple):
 
 
 class WorkTree:
-    """Until the suites are settled, an edit to a file that git touched is part of the merge.
-
-    Any other is `uncommitted` work.
-    """
+    """Until it is settled, the merge's `own` edits are those to the files that git touched."""
 
     def __init__(self, conflict: Conflict, *, is_settled: bool) -> None:
         self.conflict = conflict

@@ -8,7 +8,8 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from scenario_ledger.files.input_errors import reading
-from scenario_ledger.files.reading import parse_json, read_text
+from scenario_ledger.files.reading import parse_json
+from scenario_ledger.files.tree import DISK
 from scenario_ledger.model import Json
 from scenario_ledger.runs.formats.base import Row, RunFile, Text, TrialNumber
 from scenario_ledger.runs.matching import SuiteKeys
@@ -58,7 +59,7 @@ def with_simulations(document: dict[str, Json], folder: Path) -> dict[str, Json]
     simulations = []
     for path in sorted(folder.glob("simulations/*.json")):
         with reading(path):
-            simulations.append(_simulation.validate_python(parse_json(read_text(path))))
+            simulations.append(_simulation.validate_python(parse_json(DISK.text(path))))
     return document | {"simulations": simulations}
 
 
