@@ -432,6 +432,8 @@ def test_a_dropped_key_given_to_a_different_case_fails_check_but_stops_no_test_r
         run(sl.check)
     assert run(sl.live).dropped == {}
     assert kinds("quote-1") == ["added", "drop", "removed", "returned"]
+    run(sl.restore, "quote-1")
+    assert (run(sl.check).ok, kinds("quote-1")[-1]) == (True, "restore")
 
 
 def test_an_empty_tool_list_neither_passes_check_nor_skips_every_test():
