@@ -17,6 +17,7 @@ from scenario_ledger.suites.suite import Suite, open_place
 
 # No file of a known dialect names a tool without one of these.
 _WORDS = (b"tool", b"function", b"action")
+_ADK_TEST = ".test.json"
 
 
 def with_known_dialects(cases: list[Case], project: Project) -> list[Case]:
@@ -27,7 +28,8 @@ def with_known_dialects(cases: list[Case], project: Project) -> list[Case]:
     done: set[File] = set()
     # A config comes before the files that it refers to.
     for file in sorted(project.files, key=lambda file: "config" not in file.path):
-        is_likely = file in by_file or (file.role is Role.EVAL and not file.problem)
+        is_meant = file.role is Role.EVAL or file.path.endswith(_ADK_TEST)
+        is_likely = file in by_file or (is_meant and not file.problem)
         if file.language or file in done or not is_likely:
             continue
         if not any(word in file.lowered for word in _WORDS) or is_results(file):

@@ -15,6 +15,7 @@ from scenario_ledger.scanning.constants import Constants
 from scenario_ledger.scanning.demands import Demand
 from scenario_ledger.scanning.history import History, Past
 from scenario_ledger.scanning.names import ToolNames
+from scenario_ledger.scanning.outline import word_set, words
 from scenario_ledger.scanning.paths import suite_folder
 from scenario_ledger.scanning.project import Progress, Project
 from scenario_ledger.scanning.tools import Tool, find_tools
@@ -24,6 +25,8 @@ _NEEDED = (Demand.REQUIRED, Demand.ONE_OF)
 _ALIKE_IF_ADDED_TOGETHER = 0.25
 _ALIKE = 0.6
 _SHORT_ID = 8
+_GONE = word_set("removed retired unknown unregistered nonexistent")
+_REFUSED = word_set("refused refuses rejected rejects denied blocked")
 
 
 class ScannedTool(Result):
@@ -148,6 +151,9 @@ def _findings(
 
 
 def _cannot_pass(case: Case, name: str, gone: set[str]) -> bool:
+    said = set(words(case.key))
+    if said & {"tool", "tools"} and said & _GONE and said & _REFUSED:
+        return False  # "a removed tool is refused" names one on purpose
     for need in case.needs:
         if need.tool == name and need.demand in _NEEDED:
             others = (one.tool for one in case.needs if need.choice and one.choice == need.choice)

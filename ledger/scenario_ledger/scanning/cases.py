@@ -39,9 +39,7 @@ _PROMPT = word_set(
     "prompt prompts input inputs query queries question questions user utterance message messages "
     "instruction instructions task request goal turns conversation ask q vars say text run"
 )
-_WEAK_PROMPT = word_set(
-    "text message messages request user task q run"
-)  # a prompt only if it is prose
+_PROMPT_IF_PROSE = word_set("text message messages request user task q run")
 _SAMPLED_NODES = 300
 _EXPECTED = word_set("expected expect")
 _QUALIFYING = FORBIDDING | OPTIONAL | ONE_OF
@@ -63,7 +61,7 @@ _EXPECTS_TOOLS = re.compile(
 )
 _READS_CALLS = re.compile(
     rb"tools?_?(?:call|use|name|exec|log|invo|request|\()|(?:called|used|invoked)_?tool"
-    rb"|function_?call|trajectory|\b(?:calls|called|used)\b[^ ]|in (?:calls|called|used|tools)\b"
+    rb"|function_?call|was_?called|trajectory|\b(?:calls|called|used)\b[^ ]|in (?:calls|called|used|tools)\b"
 )
 # A test with these has no model behind it. An eval may mock its tools, and is not asked this.
 _STAND_INS = re.compile(
@@ -98,6 +96,17 @@ class Case(NamedTuple):
         """What to call it, even if it has no key."""
         prompt = prompt_of(self.node)
         return self.key or self.test or (prompt.text.strip()[:60] if prompt else self.node.key)
+
+    @property
+    def is_outright(self) -> bool:
+        return any(mention.is_outright for mention in self.mentions)
+
+    @property
+    def is_expected(self) -> bool:
+        return any(mention.is_expected for mention in self.mentions)
+
+    def says(self, among: frozenset[str]) -> bool:
+        return any(mention.says(among) for mention in self.mentions)
 
 
 def find_cases(files: Iterable[File], tools: ToolNames, constants: Constants) -> list[Case]:
@@ -141,20 +150,8 @@ def _may_hold_cases(file: File) -> bool:
 
 
 def _cases(mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[Case]:
-    held: dict[Node, list[Mention]] = defaultdict(list)
-    for mention in mentions:
-        for node in _holders(mention):
-            held[node].append(mention)
-    outright = {mention.file for mention in mentions if mention.is_outright}
-    for node, own in list(held.items()):
-        # Beside a slot that says what is expected, others hold the tools offered or recorded.
-        file = own[0].file
-        if any(one.is_outright for one in own) if file.language else file in outright:
-            held[node] = [one for one in own if one.is_expected or one.says(_QUALIFYING)]
-        if not held[node]:
-            del held[node]
-    cases = [_case(node, own[0].file, own) for node, own in held.items()]
-    cases = list(filter(is_a_case, cases))
+    held = _by_holder(mentions)
+    cases = list(filter(is_a_case, (_case(node, own[0].file, own) for node, own in held.items())))
     # The other rows of a table are cases too, that name no tool.
     listed = (case for case in cases if _is_item(case.node) or not case.file.language)
     for table, file in {case.node.parent: case.file for case in listed}.items():
@@ -163,6 +160,23 @@ def _cases(mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[C
             if row not in held and row.items and (prompt_of(row) or is_keyed):
                 cases.append(_case(row, file, []))
     return cases
+
+
+def _by_holder(mentions: list[Mention]) -> dict[Node, list[Mention]]:
+    """Beside a slot that says what is expected, others hold the tools offered or recorded.
+
+    Those are left out: in code, within that case; in data, within the whole file.
+    """
+    held: dict[Node, list[Mention]] = defaultdict(list)
+    for mention in mentions:
+        for node in _holders(mention):
+            held[node].append(mention)
+    outright_files = {mention.file for mention in mentions if mention.is_outright}
+    for node, own in held.items():
+        file = own[0].file
+        if any(one.is_outright for one in own) if file.language else file in outright_files:
+            held[node] = [one for one in own if one.is_expected or one.says(_QUALIFYING)]
+    return {node: own for node, own in held.items() if own}
 
 
 def _case(node: Node, file: File, mentions: list[Mention]) -> Case:
@@ -179,27 +193,28 @@ def _case(node: Node, file: File, mentions: list[Mention]) -> Case:
 
 
 def _holders(mention: Mention) -> Iterator[Node]:
-    """The smallest list item with a prompt, else the test, else the file."""
+    """The case that a mention is in. A marker on a class or a module is in each of its tests."""
     around = list(mention.node.ancestors())
-    if mention.is_declared:
-        marked = next(one for one in around if _is_item(one, "param") or _is_definition(one))
-        if marked.kind in (Kind.CLASS, Kind.FILE):
-            yield from (
-                one for one in marked.walk() if one.kind is Kind.FUNCTION and _test_name(one)
-            )
-        else:
-            yield marked
-        return
+    if not mention.is_declared:
+        return islice(_possible_holders(around, is_code=bool(mention.file.language)), 1)
+    marked = next(one for one in around if _is_item(one, "param") or _is_definition(one))
+    if marked.kind in (Kind.CLASS, Kind.FILE):
+        return (one for one in marked.walk() if one.kind is Kind.FUNCTION and _test_name(one))
+    return iter([marked])
+
+
+def _possible_holders(around: list[Node], *, is_code: bool) -> Iterator[Node]:
+    """From the likeliest: the smallest list item with a prompt, the test, and at last the file."""
     items = [one for one in around if _is_item(one) and not _is_within_a_case(one)]
-    choices: list[Iterable[Node]] = [(one for one in items if prompt_of(one))]
-    if mention.file.language:
-        choices.append(one for one in around if one.kind is not Kind.CLASS and _test_name(one))
     records = [one for one in around if one.kind in (Kind.RECORD, Kind.CALL)]
-    choices.append(one for one in records if _own_prompt(one) and not _is_within_a_case(one))
-    choices.append(one for one in items if one.kind is not Kind.LIST)
-    choices.append(one for one in around if one.kind is Kind.FUNCTION and (one.text or one.key))
-    choices += [items, around[-2:] if mention.file.language else around[-1:]]
-    yield from [node for choice in choices for node in choice][:1]
+    yield from filter(prompt_of, items)
+    if is_code:
+        yield from (one for one in around if one.kind is not Kind.CLASS and _test_name(one))
+    yield from (one for one in records if _own_prompt(one) and not _is_within_a_case(one))
+    yield from (one for one in items if one.kind is not Kind.LIST)
+    yield from (one for one in around if one.kind is Kind.FUNCTION and (one.text or one.key))
+    yield from items
+    yield from around[-2:] if is_code else around[-1:]  # in code, the statement before the file
 
 
 def _is_definition(node: Node) -> bool:
@@ -274,7 +289,7 @@ def _own_prompt(node: Node) -> Node | None:
         if said[-1] in _PROMPT or said[0] == "user" or is_prose(item):
             texts = (one for one in item.walk() if one.kind in (Kind.STRING, Kind.TEMPLATE))
             prompt = max(texts, key=is_prose, default=item)
-            is_short = said[-1] not in _WEAK_PROMPT and any(map(str.isalpha, prompt.text))
+            is_short = said[-1] not in _PROMPT_IF_PROSE and any(map(str.isalpha, prompt.text))
             if is_prose(prompt) or is_short:
                 return prompt
     return None
@@ -292,6 +307,11 @@ def prompt_of(node: Node) -> Node | None:
         inner = (one for one in node.items if one.kind is Kind.RECORD)
         inner = (one for one in inner if not _is_within_a_case(one) and "arg" not in one.key)
         return _own_prompt(node) or next(filter(None, map(_own_prompt, inner)), None)
+    return _prompt_in_a_test(node)
+
+
+def _prompt_in_a_test(node: Node) -> Node | None:
+    """Prose that is given to a call such as `ask(...)`, or kept under a name such as `query`."""
     for one in node.walk():
         if one.parent and one.parent is not node and folded(one.key) == "messages":
             return one
@@ -305,47 +325,65 @@ def prompt_of(node: Node) -> Node | None:
 
 
 def _is_a_case(case: Case) -> bool:
-    file, node, mentions = case.file, case.node, case.mentions
-    if any(mention.is_declared for mention in mentions):
+    file, node = case.file, case.node
+    if any(mention.is_declared for mention in case.mentions):
         return True
-    is_meant = file.role is Role.EVAL or is_like_evals(file.path)
-    prompt = prompt_of(node)
-    is_expected = any(mention.is_expected for mention in mentions)
-    is_outright = any(mention.is_outright for mention in mentions)
     if not file.language:
-        is_likely = is_meant and (prompt or _is_item(node) or is_expected)
-        return bool(is_outright or is_likely or (prompt and is_expected)) and not _is_a_result(node)
+        return _is_a_case_in_data(case)
     is_in_a_function = any(one.kind is Kind.FUNCTION for one in (node, *node.ancestors()))
     if is_in_a_function and tests_the_machinery(file.path):
         return False
-    if file.role is Role.SOURCE and not is_meant:  # an agent has `required_tools` of its own
-        return is_outright and not is_in_a_function and any(one.says(_EXPECTED) for one in mentions)
-    if prompt is None:
-        is_shared = (is_outright and not case.test) or _is_an_assertion(node, file)
+    if file.role is Role.SOURCE and not _is_among_evals(file):
+        # An agent has `required_tools` of its own, so here only "expected" counts.
+        return case.is_outright and not is_in_a_function and case.says(_EXPECTED)
+    if prompt_of(node) is None:  # it may be a check that cases elsewhere share
+        is_shared = (case.is_outright and not case.test) or _is_an_assertion(node, file)
         return file.role is Role.EVAL and is_shared
-    if not _test_name(node):
-        if case.test and _is_of_the_machinery(case):
-            return False
-        if is_outright or (is_meant and (is_expected or _is_item(node))):
-            return True
-        is_a_parameter = is_row(node) and any(one.says(EXPECTING | TOOL) for one in mentions)
-        return is_a_parameter and file.role is Role.TEST and not _STAND_INS.search(file.lowered)
-    if is_outright or (is_expected and file.role is Role.EVAL):
-        return True
-    if not is_expected or _scripts_its_tools(case):
+    return _is_a_test_of_the_agent(case) if _test_name(node) else _is_a_record_of_a_case(case)
+
+
+def _is_among_evals(file: File) -> bool:
+    return file.role is Role.EVAL or is_like_evals(file.path)
+
+
+def _is_a_case_in_data(case: Case) -> bool:
+    """Among the evals, one sign is enough. Elsewhere it needs a prompt and an expectation."""
+    if _is_a_result(case.node):
         return False
-    is_about_calls = any(mention.says(CALLING | {"used"}) for mention in mentions)
-    has_a_model = _EXPECTS_TOOLS.search(file.lowered) or not _STAND_INS.search(file.lowered)
-    return is_about_calls and bool(has_a_model)
+    has_a_prompt = prompt_of(case.node) is not None
+    if _is_among_evals(case.file):
+        return case.is_outright or case.is_expected or has_a_prompt or _is_item(case.node)
+    return case.is_outright or (case.is_expected and has_a_prompt)
+
+
+def _is_a_record_of_a_case(case: Case) -> bool:
+    """Of a record, a call or a row in code, that has a prompt."""
+    file, node = case.file, case.node
+    if case.test and _is_of_the_machinery(case):
+        return False
+    if case.is_outright or (_is_among_evals(file) and (case.is_expected or _is_item(node))):
+        return True
+    is_a_parameter = is_row(node) and case.says(EXPECTING | TOOL)
+    return is_a_parameter and file.role is Role.TEST and not _STAND_INS.search(file.lowered)
+
+
+def _is_a_test_of_the_agent(case: Case) -> bool:
+    """Of a test that has a prompt."""
+    if case.is_outright or (case.is_expected and case.file.role is Role.EVAL):
+        return True
+    if not case.is_expected or _scripts_its_tools(case):
+        return False
+    text = case.file.lowered
+    has_a_model = bool(_EXPECTS_TOOLS.search(text)) or not _STAND_INS.search(text)
+    return has_a_model and case.says(CALLING | {"used"})
 
 
 def _expects_anything(case: Case) -> bool:
     """A unit test that stands among the cases has no prompt, and is still not one of them."""
     if not case.file.language or _is_a_case(case):
         return True
-    is_stated = _is_item(case.node) or any(one.is_expected for one in case.mentions)
-    is_outright = any(one.is_outright for one in case.mentions)
-    return is_outright or (is_stated and bool(prompt_of(case.node) or _runs_the_agent(case)))
+    is_stated = _is_item(case.node) or case.is_expected
+    return case.is_outright or (is_stated and bool(prompt_of(case.node) or _runs_the_agent(case)))
 
 
 def _runs_the_agent(case: Case) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from tree_sitter import Node as Syntax
+from tree_sitter import Parser
 
 from scenario_ledger.scanning.languages import Language, parser_for
 from scenario_ledger.scanning.outline import RECEIVER, RETURNED, Kind, Node
@@ -160,6 +161,8 @@ class Code:
         text, receiver = self._dotted(callee) if callee else ("", None)
 
         def items() -> list[Node]:
+            if held and held.type == "token_tree" and text.startswith("assert"):
+                return self._as_expressions(held)
             found = self._one(held) if held else []
             if held and held.type == "token_tree" and self._text(held.children[0]) == "(":
                 found = list(found[0].items)
@@ -255,6 +258,12 @@ class Code:
 
         kind = Kind.RECORD if syntax.children[0].type == "{" else Kind.LIST
         return self._node(kind, "", syntax, items)
+
+    def _as_expressions(self, tokens: Syntax) -> list[Node]:
+        """The arguments of `assert!`, parsed again where they stand, as the code that they are."""
+        parser = Parser(parser_for(self._language.grammar).language, included_ranges=[tokens.range])
+        found = self._one(parser.parse(self._data).root_node)
+        return list(found[0].items) if len(found) == 1 and found[0].kind is Kind.LIST else found
 
     def _holder(self, kind: Kind, text: str, syntax: Syntax) -> Node:
         return self._node(kind, text, syntax, lambda: self._all(syntax.named_children))

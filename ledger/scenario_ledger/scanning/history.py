@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -124,7 +125,8 @@ class History:
         root = self._project.root
         shallow = git(root, "rev-parse", "--is-shallow-repository")
         if shallow is None:
-            return "this is not a git repository, so a tool that went looks like one that never was"
+            cause = "this is not a git repository" if shutil.which("git") else "git is not on PATH"
+            return f"{cause}, so a tool that went looks like one that never was"
         if git(root, "config", "--get-regexp", r"^remote\..*\.promisor$"):
             return "this is a partial clone, and reading its history would download it"
         if shallow.strip() == b"true":

@@ -23,6 +23,7 @@ _TOOL_SCHEMAS = ("inputschema", "parameters", "argsschema", "paramsjsonschema", 
 _OTHER_SCHEMAS = ("schema", "params", "args", "input", "inputs", "execute", "handler", "func", "fn")
 _FUNCTION_FIELDS = ("fn", "func", "function", "coroutine", "asyncfn", "agent", "handler")
 _MARKS = word_set("kernelfunction aifunction registerforllm registerfunction aicallable toolplain")
+_TAKES_TOOLS = word_set("ToolNode create_agent create_react_agent")  # as a list with no keyword
 # What may follow `tool` in the name of something that defines one.
 _DEFINING = word_set(
     "def definition spec schema info metadata meta config descriptor entry declaration param "
@@ -160,8 +161,12 @@ def named_class(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
 
 def name_method(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     """`func (t *RefundTool) Name() string`, where methods stand outside their type."""
-    is_name_method = node.bases and folded(node.text) in ("name", "getname", "toolname")
-    if is_name_method and ("tool" in words(node.bases) or site.is_for_tools()):
+    if not node.bases or folded(node.text) not in ("name", "getname", "toolname"):
+        return
+    beside = node.parent.items if node.parent else ()
+    methods = {one.text for one in beside if one.bases == node.bases}
+    is_a_tool = "tool" in words(node.bases) or {"Description", "Call"} <= methods
+    if is_a_tool or site.is_for_tools():
         yield site.name(node), node
 
 
@@ -173,7 +178,7 @@ def listed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
             owner = next((one.bases for one in node.ancestors() if one.kind is Kind.CLASS), "")
         if (
             len(node.arguments) > 1
-            or verb not in ("append", "push", "register", "add")
+            or verb not in ("append", "push", "register", "add", "add_function")
             or not _is_for_tools(owner)
         ):
             return
@@ -204,7 +209,7 @@ def keyed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
         else:
             is_tool = _is_callable(item, site)
         if is_tool:
-            is_computed = item.key.startswith("[") or "." in item.key
+            is_computed = item.key.startswith("[") or "." in item.key or item.key.isupper()
             key = Node(Kind.NAME, item.key.strip("[]"), item.line)
             key.parent = node
             yield (is_computed and site.name(key)) or item.key, item
@@ -212,7 +217,7 @@ def keyed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
 
 def handed_on(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     """`def get_tools(): return [refund]`, `bind_tools([refund])`, `tools = [refund] + more`."""
-    if "tool" in f"{node.key} {node.text}".lower():
+    if "tool" in f"{node.key} {node.text}".lower() or node.last_name in _TAKES_TOOLS:
         for item in node.items:
             if item.kind is Kind.LIST:
                 yield from listed(item, site)
@@ -276,7 +281,8 @@ def _label(node: Node) -> str:
         if parent.kind is Kind.FUNCTION:
             return parent.text or parent.key
         if parent.kind is Kind.CALL:
-            callee = parent.text.removesuffix(".extend").replace("ToolNode", "tools")
+            callee = "tools" if parent.last_name in _TAKES_TOOLS else parent.text
+            callee = callee.removesuffix(".extend")
             return callee if node.kind is Kind.LIST else ""  # a record there is likelier options
     return node.key
 

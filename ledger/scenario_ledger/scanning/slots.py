@@ -45,6 +45,7 @@ _NOT_EXPECTED = word_set(
     "observed predicted history schema properties definitions registry script scripted simulate "
     "simulated"
 )
+_NAME = word_set("name")
 _ARGUMENTS = word_set("args arguments params parameters kwargs input inputs")
 _TEXTS = word_set(
     "output text content reply answer message stdout stderr lower prompt reasoning error keyword "
@@ -61,6 +62,8 @@ FORBIDDING = word_set(
 )
 OPTIONAL = word_set("optional allow allowed allows permitted may tolerated ignore ignored bonus")
 ONE_OF = word_set("any anyof oneof either acceptable accept accepted alternatives alternative alt")
+_MAKES_A_VALUE = word_set("containing call set frozenset list tuple sorted param")
+_ASKS_OF_A_RUN = word_set("called uses used has wait")
 _NO_TOOL = word_set("none null nil no n/a na any true false unknown no_tool no_tools")
 _CALLS_THE_TOOL = re.compile(
     r"(?:^|[._])(?:call|execute|invoke|run|exec|dispatch|get|find|register|add)_?(?:mcp)?_?tool$",
@@ -99,6 +102,15 @@ class Step(NamedTuple):
     def ends_in(self, among: frozenset[str]) -> bool:
         return not among.isdisjoint(words(self.text)[-1:])
 
+    @property
+    def names_tools(self) -> bool:
+        return self.says(TOOL) or "functioncall" in folded(self.text)
+
+    @property
+    def asks_of_a_run(self) -> bool:
+        """True of an argument of `was_called(...)` or `has_tool_call(...)`."""
+        return self.via is Via.CALL and self.at is not None and self.says(_ASKS_OF_A_RUN)
+
 
 class Mention(NamedTuple):
     """One value in a slot. It may name several tools, as `a, b` and `a|b` do."""
@@ -114,6 +126,7 @@ class Mention(NamedTuple):
 
     @property
     def is_declared(self) -> bool:
+        """Whether it is in our own `pytest.mark.needs(...)`."""
         return any(step.text.endswith("mark.needs") for step in self.steps)
 
     @property
@@ -134,13 +147,11 @@ class Mention(NamedTuple):
             said = (*said[:1], *_after_tool(said)) if step.via is Via.FIELD else said
             if step.via in (Via.ASSERT, Via.COMPARISON) or not EXPECTING.isdisjoint(said):
                 return True
+            if step.asks_of_a_run:
+                return True
             if step.via is Via.CALL and step.at is not None and not step.ends_in(_MAKES_A_VALUE):
-                return step.says(_ASKS_OF_A_RUN)
+                return False
         return False
-
-
-_MAKES_A_VALUE = word_set("containing call set frozenset list tuple sorted param")
-_ASKS_OF_A_RUN = word_set("called uses used has wait")
 
 
 def _after_tool(said: tuple[str, ...]) -> tuple[str, ...]:
@@ -222,17 +233,16 @@ def _steps(node: Node) -> Iterator[Step]:
 
 def is_body(holder: Node, inner: Node) -> bool:
     """False of a lambda such as `call => call.name === "x"`, which is part of an expression."""
-    if holder.kind not in (Kind.FUNCTION, Kind.CLASS) or inner in holder.decorators:
-        return holder.kind in (Kind.FUNCTION, Kind.CLASS)
-    return bool(holder.text) or len(holder.items) > 1 or inner.kind is Kind.CALL
+    if holder.kind not in (Kind.FUNCTION, Kind.CLASS):
+        return False
+    is_a_lambda = not holder.text and len(holder.items) <= 1 and inner not in holder.decorators
+    return not is_a_lambda or inner.kind is Kind.CALL
 
 
 def _step_into_call(call: Node, inner: Node) -> Step:
     """`expect(calls).toContain("x")` and `assertIn("x", calls)` are comparisons with `calls`."""
     receiver = next((item for item in call.items if item.key == RECEIVER), None)
-    is_matcher = _MATCHERS.match(call.last_name) and not Step(Via.CALL, call.last_name).says(
-        CALLING
-    )
+    is_matcher = _MATCHERS.match(call.last_name) and CALLING.isdisjoint(words(call.last_name))
     if is_matcher and inner.kind is not Kind.CALL:
         if receiver and receiver is not inner:
             others = receiver.arguments[:1] if receiver.text == "expect" else [receiver]
@@ -290,17 +300,16 @@ def _methods(node: Node) -> Iterable[Node]:
 
 
 def _may_be_expected(mention: Mention) -> bool:
-    if not mention.steps or mention.is_declared:
-        return bool(mention.steps)
-    first, *outer = steps = mention.steps
+    """False of a tool that is called directly, mocked or defined, and of an argument or a label."""
+    if not mention.steps:
+        return False
+    if mention.is_declared:
+        return True
+    first, *outer = mention.steps
     if first.via is Via.KEY:
         return mention.is_outright and outer[0].says(EXPECTING) and not outer[0].ends_in(_ARGUMENTS)
-    for step in steps:
-        if step.via is Via.CALL and _CALLS_THE_TOOL.search(step.text):
-            return False
-        may_be_a_class = step.via is Via.CALL and mention.is_outright  # such as `MockToolCall`
-        if step.via is not Via.COMPARISON and step.says(_NOT_EXPECTED) and not may_be_a_class:
-            return False
+    if any(_rules_out(step, mention) for step in mention.steps):
+        return False
     if first.via is Via.FIELD and (holder := mention.node.parent) and _is_a_definition(holder):
         return False
     if first.ends_in(_TEXTS | _LABELS | _ARGUMENTS) and first.via is not Via.CALL:
@@ -310,6 +319,14 @@ def _may_be_expected(mention: Mention) -> bool:
     return not any(step.via is Via.FIELD and step.ends_in(_ARGUMENTS) for step in outer[:2])
 
 
+def _rules_out(step: Step, mention: Mention) -> bool:
+    if step.via is not Via.CALL:
+        return step.via is not Via.COMPARISON and step.says(_NOT_EXPECTED)
+    if _CALLS_THE_TOOL.search(step.text):
+        return True
+    return step.says(_NOT_EXPECTED) and not mention.is_outright  # `expected=[MockToolCall(...)]`
+
+
 def _is_a_definition(record: Node) -> bool:
     schema = record.field("inputschema", "parameters")
     if schema and schema.kind is Kind.RECORD:
@@ -317,25 +334,41 @@ def _is_a_definition(record: Node) -> bool:
     return bool(schema and schema.kind is Kind.NAME and record.field("description"))
 
 
-def _is_for_tools(held: list[Mention], tools: ToolNames) -> bool:
-    first, step = held[0], held[0].steps[0]
-    if first.is_declared:
-        return True
-    names = [name for mention in held for name in mention.names]
+def _is_for_tools(slot: list[Mention], tools: ToolNames) -> bool:
+    names = [name for mention in slot for name in mention.names]
     known = [name for name in names if tools.matching(name)]
-    near = [one for one in first.steps if one.text != "function"][:_SLOT_STEPS]
-    is_named_for_them = any(one.says(TOOL) for one in near)
-    if step.via is Via.COMPARISON:  # even if all its names are stale: `assert "a_b" in calls`
-        is_plain = step.says(TOOL) or (step.says(CALLING) and len(words(names[0])) > 1)
-        if is_plain and (step.ends_in(_ENDINGS) or known):
-            return True
-    elif is_named_for_them and step.ends_in(_ENDINGS):
-        is_all_we_have = not first.file.language and not any(tools)
-        if known or (step.via is not Via.CALL and first.says(EXPECTING)) or is_all_we_have:
-            return True
+    return (
+        slot[0].is_declared
+        or _is_named_for_tools(slot[0], has_a_tool=bool(known), tools=tools)
+        or _holds_mostly_tools(slot[0], names, known)
+    )
+
+
+def _is_named_for_tools(mention: Mention, *, has_a_tool: bool, tools: ToolNames) -> bool:
+    """Whether a slot's words are enough. They must be, when all the tools in it are gone."""
+    step = mention.steps[0]
+    near = [one for one in mention.steps if one.text != "function"][:_SLOT_STEPS]
+    is_near_tools = any(one.names_tools for one in near)
+    is_compound = len(words(mention.names[0])) > 1  # a plain word may be anything
+    if step.via is Via.COMPARISON:
+        # `"a_b" in calls`, or `toolCalls.some(call => call.name === "a_b")`
+        is_of_a_call = step.says(CALLING) or (is_near_tools and step.ends_in(_NAME))
+        is_about_tools = step.says(TOOL) or (is_of_a_call and is_compound)
+        return is_about_tools and (step.ends_in(_ENDINGS) or has_a_tool)
+    if not (is_near_tools and step.ends_in(_ENDINGS)):
+        return False
+    if step.via is Via.CALL:
+        return has_a_tool or (step.asks_of_a_run and step.at == 0 and is_compound)
+    is_all_there_is = not mention.file.language and not any(tools)
+    return has_a_tool or mention.says(EXPECTING) or is_all_there_is
+
+
+def _holds_mostly_tools(mention: Mention, names: list[str], known: list[str]) -> bool:
     is_mostly = 2 * len(known) >= len(names) or 2 * len({*known}) >= len({*names})
     if not known or not is_mostly:
         return False
-    if first.says(CALLING | EXPECTING | _ACTING) or step.via is Via.COMPARISON:
+    step = mention.steps[0]
+    if mention.says(CALLING | EXPECTING | _ACTING) or step.via is Via.COMPARISON:
         return True
+    # With no word to go by, one tool may be chance, and `name` may be the case's own.
     return len({*known}) > 1 and folded(step.text) != "name"

@@ -17,7 +17,7 @@ from scenario_ledger.scanning.shapes import NOT_NAMES, SHAPES, Site, description
 
 # Every shape has one of these within it, so only the code around them is outlined.
 _HINT = re.compile(
-    rb"tool|description|input_?schema|regist|function(?:s|_?decl)|_function|register_for|ai_callable"
+    rb"tool|description|input_?schema|regist|function(?:s|_?decl)|_function|ai_callable|_agent\("
 )
 _WORTH_PARSING = re.compile(
     rb"tool(?!tip|bar|chain|s\.(?:wraps|partial|lru_cache|cache|chain)\b)(?<!functool)(?<!itertool)"
@@ -25,12 +25,16 @@ _WORTH_PARSING = re.compile(
 _OTHER_WORDS = (
     b"input_schema", b"inputschema", b"kernel_function", b"ai_function", b"register_for_llm",
     b"register_function", b"ai_callable", b"functions=", b"functiondecl", b"function_decl",
+    b"create_agent(", b"create_react_agent(",
 )  # fmt: skip
+# A short word must stand alone, or it would be found in base64.
 _ABOUT_MODELS = re.compile(
-    rb"(?<![a-z0-9+/])(?:(?:fast)?mcp|llms?|openai|anthropic|langchain|claude|gemini|ollama|genai"
-    rb"|modelcontextprotocol|ai-sdk|bedrock|genkit|groq|tool_?calls?|function_tool|kernel_function"
-    rb"|(?<=from )(?:agents|['\"]ai)|pydantic_ai|crewai|agno|strands|smolagents|mastra|adk"
-    rb"|(?<=@)tool|agent(?=[ (]))(?![a-z0-9+])|input_?schema"
+    rb"(?<![a-z0-9+/])(?:(?:fast|r)?mcp|llms?|claude|gemini|genai|ai-sdk|bedrock|groq|gpt-\d|agno"
+    rb"|strands|adk|autogen|tool_?calls?|(?<=from )(?:agents|['\"]ai)|(?<=use )rig|(?<=@)tool"
+    rb"|agent(?=[ (]))(?![a-z0-9+])"
+    rb"|openai|anthropic|langchain|langgraph|ollama|llama_?index|modelcontextprotocol|genkit|crewai"
+    rb"|smolagents|pydantic_ai|@mastra|cloudwego/eino|golang\.org/adk|function_tool|kernel_function"
+    rb"|input_?schema"
 )
 
 
