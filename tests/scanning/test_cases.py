@@ -27,6 +27,8 @@ def needs(path, text):
         ("expected: find, arguments: {action: refund}", "find"),
         ("expect: {tool: [find, track], forbid: [refund]}", "|find |track !refund"),
         ("expected_tool: find|track", "|find |track"),
+        ("expected_tool: '^(find|track)_order$'", "|find_order |track_order"),
+        ("assert: [{value: 'output[0].function.name === \"gone\"'}]", "?gone"),
         ("expected_tools: 'find, track', allowed_tools: [refund]", "find track ?refund"),
         ("tools: {any_of: [find, track]}", "|find |track"),
         ("calls: [{name: find}, {name: track, optional: true}]", "find ?track"),
@@ -77,6 +79,8 @@ def test_a_table_of_cases_in_each_syntax(path, text):
         ('assert any(call.name == "refund" for call in calls)', "refund"),
         ('assert "find" in calls or "track" in calls', "|find |track"),
         ('assert calls[0] in ("find", "track")', "|find |track"),
+        ('calls.expect.is_function_call(name="gone_tool")', "gone_tool"),
+        ('check(lambda state: state.has_tool_call("gone_tool"))', "gone_tool"),
         ('self.assertNotIn("refund", calls)', "!refund"),
         ('assert "find" in calls; assert "refund" in calls.output', "find"),
     ],
@@ -90,6 +94,7 @@ def test_an_assertion_in_python(check, expected):
     ("check", "expected"),
     [
         ('expect(run.toolNames).toContain("refund")', "refund"),
+        ('assert(run.toolCalls.some((c) => c.name === "gone_tool"))', "gone_tool"),
         ('expect(run.toolNames).not.toContain("refund")', "!refund"),
         ('expect(run.toolCalls[0]?.toolName).toBe("find")', "find"),
         ('expect(run.toolCalls.some((c) => c.toolName === "find")).toBe(false)', "!find"),
@@ -98,6 +103,30 @@ def test_an_assertion_in_python(check, expected):
 def test_an_assertion_in_typescript(check, expected):
     text = f'it("pays", async () => {{ const run = await ask("Refund my order 7"); {check} }})'
     assert needs("agent.test.ts", text) == {"pays": expected}
+
+
+@pytest.mark.parametrize(
+    ("check", "expected"),
+    [
+        ('assert!(run.tool_calls.iter().any(|call| call.name == "refund"))', "refund"),
+        ('assert!(!run.tool_calls.iter().any(|call| call.name == "refund"), "paid")', "!refund"),
+        ('assert_eq!(run.tool_calls[0].name, "refund")', "refund"),
+        ('assert_ne!(run.tool_calls[0].name, "refund")', "!refund"),
+        ('assert!(tools_called.contains(&"refund".to_string()))', "refund"),
+    ],
+)
+def test_an_assertion_in_rust(check, expected):
+    text = f'#[test]\nfn pays() {{ let run = ask("Refund my order 7"); {check}; }}'
+    assert needs("tests/agent.rs", text) == {"pays": expected}
+
+
+def test_an_adk_test_file_is_a_suite_wherever_it_is():
+    turn = '"user_content": {}, "intermediate_data": {"tool_uses": [{"name": "track", "args": {}}]}'
+    text = (
+        f'{{"eval_set_id": "s", "eval_cases": [{{"eval_id": "a", "conversation": [{{{turn}}}]}}]}}'
+    )
+    found = scan({"agent.py": python_tools("track"), "shop/a.test.json": text})
+    assert [suite.named_tools for suite in found.suites] == [["track"]]
 
 
 def test_parametrize_names_its_columns():

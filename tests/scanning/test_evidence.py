@@ -157,6 +157,12 @@ def test_a_case_that_can_pass_without_the_tool_is_not_stale(slot):
     assert (found.stale, [one.tool for one in found.doubtful]) == ([], ["apply_discount"])
 
 
+def test_a_case_that_wants_a_removed_tool_refused_is_not_stale():
+    commit(BEFORE | {"evals/cases.yaml": CASES.replace("loyalty", "a removed tool is refused")})
+    found = scan(WITHOUT)
+    assert (found.stale, [one.tool for one in found.doubtful]) == ([], ["apply_discount"])
+
+
 def test_a_tool_that_left_the_scanned_folder_is_not_stale():
     commit({f"app/{name}": text for name, text in BEFORE.items()})
     commit({"app/agent/tools.py": WITHOUT["agent/tools.py"]})
@@ -182,6 +188,12 @@ def test_with_no_history_it_says_what_it_cannot_know():
     commit(WITHOUT)
     git("clone", "-q", "--depth=1", Path.cwd().as_uri(), "shallow")
     assert "--unshallow" in sl.scan("shallow").not_read[0].why
+
+
+def test_with_no_git_it_says_so(monkeypatch):
+    commit(BEFORE)
+    monkeypatch.setenv("PATH", "")
+    assert "git is not on PATH" in sl.scan().not_read[0].why
 
 
 def test_what_cannot_be_read_is_listed_and_the_rest_goes_on(tmp_path_factory):

@@ -52,6 +52,14 @@ SHAPES = {
     },
     "sum": {"a.go": 'package a\nconst p = "re"\nvar t = api.Tool{Name: p + "fund"}'},
     "enum": {"a.py": 'class ToolName(Enum):\n  REFUND = "refund"'},
+    "list with no keyword": {"a.py": "def refund(): ...\ncreate_react_agent(model, [refund])"},
+    "toolset": {"a.py": "def refund(): ...\ntoolset.add_function(refund)"},
+    "map by constants": {"a.py": 'PAY = "refund"\ndef pay(): ...\nTOOLS = {PAY: pay}'},
+    "go package": {"a.go": 'package a\nvar t = functiontool.New(Config{Name: "refund"}, f)'},
+    "go interface": {
+        "a.go": 'package a\nimport "x/tools"\nfunc (Pay) Name() string { return "refund" }\n'
+        "func (Pay) Description() string {}\nfunc (Pay) Call() {}"
+    },
     "utf-16": {"a.py": "@tool\ndef refund(): ...".encode("utf-16")},
 }
 
@@ -75,6 +83,19 @@ def test_a_shape_of_tool(files):
 @pytest.mark.parametrize("files", NOT_TOOLS.values(), ids=NOT_TOOLS)
 def test_what_is_no_tool(files):
     assert scan(MODEL | files).tools == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "from llama_index.core import tools\ndef refund(): ...\nFunctionTool(refund)"),
+        ("a.rs", "use rmcp::tool;\n#[tool]\nfn refund() {}"),
+        ("a.rs", 'use rig::tool;\nimpl Tool for P { const NAME: &str = "refund"; fn call() {} }'),
+        ("a.go", 'package a\nimport "x/cloudwego/eino"\nvar t = InferTool("refund", "Pay", f)'),
+    ],
+)
+def test_a_frameworks_import_shows_that_there_is_an_agent(path, text):
+    assert [tool.name for tool in scan({path: text}).tools] == ["refund"]
 
 
 def test_a_tool_has_its_place():

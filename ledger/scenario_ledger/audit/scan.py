@@ -145,7 +145,7 @@ def _findings(
                     )
                 )
             else:
-                why = "it is gone, but these cases forbid it, or can pass without it"
+                why = "it is gone, but these cases forbid it, or may pass without it"
                 doubtful.append(DoubtfulTool(tool=name, why=why, cases=_places(name, naming[name])))
     return stale, doubtful
 

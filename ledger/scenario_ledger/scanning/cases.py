@@ -61,7 +61,8 @@ _EXPECTS_TOOLS = re.compile(
 )
 _READS_CALLS = re.compile(
     rb"tools?_?(?:call|use|name|exec|log|invo|request|\()|(?:called|used|invoked)_?tool"
-    rb"|function_?call|was_?called|trajectory|\b(?:calls|called|used)\b[^ ]|in (?:calls|called|used|tools)\b"
+    rb"|function_?call|was_?called|trajectory|\b(?:calls|called|used)\b[^ ]"
+    rb"|in (?:calls|called|used|tools)\b"
 )
 # A test with these has no model behind it. An eval may mock its tools, and is not asked this.
 _STAND_INS = re.compile(

@@ -246,6 +246,7 @@ def _defines_a_tool(callee: str, *, is_type: bool = False) -> bool:
     """True of `mcp.tool`, `createTool` and `Tool.from_function`; not of `callTool`, `ToolError`."""
     if "ool" not in callee and "OOL" not in callee:
         return folded(callee.rpartition(".")[2]) in _MARKS
+    callee = callee.replace("functiontool", "function_tool")  # Go runs a package's words together
     parts = [words(part) for part in callee.split(".")[-2:]]
     said = parts[-1] if "tool" in parts[-1] else sum(parts, ())
     if "tool" not in said or "[" in callee:

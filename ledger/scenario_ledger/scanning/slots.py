@@ -26,6 +26,7 @@ from scenario_ledger.scanning.outline import (
 )
 from scenario_ledger.scanning.paths import Role
 from scenario_ledger.scanning.project import File
+from scenario_ledger.tool_text import UNSTORABLE, choices_in
 
 TOOL = word_set("tool tools toolcalls trajectory")
 CALLING = TOOL | word_set("function functions fn call calls called invoked")
@@ -58,7 +59,7 @@ _LABELS = word_set(
 FORBIDDING = word_set(
     "not no never forbid forbids forbidden disallow disallowed prohibited banned unexpected avoid "
     "exclude excluded excludes absent deny denied blocked without wrong incorrect falsy "
-    "unwanted anti distractor distractors shouldnt refute"
+    "unwanted anti distractor distractors shouldnt refute ne"
 )
 OPTIONAL = word_set("optional allow allowed allows permitted may tolerated ignore ignored bonus")
 ONE_OF = word_set("any anyof oneof either acceptable accept accepted alternatives alternative alt")
@@ -70,12 +71,10 @@ _CALLS_THE_TOOL = re.compile(
     re.IGNORECASE,
 )
 _COMPARISONS = ("==", "===", "!=", "!==", "in", "not in", "&", "<=", ">=")
-_MATCHERS = re.compile(r"^(?:to[A-Z]|assert|Equal|[Cc]ontains|includes$|has$|index|count$|issu)")
-_BETWEEN = re.compile(r"\s*(?:[,;\n]|->|→|>)\s*")
-_EITHER = re.compile(r"\s*\|\s*| or ")
-_WILDCARD = re.compile(r"\.?\*|\.\+")
-_CALLED = re.compile(r"([\w.-]+)\([^|]*\)")
+_MATCHERS = re.compile(r"^(?:to[A-Z]|assert.|Equal|[Cc]ontains|includes$|has$|index|count$|issu)")
+_IN_A_SCRIPT = re.compile(r"""(?:function\W+name|tool_?[nN]ame)\W*===? *["']([\w.-]+)["']""")
 _IN_PROSE = re.compile(r"\w+_\w+")
+_LONGEST_TEXT = 200
 _MOST_NAMES = 8
 _SLOT_STEPS = 2
 
@@ -86,7 +85,7 @@ class Via(Enum):
     COMPARISON = auto()  # its text is what the value is compared with
     ASSERT = auto()
     KEY = auto()  # the name is itself a key, as in `{"refund": "succeeds"}`
-    PROSE = auto()
+    PROSE = auto()  # within a sentence or a script, which may or may not require it
 
 
 class Step(NamedTuple):
@@ -183,10 +182,15 @@ def _values(file: File, tools: ToolNames, constants: Constants) -> Iterator[Ment
             text = constants.text(node, file)
         if text and (named := _names_in(text)):
             yield Mention(file, node, *named, tuple(_steps(node)))
-        elif file.role is Role.EVAL and folded(node.key) == "expected" and is_prose(node):
-            names = tuple(name for name in _IN_PROSE.findall(node.text) if name in tools)
-            if names:
-                yield Mention(file, node, names, False, (Step(Via.PROSE, "expected tools"),))
+        elif file.role is Role.EVAL and (names := _names_within(node, tools)):
+            yield Mention(file, node, names, False, (Step(Via.PROSE, "expected tools"),))
+
+
+def _names_within(node: Node, tools: ToolNames) -> tuple[str, ...]:
+    """The tools in a sentence that says what is expected, or in an assertion's script."""
+    if folded(node.key) == "expected" and is_prose(node):
+        return tuple(name for name in _IN_PROSE.findall(node.text) if name in tools)
+    return tuple(_IN_A_SCRIPT.findall(node.text)) if node.key == "value" else ()
 
 
 def _may_be_constant(name: Node) -> bool:
@@ -200,15 +204,13 @@ def _names_in(text: str) -> tuple[tuple[str, ...], bool] | None:
     """The names in a text that is nothing else, and whether any one of them will do."""
     if is_name(text):
         return None if text.lower() in _NO_TOOL else ((text,), False)
-    if len(text) > 500:
+    if len(text) > _LONGEST_TEXT or UNSTORABLE.search(text):
         return None
-    if called := _CALLED.fullmatch(text):
-        return ((called[1],), False) if is_name(called[1]) else None
-    bare = text.strip("^$()[] ").removeprefix("?:")
-    is_choice = bool(_EITHER.search(bare) or _WILDCARD.search(bare))
-    parts = [part.strip("'\" ") for part in (_EITHER if is_choice else _BETWEEN).split(bare)]
-    names = tuple(_WILDCARD.sub("*", part) for part in parts)
-    return (names, is_choice) if all(is_name(name.replace("*", "x")) for name in names) else None
+    choices = choices_in(text)
+    names = tuple(name for choice in choices for name in choice.names)
+    if not names or not all(is_name(name.replace("*", "x")) for name in names):
+        return None
+    return names, len(names) > len(choices) or "*" in "".join(names)
 
 
 def _steps(node: Node) -> Iterator[Step]:

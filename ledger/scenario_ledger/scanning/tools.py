@@ -18,6 +18,7 @@ from scenario_ledger.scanning.shapes import NOT_NAMES, SHAPES, Site, description
 # Every shape has one of these within it, so only the code around them is outlined.
 _HINT = re.compile(
     rb"tool|description|input_?schema|regist|function(?:s|_?decl)|_function|ai_callable|_agent\("
+    rb"|\) name\("
 )
 _WORTH_PARSING = re.compile(
     rb"tool(?!tip|bar|chain|s\.(?:wraps|partial|lru_cache|cache|chain)\b)(?<!functool)(?<!itertool)"

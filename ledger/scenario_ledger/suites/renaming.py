@@ -7,8 +7,8 @@ from functools import partial
 from scenario_ledger.errors import Refused
 from scenario_ledger.model import Call, Json, ValuePath
 from scenario_ledger.suites.dialects.base import Dialect
-from scenario_ledger.suites.dialects.names import with_new_names
 from scenario_ledger.suites.syntax.values import changed_at, changed_fields, value_at
+from scenario_ledger.tool_text import with_new_names
 from scenario_ledger.wording import code, listed
 
 # A rename of one value: it takes the value, the calls in it and its dialect.

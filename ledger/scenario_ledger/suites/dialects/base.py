@@ -14,10 +14,10 @@ from scenario_ledger.suites.dialects.needs import (
     Reading,
 )
 from scenario_ledger.suites.syntax.base import ListPath
+from scenario_ledger.tool_text import UNSTORABLE, tool_name
 
 NAME_FIELDS = ("name", "tool", "tool_name", "toolName", "function", "function_name", "fn")
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ARGUMENT_FIELDS = (
     "arguments", "args", "input", "parameters", "params", "kwargs", "tool_input", "toolInput",
     "tool_args", "toolArgs", "input_parameters", "inputParameters",
@@ -135,7 +135,7 @@ def key_text(value: Json, field: str) -> str:
         raise InvalidKey(f"its key, `{field}`, is neither text nor a number")
     if len(value) > limits.KEY_CHARACTERS:
         raise NotAScenario(f"its key is over the limit of {limits.KEY_CHARACTERS:,} characters")
-    if _UNSTORABLE.search(value):
+    if UNSTORABLE.search(value):
         raise InvalidKey("its key holds a NUL or half of a surrogate pair")
     return value
 
@@ -151,16 +151,6 @@ def loose_key(value: Json) -> str:
         return "" if value is None else key_text(value, "")
     except NotAScenario:
         return ""
-
-
-def tool_name(value: Json) -> str:
-    if not isinstance(value, str) or len(value) > limits.KEY_CHARACTERS:
-        raise NotAScenario(
-            f"a tool's name should be text of at most {limits.KEY_CHARACTERS:,} characters"
-        )
-    if not value.isprintable() and _UNSTORABLE.search(value):
-        raise NotAScenario("a tool's name holds a NUL or half of a surrogate pair")
-    return str(value)
 
 
 def items(holder: Json, at: ValuePath, *spellings: str) -> Sequence[tuple[Json, ValuePath]]:

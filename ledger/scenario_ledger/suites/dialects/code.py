@@ -6,8 +6,9 @@
 from collections.abc import Iterator
 
 from scenario_ledger.model import Json, Layout, NotAScenario, ValuePath
-from scenario_ledger.suites.dialects.base import Dialect, loose_key, tool_name
+from scenario_ledger.suites.dialects.base import Dialect, loose_key
 from scenario_ledger.suites.dialects.needs import Mention, Reading
+from scenario_ledger.tool_text import tool_name
 
 
 class Code(Dialect):

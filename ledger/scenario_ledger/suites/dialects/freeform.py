@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from scenario_ledger.model import Call, Json, NotAScenario, ValuePath
 from scenario_ledger.suites.dialects.base import NAME_FIELDS, call_in
-from scenario_ledger.suites.dialects.names import Choice, choices_in, names_matching, required_names
 from scenario_ledger.suites.dialects.needs import Mention, Role, as_role, named, one_of
 from scenario_ledger.suites.syntax.values import value_at
+from scenario_ledger.tool_text import Choice, choices_in, names_matching, required_names
 
 # What a field's name says, in lower case and without separators or any word of `_FILLER`.
 _MEANINGS = {

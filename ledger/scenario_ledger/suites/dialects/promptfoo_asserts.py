@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from scenario_ledger.model import Call, Json, ValuePath
 from scenario_ledger.suites.dialects.base import (
-    tool_name,
     with_arguments,
 )
 from scenario_ledger.suites.dialects.needs import (
@@ -18,6 +17,7 @@ from scenario_ledger.suites.dialects.needs import (
     named,
 )
 from scenario_ledger.suites.syntax.values import value_at
+from scenario_ledger.tool_text import tool_name
 
 _CODE = ("javascript", "python", "ruby", "webhook")
 _WORD = re.compile(r"(?:\{\{.*?\}\}|[^,])+", re.DOTALL)  # a comma in a template parts no names

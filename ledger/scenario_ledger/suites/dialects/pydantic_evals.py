@@ -8,7 +8,6 @@ from scenario_ledger.suites.dialects.base import (
     field,
     items,
     loose_key,
-    tool_name,
     with_arguments,
 )
 from scenario_ledger.suites.dialects.needs import (
@@ -20,6 +19,7 @@ from scenario_ledger.suites.dialects.needs import (
     one_of,
     reading_of,
 )
+from scenario_ledger.tool_text import tool_name
 
 _CASE_FIELDS = {"name", "inputs", "metadata", "expected_output", "evaluators"}
 _ROOT_FIELDS = {"$schema", "name", "cases", "evaluators", "report_evaluators"}

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from scenario_ledger.suites.dialects.base import tool_name
+from scenario_ledger import limits
+from scenario_ledger.model import Json, NotAScenario
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 _NO_TOOL = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "(none)", "null", "nan"}
 _BETWEEN_NAMES = re.compile(r"(?:^|\n) *(?:[-*•]|\d+[.)]) |[,;\n]| (?:->|→|>|\+) ")
@@ -26,6 +29,16 @@ class Choice(NamedTuple):
 
     names: tuple[str, ...]
     has_arguments: bool = False
+
+
+def tool_name(value: Json) -> str:
+    if not isinstance(value, str) or len(value) > limits.KEY_CHARACTERS:
+        raise NotAScenario(
+            f"a tool's name should be text of at most {limits.KEY_CHARACTERS:,} characters"
+        )
+    if not value.isprintable() and UNSTORABLE.search(value):
+        raise NotAScenario("a tool's name holds a NUL or half of a surrogate pair")
+    return str(value)
 
 
 @lru_cache(maxsize=2**14)
