@@ -8,12 +8,14 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 
+from scenario_ledger.scanning.constants import Constants
 from scenario_ledger.scanning.data import DATA_SYNTAXES
 from scenario_ledger.scanning.languages import LANGUAGES
 from scenario_ledger.scanning.names import splits, unprefixed
 from scenario_ledger.scanning.outline import folded, word_set, words
 from scenario_ledger.scanning.paths import Role, role_of, suffix_of
 from scenario_ledger.scanning.project import File, Project
+from scenario_ledger.scanning.tools import tools_in
 
 _NOT_SOURCE = word_set(
     ".png .jpg .jpeg .gif .webp .svg .ico .pdf .woff .woff2 .ttf .mp3 .mp4 .wav .zip .gz .css "
@@ -23,7 +25,13 @@ _TEXTS = word_set(".md .mdx .rst .txt .csv .tsv .jsonl .ndjson")  # source only 
 _FOR_TOOLS = word_set("tool tools skill skills function functions action actions")
 _AFFIXES = word_set("tool handle handler impl do cmd command action fn func on exec execute run")
 _COMMENT = re.compile(rb"^\s*(?:#|//|/\*|\*|--|<!--)|\s(?:#|//)\s")
-_IS_CASES = re.compile(rb"expect|tool_uses|toolsused|\bassert\b|\bcalls\"?:")
+# Fields of a case. `expected_output` is also in the settings of a CrewAI agent.
+_IS_CASES = re.compile(
+    rb"""expect(?!ed_output)[\w-]*["']?\s*[:,]|tool_uses|toolsused|\bassert\b|\bcalls"?:"""
+)
+_HAS_TESTS = re.compile(
+    rb"^\s*(?:(?:async )?def test|(?:it|test|describe)[.(]|func Test|#\[[\w:]*test|@pytest)", re.M
+)
 _ONLY_NAMES = re.compile(r"[\w.:/-]+(?:\s*[,|;\n]\s*[\w.:/-]+)*")
 _TOKEN_BYTES = re.compile(rb"[\w-]*")
 
@@ -53,7 +61,7 @@ class Evidence:
         return None
 
     def trace(self, name: str) -> str | None:
-        """Where code may still make the name: from another spelling, or from two parts."""
+        """Where code may still make it: from another spelling or two parts, or elsewhere."""
         name = unprefixed(name)
         for file in self._files:
             if line := _line_of_variant(name, file):
@@ -61,7 +69,7 @@ class Evidence:
         for start, rest in splits(name):
             if found := self._joined(start, name[len(start) : -len(rest)], rest):
                 return found
-        return None
+        return self._defined_elsewhere(name)
 
     def is_spoken_of(self, name: str) -> bool:
         """Whether it is anywhere at all, even in a prompt or a comment."""
@@ -71,6 +79,22 @@ class Evidence:
         """What could not be searched, and might hold a tool."""
         self._files  # noqa: B018 (reading them shows which cannot be read)
         return [path for path in self._project.unseen if is_source(f"{path}/_") and is_source(path)]
+
+    def _defined_elsewhere(self, name: str) -> str | None:
+        """The agent may use code that only looks like evals, tests or docs, and a notebook."""
+        for path in self._project.paths:
+            is_code = suffix_of(path) in (*LANGUAGES, ".ipynb")
+            if not is_code or is_source(path) or path in self._cases:
+                continue
+            file = self._project.file(path)
+            if not file or name.encode() not in file.data or _HAS_TESTS.search(file.data):
+                continue
+            if not file.language and (at := file.data.find(f"def {name}(".encode())) >= 0:
+                return f"{path}:{_line_at(file, at)}"
+            for tool in tools_in(file, Constants([file])) if file.language else ():
+                if tool.name == name:
+                    return f"{path}:{tool.line}"
+        return None
 
     def _joined(self, start: str, separator: str, rest: str) -> str | None:
         """Finds `prefix + "_refund"`, `f"get_{kind}"` and a server mounted under a prefix."""
