@@ -62,7 +62,7 @@ suite_format = together(
     ),
 )
 
-rebuild_inputs = together(
+_capabilities = together(
     click.option(
         "--tools",
         metavar="FILE",
@@ -85,7 +85,8 @@ rebuild_inputs = together(
         multiple=True,
         help="The environment's sub-goals. Repeat it to join several.",
     ),
-    click.option("--agent-version", metavar="V", help="Recorded with the version and its reasons."),
+)
+_prover = together(
     click.option(
         "--prove", metavar="COMMAND", help="Run on each scenario to restore; exit 0 proves it."
     ),
@@ -101,6 +102,8 @@ rebuild_inputs = together(
         metavar="SECONDS",
         help="The time limit of one proof. Default: 120.",
     ),
+)
+_policy = together(
     click.option(
         "--on-drop",
         type=click.Choice(["take-out", "keep"]),
@@ -109,17 +112,27 @@ rebuild_inputs = together(
     ),
     click.option("--no-restore", is_flag=True, help="Leave restores pending."),
     click.option("--drop-unknown", is_flag=True, help="Treat names no version had as missing."),
+)
+_limits = together(
     click.option(
         "--max-drops", type=click.IntRange(0), metavar="N", help="Refuse to drop more than N."
     ),
     click.option(
         "--max-removals", type=click.IntRange(0), metavar="N", help="Refuse to remove more than N."
     ),
-    suite_format,
-    suite_name,
-    ledger,
-    as_json,
 )
+_where = together(suite_format, suite_name, ledger, as_json)
+
+rebuild_inputs = together(
+    _capabilities,
+    click.option("--agent-version", metavar="V", help="Recorded with the version and its reasons."),
+    _prover,
+    _policy,
+    _limits,
+    _where,
+)
+# `live` records nothing, proves nothing and refuses no drop.
+live_inputs = together(_capabilities, _policy, _where)
 
 rebuild_writes = together(
     click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing."),

@@ -59,7 +59,8 @@ def restore(path: str, keys: tuple[str], source: str | None, as_json: bool, **fl
 @click.option(
     "--strict",
     is_flag=True,
-    help="Also fail on removals, misfits, unknown names, unrecorded tools or no needs at all.",
+    help="Also fail on misfits, unknown names or no needs at all; and, unless recording from git, "
+    "on removals and tools that no rebuild has recorded.",
 )
 @click.option(
     "--base", metavar="REF", help="Also fail if the ledger lost a version since this ref."
@@ -102,7 +103,7 @@ def check(
     type=options.PATH,
     help="Copy a data suite to this file, or new folder, without its dropped cases.",
 )
-@options.rebuild_inputs
+@options.live_inputs
 def live(path: str | None, output: str | None, as_json: bool, **flags: Any) -> None:
     """Print the keys to run with today's tools, one a line.
 
