@@ -17,7 +17,8 @@ def steps_of(page):
 
 
 def steady(output):
-    """Without what differs between runs: the time that pytest took, and the head hash."""
+    """Without what differs between runs: progress on a slow machine, times and the head hash."""
+    output = re.sub(r"^(Reading|Looking) .*\.\.\.\n", "", output, flags=re.MULTILINE)
     return re.sub(r"in \d+\.\d\ds|\b[0-9a-f]{64}\b", "", output)
 
 
