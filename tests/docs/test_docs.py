@@ -13,6 +13,7 @@ import pytest
 import scenario_ledger as sl
 from docs.command_reference import PAGE, reference
 from run_files import add_run
+from scenario_ledger.scanning import languages, shapes
 from scenario_ledger_cli.main import run
 from support import LEDGER, cli, query, scenario, tool
 
@@ -75,6 +76,20 @@ def test_every_view_is_listed_with_its_columns():
 def test_the_python_examples_run():
     exec("\n".join(re.findall(r"```python\n(.*?)```", PAGES["python.md"], re.DOTALL)), {})
     assert [entry.kind for entry in sl.history("refund").entries] == ["added", "drop", "restore"]
+
+
+def test_the_example_of_a_shape_finds_a_tool_that_is_not_found_without_it(monkeypatch):
+    Path("agent.ts").write_text('tools.set("refund", pay);')
+    assert not sl.scan().tools
+    added = vars(languages) | vars(shapes)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGES["development.md"], re.DOTALL)), added)
+    calls = (*shapes.SHAPES[shapes.Kind.CALL], added["put_in_map"])
+    monkeypatch.setitem(shapes.SHAPES, shapes.Kind.CALL, calls)
+    assert [one.name for one in sl.scan().tools] == ["refund"]
+
+
+def test_live_offers_no_flag_that_it_would_ignore():
+    assert not re.search("--(prove|jobs|max-|agent-version)", cli("live", "--help").stdout)
 
 
 def test_every_public_name_is_documented():
