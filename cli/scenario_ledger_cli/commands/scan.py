@@ -85,7 +85,10 @@ def _next_step(found: sl.Scan, path: str, is_named: bool) -> str:
         return "give each case a list such as `expected_tools`, then `scenario-ledger scan`"
     there = "" if os.path.samefile(path, ".") else f"cd {shlex.quote(path)} && "
     if not found.tools:
-        return f"`{there}scenario-ledger adopt --tools FILE`, with a list of the agent's tools"
+        return (
+            "scan a folder that holds the agent too, or "
+            f"`{there}scenario-ledger adopt --tools FILE`, with a list of the agent's tools"
+        )
     return f"`{there}scenario-ledger adopt` records this past, and guards the cases from now on"
 
 

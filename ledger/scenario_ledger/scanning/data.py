@@ -2,13 +2,11 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Callable
 
 import yaml
 
-from scenario_ledger.model import Json
 from scenario_ledger.scanning.code import Code
 from scenario_ledger.scanning.languages import JAVASCRIPT
 from scenario_ledger.scanning.outline import Kind, Node
@@ -20,10 +18,6 @@ _TOO_DEEP = re.compile(rb"[\[{]{500}")
 
 class Unreadable(Exception):
     """Its message says why, of the file."""
-
-
-def outline_of_value(value: Json) -> Node:
-    return _json(json.dumps(value, default=str).encode())
 
 
 def _json(data: bytes, first_line: int = 1) -> Node:
