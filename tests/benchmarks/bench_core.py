@@ -17,7 +17,7 @@ from scenario_ledger.store.snapshot import read_ledger
 BY_HAND = Path(__file__).with_name("by_hand.py").resolve()
 LEDGER = Path(".scenario-ledger.db")
 STEPS = {"first": "all.json", "drop": "fewer.json", "restore": "all.json"}
-TARGETS = {"first": 0.75, "drop": 0.55, "restore": 0.65}
+TARGETS = {"first": 0.75, "drop": 0.5, "restore": 0.6}
 ONE_MODEL = "import click, peewee, pydantic\nclass One(pydantic.BaseModel): key: str"
 
 
@@ -99,7 +99,7 @@ def check():
         lambda: process(sys.executable, "-c", ONE_MODEL).seconds,
     )
     label = f"check, 114 ({ours * 1000:.0f} ms) against its libraries and one model"
-    figure(label, ours / floor, 1.25)
+    figure(label, ours / floor, 1.2)
 
 
 def long_history():
