@@ -55,6 +55,7 @@ def test_yaml_that_a_drop_leaves_looking_like_json_stays_yaml():
         ("# Cases\ntests:\n  - id: a\n", "not CSV"),
         ("<!doctype html>\n<p>Sign in</p>\n", "not CSV"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "not CSV"),
+        ("id,tools\n<<<<<<< HEAD\na,A\n=======\nb,A\n>>>>>>> other\n", "conflict markers"),
         ("\n", "empty"),
     ],
 )

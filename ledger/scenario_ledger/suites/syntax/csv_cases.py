@@ -38,6 +38,7 @@ _OTHER_SYNTAX = re.compile(
     r"|\s*<(?:!DOCTYPE|html|\?xml)|version https://git-lfs",
     re.IGNORECASE,
 )
+_CONFLICT = re.compile(r"<{7} |>{7} ")
 _PYTHON_LIST = re.compile(r"\[\{?'")
 _START = 4096
 _LINE_END = re.compile(r"\r\n|\n|\r")
@@ -82,6 +83,8 @@ class CsvCases(CaseList):
         rows = list(self._rows(text))
         if not rows:
             raise ValueError("the file is empty")
+        if any(row.cells and _CONFLICT.match(row.cells[0]) for row in rows):
+            raise ValueError("it has git's conflict markers")
         # A title fills one cell. In a file of one column, so does the header.
         wide = (n for n, row in enumerate(rows[:10]) if sum(map(bool, row.cells)) > 1)
         header, *self._body = rows[next(wide, 0) if first else 0 :]
