@@ -450,6 +450,17 @@ def test_an_empty_tool_list_neither_passes_check_nor_skips_every_test():
     assert run(sl.check).ok
 
 
+@pytest.mark.parametrize("command", [["status"], ["check"], ["report", "--base", "HEAD"]])
+def test_a_tool_that_may_be_gone_is_named_once(command):
+    start(tools='{source = "agent"}')
+    Path("agent").mkdir()
+    tools = [f'@tool\ndef {name}():\n    "Do it."\n' for name in ("find", "quote", "refund")]
+    Path("agent/tools.py").write_text("".join(tools))
+    committed()
+    Path("agent/tools.py").write_text("".join(tools[:2]) + 'LABELS = {"refund": "Paying"}\n')
+    assert cli(*command).stderr.count("may still be at agent/tools.py:7") == 1
+
+
 @pytest.mark.parametrize("harm", ["deleted", "cut short", "one byte", "swapped", "in the way"])
 def test_a_damaged_cache_changes_nothing(recorded, harm):
     for name in ("find", "quote"):

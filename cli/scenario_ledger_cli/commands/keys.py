@@ -29,6 +29,7 @@ def status(suite: str | None, ledger: str | None, as_json: bool) -> None:
     Without --suite, it covers every suite of the ledger.
     """
     found = sl.statuses(ledger=ledger) if suite is None else [sl.status(suite=suite, ledger=ledger)]
+    warn(found[0].warnings)  # they are the ledger's, so each suite has the same
     if as_json:
         print_json({"suites": [now.model_dump() for now in found]} if found[1:] else found[0])
         return

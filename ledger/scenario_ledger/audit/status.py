@@ -59,6 +59,7 @@ class Status(Result):
     misfits: list[Misfit] = Field(default_factory=list)
     likely_renames: list[LikelyRename] = Field(default_factory=list)
     from_git: bool = False  # if so, only `restore` puts a pending one back in the suite
+    warnings: list[str] = Field(default_factory=list)
 
 
 def status(*, suite: WhichSuite | None = None, ledger: StrPath | None = None) -> Status:
@@ -108,5 +109,6 @@ def status_of(store: Store, head: SuiteHead) -> Status:
         head=recorded_head(store),
         misfits=[Misfit(key=key, why=why) for key, why in reader.misfits().items()],
         from_git=store.from_git,
+        warnings=store.warnings,
         likely_renames=rename_hints(reader, absent.tools, tools, invocation_for(store, head)),
     )

@@ -64,6 +64,7 @@ class Inputs:
     unwritten: WritePlan | None  # what an interrupted rebuild has yet to write
     replayed: Sequence[str]  # the keys that this changes in `cases`
     warnings: list[str]
+    doubts: Sequence[str]  # those of the warnings that are about tools which may be gone
     # For a ledger that lags, this takes the place of `commit`.
     lagging: Callable[["Inputs", Decision], tuple[bool, list[str]]] | None = None
 
@@ -116,11 +117,12 @@ def read_inputs(
     last_list = recorded.capabilities if reader.was_rebuilt() else None
     if tree is not DISK:
         last_list = recorded.capabilities  # a commit may be older than any list
+    doubts: list[str] = []
     if tools.tools is not None:
         listed, doubts = with_evidence(
             tools.tools, place, recorded.records, recorded.capabilities.tools
         )
-        tools, warnings = tools._replace(tools=listed), [*warnings, *doubts]
+        tools = tools._replace(tools=listed)
     capabilities, about_the_list = choose_capabilities(tools, place, last_list, tree)
     is_given = tools.tools is not None or bool(
         place.harness and tree.exists(place.harness.contract)
@@ -154,7 +156,8 @@ def read_inputs(
         place=place,
         unwritten=unwritten,
         replayed=replayed,
-        warnings=[*warnings, *about_the_list],
+        warnings=[*warnings, *doubts, *about_the_list],
+        doubts=doubts,
     )
 
 

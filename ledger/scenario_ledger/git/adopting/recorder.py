@@ -100,6 +100,7 @@ class Recorder:
     def record_work_tree(self) -> int | None:
         """Returns the number of the version, if the work tree makes one."""
         inputs = read_inputs(self._store, self.suite, self.tools.today, self.options)
+        self._store.warnings += (one for one in inputs.doubts if one not in self._store.warnings)
         today = None if inputs.cases.keeps_dropped else inputs.state.tools.present
         request = Observe(Policy(self.options.get("author")), today=today)
         return self._record(inputs, request, proving=False)
