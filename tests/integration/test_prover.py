@@ -1,9 +1,11 @@
 import os
 import select
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ import pytest
 import scenario_ledger as sl
 from support import (
     COMMAND,
+    LEDGER,
     TOOLS,
     fails,
     keys,
@@ -186,3 +189,11 @@ def test_proofs_that_all_fail_alike_point_to_the_prover(project):
     project.rebuild(without("discount"))
     assert project.rebuild(prove=lambda candidate: candidate.key).warnings == []
     assert "All 2 proofs failed" in project.rebuild(prove=lambda _: "No module").warnings[0]
+
+
+def test_the_ledger_is_not_locked_during_a_proof(dropped):
+    def prove(candidate):
+        with closing(sqlite3.connect(LEDGER, timeout=0)) as other:
+            other.execute("BEGIN EXCLUSIVE")
+
+    assert keys(dropped.rebuild(prove=prove).restored) == ["small", "big"]

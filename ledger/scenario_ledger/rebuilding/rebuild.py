@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Unpack
 
+from scenario_ledger.model import Scenario
 from scenario_ledger.rebuilding.capabilities import read_given
 from scenario_ledger.rebuilding.commit import commit
 from scenario_ledger.rebuilding.mended_source import MendedSource, Source, ask_back
@@ -16,6 +16,7 @@ from scenario_ledger.rebuilding.summary import summarise
 from scenario_ledger.results import RebuildResult
 from scenario_ledger.rules.decide import decide
 from scenario_ledger.rules.request import Rebuild
+from scenario_ledger.rules.restore import Verdicts
 from scenario_ledger.suites.suite import AnySuite, as_suite
 
 _ATTEMPTS = 4
@@ -61,9 +62,15 @@ def rebuild_with(
 
 
 def carry_out(inputs: Inputs, request: Rebuild) -> RebuildResult:
-    decision = decide(inputs.state, inputs.cases, request, partial(prove, options=inputs.options))
     dry_run = inputs.options.get("dry_run", False)
-    result = summarise(inputs, decision, dry_run=dry_run)
+    with inputs.reader.store.sharing_lock() as unlock:
+
+        def prove_unlocked(scenarios: Sequence[Scenario]) -> Verdicts:
+            unlock()  # a proof may take minutes, and others must be able to write meanwhile
+            return prove(scenarios, inputs.options)
+
+        decision = decide(inputs.state, inputs.cases, request, prove_unlocked)
+        result = summarise(inputs, decision, dry_run=dry_run)
     if dry_run:
         return result
     if inputs.lagging:

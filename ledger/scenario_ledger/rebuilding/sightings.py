@@ -43,17 +43,17 @@ def lost_comments(
         for key in (entry.subject.key for entry in decision.restored):
             one, record = decision.live.get(key), records.get(key)
             is_json = one and "source" not in notes_of(one.content.placement)
-            if is_json and record and (lost := _comments(reader.content(record))):
+            if is_json and record and (lost := _comments(reader.placement(record))):
                 yield f"{code(key)} returns as JSON, without {listed(lost, len(lost))}."
         for key in taken_out:
-            one, stored = decision.retired_in_suite[key], _comments(reader.content(records[key]))
-            lost = [comment for comment in _comments(one.content) if comment not in stored]
+            one, stored = decision.retired_in_suite[key], _comments(reader.placement(records[key]))
+            lost = [text for text in _comments(one.content.placement) if text not in stored]
             if lost and not records[key].describes(one):
                 yield f"{code(key)} was an old copy, so it loses {listed(lost, len(lost))}."
 
 
-def _comments(content: Content) -> list[str]:
-    return _COMMENT.findall(notes_of(content.placement).get("source", ""))
+def _comments(placement: str | None) -> list[str]:
+    return _COMMENT.findall(notes_of(placement).get("source", ""))
 
 
 def _beside_its_value(content: Content) -> tuple[object, ...]:
@@ -63,7 +63,7 @@ def _beside_its_value(content: Content) -> tuple[object, ...]:
         content.files.replace(r"\r\n", r"\n"), object_hook=_masked
     )
     mode = notes.get("mode", 0) & _CHOSEN_MODE
-    return folder, _comments(content), notes.get("file"), notes.get("after"), mode
+    return folder, _comments(content.placement), notes.get("file"), notes.get("after"), mode
 
 
 def _masked(member: dict[str, object]) -> dict[str, object]:

@@ -20,7 +20,7 @@ class Policy(NamedTuple):
     limits_only_stale: bool = False  # a dropped case that was also deleted is not counted
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rebuild:
     """Drop what lacks a need, and restore what has its needs back."""
 
@@ -38,7 +38,7 @@ class Rebuild:
         return ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Restore(Rebuild):
     """Take these retired keys back, or refuse."""
 
@@ -49,7 +49,7 @@ class Restore(Rebuild):
         return key in self.wanted
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class RenameInCalls(Rebuild):
     """Rename tools or arguments. The scenarios come already rewritten."""
 
@@ -66,7 +66,7 @@ class RenameInCalls(Rebuild):
         return self.renames
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class RenameKey(Rebuild):
     """Retire `old`, and let its scenario go on as `new`."""
 
@@ -75,7 +75,7 @@ class RenameKey(Rebuild):
     new: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LinkKey(Rebuild):
     """`new`, which the suite has already, continues `old`, whose own content is given up."""
 
@@ -87,7 +87,7 @@ class LinkKey(Rebuild):
         return {key: scenario for key, scenario in scenarios.items() if key != self.old}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Build(Rebuild):
     """A builder's edits during an open rebuild."""
 
@@ -98,7 +98,7 @@ class Build(Rebuild):
         return self.scenarios
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Observe(Rebuild):
     """Record what a commit, or the work tree, shows. Nothing is refused, and nothing is edited."""
 

@@ -1,7 +1,7 @@
 """Opening a ledger, and the transactions that guard it."""
 
 import sqlite3
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -34,7 +34,7 @@ _ROWS_PER_INSERT = 250
 _ROOM_TO_GROW = 256 * 1024**2  # a deserialised database cannot grow past 1 GiB, but a copy can
 
 # The rollback journal, not WAL: people copy and commit this file, and it must be whole alone.
-_PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -64_000}
+_PRAGMAS = {"synchronous": "FULL", "temp_store": "MEMORY", "cache_size": -16_000}
 
 # SQLite keeps a database with no name in a file that it deletes, even if the process is killed.
 _SCRATCH = {"memory": ":memory:", "temporary": "file:"}
@@ -167,6 +167,20 @@ class Store:
         with self.translating_errors(), self.database.atomic():
             self.format()
             yield
+
+    @contextmanager
+    def sharing_lock(self) -> Iterator[Callable[[], None]]:
+        """Let many look-ups share one lock. Call what this yields to free it until the next."""
+
+        def unlock() -> None:
+            self.connection.rollback()
+            self.fetch("BEGIN")
+
+        self.fetch("BEGIN")
+        try:
+            yield unlock
+        finally:
+            self.connection.rollback()
 
     @contextmanager
     def writing(self, *, keep: bool = True) -> Iterator[None]:

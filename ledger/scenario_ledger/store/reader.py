@@ -280,6 +280,12 @@ class SuiteReader:
         digests = record.digest, record.files_digest, record.placement_digest
         return record.seen or self.content_of(digests)
 
+    def placement(self, record: Record) -> str | None:
+        """That part of `content`, without reading the rest."""
+        if record.seen:
+            return record.seen.placement
+        return record.placement_digest and self._placement(record.placement_digest)
+
     def content_of(self, digests: Iterable[str | None]) -> Content:
         """Raises `NotAScenario` rather than return text that is not what was stored."""
         text, files, placement = digests

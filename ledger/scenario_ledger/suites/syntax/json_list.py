@@ -112,7 +112,7 @@ class JsonList:
         if self._ending and (found := self._ending.search(self._text, start)):
             likely = self._text[start : found.end()]
             try:
-                return recall(likely) or from_json(likely), found.end()
+                return recall(likely) or from_json(likely, cache_strings="keys"), found.end()
             except ValueError:
                 pass  # the guess is wrong or the JSON is, and the standard parser knows which
         value, end = _decode(self._text, start)

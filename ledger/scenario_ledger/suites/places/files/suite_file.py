@@ -152,7 +152,7 @@ def is_as_read(path: Path, file: SuiteFile | None) -> bool:
     if file is None or not os.path.exists(path):
         return file is None and not os.path.lexists(path)
     as_read = map(str.encode, file.cases.as_read())
-    with reading(path), open(path, "rb") as stream:
+    with reading(path), open(path, "rb", buffering=1024**2) as stream:
         return all(stream.read(len(piece)) == piece for piece in as_read) and not stream.read(1)
 
 
