@@ -256,6 +256,7 @@ def test_the_ledger_decides_where_git_sees_no_conflict(solo):
     diverge(solo, lambda team: team.lose("quote"), main)
     git("merge", "feature", ok=False)
     write_tools()
+    git("add", "tools.txt")
     sl.merge()
     assert list(solo.contents()) == EVERYTHING[:-1]
     assert query("SELECT 1 FROM revisions WHERE kind = 'removed'") == []

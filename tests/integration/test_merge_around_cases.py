@@ -109,6 +109,7 @@ def test_a_hand_edit_that_is_overruled_is_named_and_kept():
     Path("suite.yaml").write_text(YAML)
     stop("suite.yaml", lambda: None, replacing("suite.yaml", "Ask.", "Tell."))
     Path("suite.yaml").write_text(by_hand := YAML.replace("two", "second"))
+    git("add", "suite.yaml")
     (warning,) = sl.merge(tools="tools.txt").warnings
     assert "the merge has `one` as the other side left it" in warning
     assert git(*warning.split("`")[-2].split()[1:]) == by_hand

@@ -113,6 +113,18 @@ def test_a_dropped_case_returns_with_the_comment_that_the_other_side_gave_it(ont
     assert SUITE.read_text() == case("m") + case("a") + commented
 
 
+def test_the_comments_of_the_side_that_was_not_taken_are_printed():
+    fork(
+        {"suite.yaml": case("a").replace("sales", "sales  # Old.")},
+        lambda: replace(SUITE, "ask a", "F  # Why F."),
+        lambda: replace(SUITE, "ask a", "M  # Why M."),
+    )
+    git("checkout", "--quiet", "feature")
+    git("rebase", "main", ok=False)
+    (warning,) = sl.merge(take={"a": "trunk"}).warnings
+    assert warning == "What was taken for `a` lacks these comments: `# Why F.`."
+
+
 class TestACrissCross:
     def cross(self, on_feature, on_main, take=None):
         """Each branch merges the other's first commit, whose edit no rebuild saw."""

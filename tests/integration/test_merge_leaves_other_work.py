@@ -55,17 +55,59 @@ def test_a_deleted_file_is_work_too():
     assert_refused("evals/two.yaml")
 
 
-def test_an_edit_to_a_file_that_git_merged_cleanly_can_be_had_back_after_an_abort():
-    fork(
-        SUITES,
-        lambda: append("evals/two.yaml", case("f")),
-        lambda: append("evals/one.yaml", case("m")),
-    )
+@pytest.mark.parametrize("deleted", [False, True], ids=["edited", "deleted and written again"])
+def test_a_file_that_git_merged_cleanly_takes_no_edit_until_it_is_added(deleted):
+    two = Path("evals/two.yaml")
+    on_feature = two.unlink if deleted else lambda: append(two, case("f"))
+    fork(SUITES, on_feature, lambda: append("evals/one.yaml", case("m")))
     git("merge", "feature", ok=False)
-    append("evals/two.yaml", case("draft"))
-    (warning,) = sl.merge().warnings
-    git("merge", "--abort")
-    assert git(*warning.split("`")[1].split()[1:]) == case("b") + case("f") + case("draft")
+    with two.open("a") as file:
+        file.write(case("draft"))
+    assert_refused(two)
+    git("add", two)
+    assert sl.merge().suites[0].added == ["draft"]
+
+
+def test_a_tool_list_that_git_merged_cleanly_takes_no_edit():
+    fork(SUITES, lambda: write_tools("quote"), lambda: append("evals/one.yaml", case("m")))
+    git("merge", "feature", ok=False)
+    write_tools("quote", "find")
+    assert_refused("tools.txt")
+
+
+class TestAFileThatGitIgnores:
+    LOCAL = Path("evals/local.yaml")
+
+    @pytest.fixture(autouse=True)
+    def ignoring(self):
+        Path(".gitignore").write_text("local.*\n")
+
+    def test_its_cases_are_not_recorded(self):
+        diverge()
+        self.LOCAL.write_text(case("private"))
+        assert_refused(self.LOCAL, "feature")
+        git("merge", "feature", ok=False)
+        assert_refused(self.LOCAL)
+        git("add", "--force", self.LOCAL)
+        assert sl.merge().suites[0].added == ["private"]
+
+    def test_one_that_is_on_record_or_has_no_cases_is_not_in_the_way(self):
+        fork(
+            SUITES | {str(self.LOCAL): case("generated"), "evals/local.json": '{"mean": 1}'},
+            *(lambda key=key: append("evals/one.yaml", case(key)) for key in "fm"),
+        )
+        git("merge", "feature", ok=False)
+        assert sl.merge().suites[0].live == 5
+
+    def test_a_scenarios_folder_is_not_recorded(self):
+        team = Team([FolderSuite()]).start()
+        for branch, tool in (("feature", "quote"), ("other", "refund")):
+            git("checkout", "--quiet", "-b", branch, "main")
+            team.lose(tool)
+            commit()
+        Path("deals/scenarios/find-1/local.txt").write_text("Private.")
+        git("merge", "feature", ok=False)
+        assert_refused("deals/scenarios/find-1")
 
 
 def test_work_between_two_runs_is_not_staged_by_the_second():
@@ -191,7 +233,7 @@ def test_unstaged_work_on_a_staged_file_stays_out_of_a_stash_pop():
     assert "draft" not in recorded_keys()
 
 
-def test_a_stashs_untracked_files_are_part_of_its_pop():
+def test_a_stashs_untracked_files_are_part_of_its_pop_but_not_an_edit_to_one():
     fork(SUITES, lambda: None, lambda: None)
     Path("evals/new.yaml").write_text(case("stashed"))
     rebuild_all()
@@ -200,6 +242,9 @@ def test_a_stashs_untracked_files_are_part_of_its_pop():
     rebuild_all()
     commit()
     git("stash", "pop", ok=False)
+    append("evals/new.yaml", case("draft"))
+    assert_refused("evals/new.yaml")
+    Path("evals/new.yaml").write_text(case("stashed"))
     assert "evals/new.yaml" in sl.merge().staged
     assert query("SELECT state FROM scenarios WHERE key = 'stashed'") == [("live",)]
 
@@ -234,6 +279,26 @@ def test_a_refs_removal_conflicts_with_a_comment_that_it_never_saw(removal_saw_i
             sl.merge("feature")
 
 
+@pytest.mark.parametrize("path", ["evals/two.yaml", "evals/new.yaml"])
+def test_work_since_a_failed_rebuild_is_not_recorded_by_the_next_run(path):
+    def on_feature():
+        append("evals/one.yaml", case("f", "quote"))
+        rebuild_all()
+        write_tools("quote")
+
+    fork(
+        SUITES, on_feature, lambda: (append("other.yaml", case("m")), rebuild_all()), rebuild=False
+    )
+    git("merge", "feature", ok=False)
+    with fails("too_many_drops"):
+        sl.merge(max_drops=0)
+    with open(path, "a") as file:
+        file.write(case("draft"))
+    assert_refused(path)
+    git("add", path)
+    assert sl.merge().suites[0].added == ["draft"]
+
+
 class TestAMergeWhoseRebuildFailed:
     @pytest.fixture(autouse=True)
     def failed(self):
@@ -246,6 +311,7 @@ class TestAMergeWhoseRebuildFailed:
         )
         git("merge", "feature", ok=False)
         Path("suite.yaml").write_text(git("show", "HEAD:suite.yaml").replace("ask b", "By hand."))
+        git("add", "suite.yaml")
         with fails("too_many_drops", "running it again finishes it"):
             sl.merge(max_drops=0)
 
@@ -253,6 +319,12 @@ class TestAMergeWhoseRebuildFailed:
         assert [one.key for one in sl.merge().suites[0].dropped] == ["c"]
         assert sl.show("b")["prompt"] == "By hand."
         assert git("ls-files", "--unmerged", "--modified") == ""
+
+    def test_tools_that_were_edited_since_must_be_added(self):
+        write_tools("quote")
+        assert_refused("tools.txt")
+        git("add", "tools.txt")
+        assert sl.merge().suites[0].dropped == []
 
     def test_it_is_forgotten_after_an_abort(self):
         git("reset", "--hard")

@@ -11,7 +11,7 @@ import pytest
 
 import scenario_ledger as sl
 from branching import TOOLS, commit, git, missing_tools, rebuild_all, start_repository, write_tools
-from support import LEDGER, snapshot
+from support import LEDGER, fails, snapshot
 
 CHUNKS = 4
 SETTINGS = 'tools = "tools.txt"\ncases = "cases"\ncalls = "tools"\n'
@@ -108,11 +108,27 @@ class Writer:
             path.write_text(left[path])
         return left
 
+    def meddle(self):
+        """Once git has stopped, a draft in a file that it merged cleanly or ignores is refused."""
+        clean = git("diff", "--cached", "--name-only", "--diff-filter=AM", "--", "evals").split()
+        path = Path(self.dice.choice([*clean, "evals/ignored.yaml"]))
+        known, was = set(self.written), path.read_text() if path.exists() else ""
+        path.write_text(was + self.case() if was else self.file(1))
+        self.written, before = known, snapshot(".")
+        with fails("uncommitted_work"):
+            sl.merge()
+        assert snapshot(".") == before
+        path.write_text(was) if was else path.unlink()
+        git("update-index", "--refresh", ok=None)
+
     def merge(self, other):
         known = set(self.written)
         left = self.leave_uncommitted(other)
         drafts, self.written = self.written - known, known
-        if not git("merge", "--no-edit", other, ok=None) and not self.settle():
+        has_stopped = not git("merge", "--no-edit", other, ok=None)
+        if has_stopped and git("diff", "--name-only", f"...{other}", "--", "evals"):
+            self.meddle()
+        if has_stopped and not self.settle():
             assert left
             git("merge", "--abort")
             assert {path: path.read_text() for path in left} == left
@@ -169,6 +185,7 @@ def play(seed):
     for path in map(Path, ("evals/a.yaml", "evals/b.yaml", "evals/c.yaml", "other/d.yaml")):
         path.parent.mkdir(exist_ok=True)
         path.write_text(writer.file(2))
+    Path(".gitignore").write_text("ignored.yaml\n")
     write_tools()
     rebuild_all()
     commit()

@@ -1,13 +1,16 @@
 """Trees that a suite can be read from without being on disk."""
 
 import errno
+import glob
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from scenario_ledger.files.input_errors import reading
-from scenario_ledger.files.tree import Held, HeldTree, Tree
+from scenario_ledger.files.tree import DISK, Held, HeldTree, Tree
 from scenario_ledger.repository.objects import Object, Repository
 from scenario_ledger.suites.suite import Suite, is_gone
 
@@ -96,6 +99,31 @@ class Overlay(Tree):
         return self._over if name in self._thinned and not self.names(path) else self._under
 
 
+class _OnDisk(NamedTuple):
+    path: Path
+
+    @property
+    def data(self) -> bytes:
+        return DISK.read(self.path)
+
+    @property
+    def mode(self) -> int:
+        return self.path.stat().st_mode
+
+
+def with_disk(tree: Tree, paths: Iterable[Path]) -> Tree:
+    """A tree with these files as they are on disk. Each is read only if it is asked for."""
+    return Overlay(tree, {path: _OnDisk(path) if path.is_file() else None for path in paths})
+
+
 def is_there(suite: Suite, tree: Tree) -> bool:
     """Whether the tree has anything at a suite's path, which may be a glob."""
     return not is_gone(suite.path, tree)
+
+
+def fixed_part(suite: Suite) -> Path:
+    """The suite's file or folder, or the folder that its glob starts from."""
+    path = Path(os.path.abspath(suite.path))
+    if os.path.exists(path):
+        return Path(os.path.realpath(path))
+    return Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))

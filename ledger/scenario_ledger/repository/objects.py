@@ -87,6 +87,16 @@ class Repository:
             "." if os.path.join(folder, name) == str(self.root) else self._from_root(folder) + name
         )
 
+    def located(self, path: Path) -> Path:
+        """As git's own listings give it: under `root`, with no link among its folders."""
+        return self.root / self.relative(path)
+
+    def status(self) -> dict[Path, str]:
+        """Git's two letters, for the index and the work tree, of each uncommitted file."""
+        flags = "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"
+        lines = self.run("--no-optional-locks", "status", *flags).split("\0")[:-1]
+        return {self.root / line[3:]: line[:2] for line in lines}
+
     def root_of(self, commit: str) -> Object:
         """The top folder of a commit, or a tree itself."""
         return Object(_FOLDER_MODE, self._fetch(f"{commit}^{{tree}}")[0])

@@ -1,8 +1,9 @@
 """Joining two branches' ledgers and suites. Data flows one way:
 
 conflict, inputs, sides   read what git stopped in, and each side of it
-verdicts                  decide what becomes of each key; nothing else does
-joining, replay           append the branch's versions, then record the verdicts
-texts, work_tree          make files of the verdicts, from git's own result where it agrees
+uncommitted               refuse work that the merge is not about
+verdicts, choices         decide which keys stay, and with what content
+joining, replay           append the branch's versions, which say what is dropped, then the verdicts
+suite_files, texts        make files of the verdicts, from git's own result where it agrees
 journal                   write them, so that a merge that stops can be finished
 """

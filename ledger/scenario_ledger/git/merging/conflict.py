@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from scenario_ledger.files.tree import Tree
+from scenario_ledger.files.tree import HeldTree, Tree
 from scenario_ledger.git.trees import CommitTree, Overlay
 from scenario_ledger.repository.objects import Object, Repository
 from scenario_ledger.repository.operations import BASE, OURS, THEIRS, find_operation, unmerged_files
@@ -38,7 +38,7 @@ class Conflict:
 
     def ledger(self, stage: int, path: Path) -> bytes:
         """One side's ledger, or no bytes if it has none."""
-        if stages := self.unmerged.get(self.located(path)):
+        if stages := self.unmerged.get(self.repository.located(path)):
             found = stages.get(stage)
         elif self.operation is None:
             return path.read_bytes() if path.exists() else b""
@@ -72,14 +72,14 @@ class Conflict:
         tree = self.repository.ask("rev-parse", "--verify", "--quiet", "AUTO_MERGE")
         return CommitTree(self.repository, tree) if tree else None
 
-    def touched(self, untracked: Iterable[Path]) -> set[Path]:
-        """The files that the operation changed. Git checked that they had no unstaged work."""
-        paths, operation = set(self._staged), self.operation
-        if operation and operation.onto_index:
-            paths = self._brought(paths)
-        if operation and operation.untracked:
-            paths.update(filter(CommitTree(self.repository, operation.untracked).find, untracked))
-        return paths | self.stopped_at
+    def touched(self) -> set[Path]:
+        """The tracked files that the operation changed."""
+        was_staged = self.operation and self.operation.onto_index
+        return (self._brought(self._staged) if was_staged else set(self._staged)) | self.stopped_at
+
+    def stashed_untracked(self) -> Tree:
+        commit = self.operation and self.operation.untracked
+        return CommitTree(self.repository, commit) if commit else HeldTree({})
 
     @cached_property
     def stopped_at(self) -> set[Path]:
@@ -102,9 +102,6 @@ class Conflict:
         if (self.git_folder / "rebase-apply" / "applying").exists():
             return "git am --continue"
         return self.operation.next_step if self.operation else None
-
-    def located(self, path: Path) -> Path:
-        return self.repository.root / self.repository.relative(path)
 
     @cached_property
     def _staged(self) -> dict[Path, Object | None]:

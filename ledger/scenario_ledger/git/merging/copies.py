@@ -15,7 +15,7 @@ from scenario_ledger.suites.syntax.placement import notes_of
 
 CASE = Path(DOCUMENT)  # among a scenario's own files, the text of the case itself
 
-_COMMENT = re.compile(rb"(?<!\S)#[^\r\n]*")
+_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 
 
 @dataclass(slots=True)
@@ -86,6 +86,10 @@ def own_files(content: Content) -> dict[Path, File]:
     return {CASE: File(notes.get("source", content.text).encode(), notes.get("mode", PLAIN_FILE))}
 
 
+def comments_in(content: Content) -> list[str]:
+    return _COMMENT.findall(notes_of(content.placement).get("source", ""))
+
+
 def _text(content: Content) -> dict[Path, tuple[bytes, int]]:
     """Its files without what git does not keep, and without what depends on the next case."""
     return {
@@ -96,9 +100,8 @@ def _text(content: Content) -> dict[Path, tuple[bytes, int]]:
 
 def _extras(content: Content) -> set[object]:
     files = _text(content)
-    data, is_executable = files.pop(CASE)
-    comments = _COMMENT.findall(data) if "source" in notes_of(content.placement) else []
-    return {is_executable, *comments, *files.items()}
+    _, is_executable = files.pop(CASE)
+    return {is_executable, *comments_in(content), *files.items()}
 
 
 def _with_lf(content: Content) -> Content:

@@ -112,7 +112,7 @@ class InputReader:
 
     def has_unmerged_files(self, conflict: Conflict) -> bool:
         """Whether the ledger or any file of its suites is unmerged."""
-        if not conflict.unmerged or conflict.located(self._ledger) in conflict.unmerged:
+        if not conflict.unmerged or conflict.repository.located(self._ledger) in conflict.unmerged:
             return bool(conflict.unmerged)
         held = self._on_disk()
         sides = (
@@ -143,7 +143,7 @@ class InputReader:
         ours, theirs = at_stage(OURS, "HEAD"), at_stage(THEIRS, "the incoming side")
         joined = self._join(ours, theirs, bases[0] if is_pick else None)
         inputs = replace(joined, bases=bases, root=root, may_undo=is_pick)
-        is_unmerged = conflict.located(self._ledger) in conflict.unmerged
+        is_unmerged = conflict.repository.located(self._ledger) in conflict.unmerged
         return inputs if is_unmerged else self._from_disk(inputs)
 
     def _from_disk(self, inputs: MergeInputs) -> MergeInputs:

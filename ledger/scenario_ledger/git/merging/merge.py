@@ -3,30 +3,30 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Unpack
 
 from scenario_ledger.errors import LedgerError
 from scenario_ledger.files.tree import DISK
+from scenario_ledger.git.merging import uncommitted
 from scenario_ledger.git.merging.choices import Choices
 from scenario_ledger.git.merging.conflict import Conflict
 from scenario_ledger.git.merging.inputs import InputReader, MergeInputs
 from scenario_ledger.git.merging.joining import join
 from scenario_ledger.git.merging.journal import Journal
-from scenario_ledger.git.merging.outcome import MergeResult, edits_at_risk, summarise, warnings_of
+from scenario_ledger.git.merging.outcome import MergeResult, overruled_edits, summarise, warnings_of
 from scenario_ledger.git.merging.sides import Ledger, Side, SuiteLocation, locate
 from scenario_ledger.git.merging.suite_merge import SuiteMerge
 from scenario_ledger.git.merging.texts import fitted
-from scenario_ledger.git.merging.uncommitted import refuse_markers, tool_files
 from scenario_ledger.git.merging.work_tree import WorkTree, refuse_uncommitted, unstaged_changes
+from scenario_ledger.git.trees import Overlay
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
 from scenario_ledger.rebuilding.rebuild import rebuild
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.repository.unmerged import merging, refuse_during_merge
 from scenario_ledger.results import RebuildResult
-from scenario_ledger.settings import read_settings
 from scenario_ledger.store import schema
 from scenario_ledger.store.append import append_receipt
 from scenario_ledger.store.connection import Store
@@ -35,8 +35,6 @@ from scenario_ledger.store.location import StrPath, find_ledger
 from scenario_ledger.store.publishing import last_rows, publish
 from scenario_ledger.store.reader import SuiteReader
 from scenario_ledger.store.suites import head_hash, suite_heads
-
-_INPUT_NAMES = ("scenario-ledger.toml", "contract.json", "sub_goals.json", "tools.json")
 
 
 def merge(
@@ -69,13 +67,13 @@ def merge(
             inputs = reader.named(named[0])
         else:
             conflict = Conflict(repository)
-            _refuse_unsettled_inputs(conflict, options)
+            uncommitted.refuse_unsettled_inputs(conflict.unmerged, ledger, options)
             if conflict.operation or conflict.unmerged:
                 journal = Journal.left_by(conflict, ledger)
                 if journal and choices.take in ({}, journal.take):
-                    return _finish(journal, conflict, ledger, options)
+                    return _resume(journal, WorkTree(conflict, is_settled=False), ledger, options)
                 work = WorkTree(conflict, is_settled=not reader.has_unmerged_files(conflict))
-                refuse_uncommitted(work.uncommitted & {conflict.located(ledger)})
+                refuse_uncommitted(work.uncommitted & {conflict.repository.located(ledger)})
             inputs = reader.stopped(conflict)
         suites = [SuiteMerge(where, inputs, options) for where in inputs.locations()]
         for suite in suites:
@@ -114,7 +112,7 @@ def _carry_out(
         rebuilds = [_rebuild(suite.where, ledger, options) for suite in rebuilt]
         return result.model_copy(update={"suites": rebuilds})
     for suite in rebuilt:
-        result.warnings.extend(edits_at_risk(suite, files, work))
+        result.warnings.extend(overruled_edits(suite, files, work.conflict.repository))
         if suite.place and suite.place.harness:  # git keeps no empty folder
             suite.place.harness.scenarios.mkdir(parents=True, exist_ok=True)
     holds = {*filter(None, [head_hash(store)]), *inputs.runs_to_gain()}
@@ -127,16 +125,14 @@ def _carry_out(
     return _finish(journal, work.conflict, ledger, options)
 
 
-def _refuse_unsettled_inputs(conflict: Conflict, options: RebuildOptions) -> None:
-    """The closing rebuild goes by the tool lists and the settings, so those come first."""
-    named: set[Path] = set()
-    with suppress(LedgerError):
-        named = named.union(tool_files(options), *(tool_files(s.options) for s in read_settings()))
-    refuse_markers(
-        path
-        for path in conflict.unmerged
-        if path.name in _INPUT_NAMES or not named.isdisjoint([path, *path.parents])
-    )
+def _resume(journal: Journal, work: WorkTree, ledger: Path, given: RebuildOptions) -> MergeResult:
+    """What was edited since the first run is no part of the merge."""
+    written = {p: file for p, (_, file) in journal.changes.items() if p in work.uncommitted}
+    for now in _on_disk(journal, ledger):
+        inputs = uncommitted.read_by_rebuild(ledger, now.where.options | given) - work.untracked
+        edited = uncommitted.unrecorded(now, Overlay(work.tree, written))
+        refuse_uncommitted(edited | (inputs & work.uncommitted))
+    return _finish(journal, work.conflict, ledger, given)
 
 
 def _finish(
@@ -148,16 +144,20 @@ def _finish(
     journal.write_files(conflict.repository.root)
     with Store.open(ledger) as store:
         heads = suite_heads(store)
-    suites = [locate(heads[name], ledger) for name in journal.paths]
-    rebuilds = [_rebuild(where, ledger, options) for where in suites]
-    paths = {conflict.located(ledger)}.union(*journal.paths.values())
+    rebuilds = [_rebuild(locate(heads[name], ledger), ledger, options) for name in journal.paths]
+    paths = {conflict.repository.located(ledger)}.union(*journal.paths.values())
     unstaged = unstaged_changes(conflict.repository).keys() | conflict.unmerged.keys()
-    for where in suites:  # a rebuild may have restored a scenario to a file of its own
-        if journal.paths[where.name] and not unstaged <= paths:
-            with Store.in_memory(ledger) as store:
-                paths |= Side(Ledger(store), where, DISK).paths
+    if not unstaged <= paths:  # a rebuild may have restored a scenario to a file of its own
+        paths.update(*(s.paths for s in _on_disk(journal, ledger) if journal.paths[s.where.name]))
     staged = journal.end(conflict, unstaged & paths)
     return journal.result.model_copy(update={"suites": rebuilds, "staged": staged})
+
+
+def _on_disk(journal: Journal, ledger: Path) -> Iterator[Side]:
+    with Store.in_memory(ledger) as store:
+        merged = Ledger(store)
+        for name in journal.paths:
+            yield Side(merged, locate(merged.heads[name], ledger), None).reading(DISK)
 
 
 def _catch_up(suite: SuiteMerge, dropped: set[str], ledger: Path) -> None:

@@ -10,6 +10,7 @@ from scenario_ledger.git.merging.replay import Replay
 from scenario_ledger.git.merging.suite_merge import SuiteMerge
 from scenario_ledger.git.merging.work_tree import WorkTree
 from scenario_ledger.rebuilding.invocation import invocation_of
+from scenario_ledger.repository.objects import Repository
 from scenario_ledger.results import RebuildResult, Result
 from scenario_ledger.store.timeline import present_key
 from scenario_ledger.wording import code, listed
@@ -75,8 +76,8 @@ def summarise(
     )
 
 
-def edits_at_risk(suite: SuiteMerge, changed: Collection[Path], work: WorkTree) -> Iterator[str]:
-    """Save a file that a person edited, if the merge changes a case in it or it had no conflict."""
+def overruled_edits(suite: SuiteMerge, changed: Collection[Path], git: Repository) -> Iterator[str]:
+    """Save each file that a person settled, if the merge changes one of its cases."""
     if not (suite.files and suite.files.settled and suite.files.edited):
         return
     keys = [
@@ -84,18 +85,13 @@ def edits_at_risk(suite: SuiteMerge, changed: Collection[Path], work: WorkTree) 
         for key, scenario in suite.files.settled.scenarios.items()
         if not ((copy := suite.verdicts[key].copy).kept and copy.says(Copy(scenario, copy.reader)))
     ]
-    for path in sorted(filter(Path.is_file, suite.files.edited)):
-        if keys and path in changed:
-            what = f"the merge has {listed(keys)} as the other side left it"
-        elif path in work.own and path not in work.conflict.stopped_at:
-            what = "they are staged with the merge, so an abort would discard them"
-        else:
-            continue
-        saved = work.conflict.repository.run("hash-object", "-w", "--no-filters", str(path))
-        yield (
-            f"{os.path.relpath(path)} had edits of yours, and {what}. "
-            f"`git show {saved[:12]}` prints it as it was."
-        )
+    for path in sorted(suite.files.edited) if keys else ():
+        if path in changed and path.is_file():
+            saved = git.run("hash-object", "-w", "--no-filters", str(path))
+            yield (
+                f"{os.path.relpath(path)} had edits of yours, and the merge has {listed(keys)} as "
+                f"the other side left it. `git show {saved[:12]}` prints it as it was."
+            )
 
 
 def _changes_to(suite: SuiteMerge, replay: Replay) -> SuiteChanges:

@@ -97,6 +97,10 @@ class Side:
                     raise
         self._plan = reader.unwritten()
 
+    def reading(self, tree: Tree) -> "Side":
+        """The same ledger with other files. If those do not read, it has none."""
+        return Branch("", self.ledger, lambda moved: tree).base_side(self.where)
+
     @cached_property
     def paths(self) -> set[Path]:
         return paths_of(self.place)

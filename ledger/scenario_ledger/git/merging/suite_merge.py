@@ -5,19 +5,18 @@ from pathlib import Path
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.files.tree import File
+from scenario_ledger.git.merging import uncommitted
 from scenario_ledger.git.merging.choices import Choices
 from scenario_ledger.git.merging.inputs import MergeInputs
 from scenario_ledger.git.merging.sides import Ancestor, SuiteLocation
 from scenario_ledger.git.merging.suite_files import SuiteFiles
 from scenario_ledger.git.merging.texts import render
-from scenario_ledger.git.merging.uncommitted import in_suite, refuse_markers, tool_files, unsaved
 from scenario_ledger.git.merging.verdicts import Judge, Verdict
 from scenario_ledger.git.merging.work_tree import WorkTree, named, refuse_uncommitted
 from scenario_ledger.model import Scenario
 from scenario_ledger.rebuilding.options import RebuildOptions, keeps_dropped
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.rules.ordering import arrange, merge_orders
-from scenario_ledger.settings import recording_of
 from scenario_ledger.wording import code
 
 
@@ -48,19 +47,22 @@ class SuiteMerge:
             self.is_rebuilt = False
         elif not self.place and any(held.suite == name for held in inputs.incoming):
             self.warnings.append(f"{code(name)} has no file here. Its next rebuild catches up.")
-        settings = recording_of(inputs.start.store.path).file.resolve()
-        sides, read = (self.trunk, self.branch), {settings, *tool_files(self.options)}
-        uncommitted = in_suite(work, sides, read) if work else unsaved(repository, self.ours, read)
-        if uncommitted and self.is_rebuilt:
+        sides = self.trunk, self.branch
+        read = uncommitted.read_by_rebuild(inputs.start.store.path, self.options)
+        if work:
+            in_the_way = uncommitted.where_git_stopped(work, [self.ours, *sides], read)
+        else:
+            in_the_way = uncommitted.since_head(repository, self.ours, read)
+        if in_the_way and self.is_rebuilt:
             if inputs.brings_versions_of(name) or self._touched(work):
-                refuse_uncommitted(uncommitted, "" if work else "Commit it or rebuild, first.")
+                refuse_uncommitted(in_the_way, "" if work else "Commit it or rebuild, first.")
             self.is_rebuilt = False
             self.warnings.append(
-                f"{code(name)} was not rebuilt, as {named(uncommitted)} has uncommitted work."
+                f"{code(name)} was not rebuilt, as {named(in_the_way)} has uncommitted work."
             )
             return
         if self.place and (not self.place.editor or keeps_dropped(self.options)):
-            refuse_markers(self._touched(work))
+            uncommitted.refuse_markers(self._touched(work))
             return
         judge = Judge(self.ancestor, self.trunk, self.branch, self.place, inputs.may_undo)
         found = judge.outcomes()
@@ -86,7 +88,7 @@ class SuiteMerge:
             return self.files.with_only(self.scenarios(dropped), choices)
         if not self.verdicts:
             return {}
-        return {**dict.fromkeys(self.ours.paths), **render(self.place, self.scenarios(dropped))}
+        return dict.fromkeys(self.ours.paths) | render(self.place, self.scenarios(dropped))
 
     def _touched(self, work: WorkTree | None) -> set[Path]:
         return work.touched & (self.trunk.paths | self.branch.paths) if work else set()

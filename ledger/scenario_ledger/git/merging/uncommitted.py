@@ -2,39 +2,44 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from scenario_ledger.errors import LedgerError, Refused
 from scenario_ledger.files.tree import Tree
 from scenario_ledger.git.merging.copies import Copy
-from scenario_ledger.git.merging.sides import Branch, Side
+from scenario_ledger.git.merging.sides import Side
 from scenario_ledger.git.merging.texts import home_of
-from scenario_ledger.git.merging.work_tree import WorkTree, has_markers, named, with_disk
-from scenario_ledger.git.trees import CommitTree
+from scenario_ledger.git.merging.work_tree import WorkTree, has_markers, named
+from scenario_ledger.git.trees import CommitTree, fixed_part, with_disk
 from scenario_ledger.rebuilding.options import RebuildOptions
+from scenario_ledger.repository import git
 from scenario_ledger.repository.objects import Repository
+from scenario_ledger.settings import read_settings, recording_of
 from scenario_ledger.suites.scenario_folder.stored import BYTECODE, is_hidden
 from scenario_ledger.suites.suite import is_part_of
 from scenario_ledger.tools.sources import sources_in
 
+_INPUT_NAMES = ("scenario-ledger.toml", "contract.json", "sub_goals.json", "tools.json")
 
-def in_suite(work: WorkTree, sides: Sequence[Side], inputs: set[Path]) -> set[Path]:
-    """Where git has stopped: the suite's files and `inputs` that git left with other work."""
+
+def where_git_stopped(work: WorkTree, sides: Sequence[Side], inputs: set[Path]) -> set[Path]:
+    """The suite's files and `inputs` that hold work from neither side."""
     side = next((side for side in sides if side.place), sides[0])
     where = side.where
-    if not (work.uncommitted and side.place and side.tree and where.suite):
+    if not (side.place and side.tree and where.suite):
         return set()
     # A tool list that was never committed is generated, and no work of anyone's.
     found = inputs & (work.uncommitted - work.untracked)
+    if ignored := _ignored(side):
+        found |= unrecorded(side.reading(with_disk(side.tree, ignored)), side.tree)
     if side.place.harness:
         root, parts = Path(where.suite.path), {Path(os.path.abspath(p)) for p in side.place.files()}
         inside = {path for path in work.uncommitted if not parts.isdisjoint([path, *path.parents])}
-        untracked = {path: os.path.relpath(path, root) for path in inside & work.untracked}
-        local = {p for p, name in untracked.items() if is_hidden(name) or BYTECODE in p.parts}
-        return found | (inside - local)
+        return found | {p for p in inside if not (p in work.untracked and _is_local(p, root))}
     paths = set[Path]().union(*(one.paths for one in sides))
     if not all(map(os.path.lexists, work.uncommitted)):
-        paths |= _in_tree(side, work.conflict.index).paths
+        paths |= side.reading(work.conflict.index).paths
     if work.untracked and (len(paths) > 1 or not os.path.isfile(where.suite.path)):
         try:
             paths |= Side(side.ledger, where, with_disk(side.tree, work.untracked)).paths
@@ -43,32 +48,31 @@ def in_suite(work: WorkTree, sides: Sequence[Side], inputs: set[Path]) -> set[Pa
     return found | (paths & work.uncommitted)
 
 
-def unsaved(repository: Repository | None, ours: Side, inputs: set[Path]) -> set[Path]:
+def since_head(repository: Repository | None, ours: Side, inputs: set[Path]) -> set[Path]:
     """With a ref to merge: the files with work that is neither committed nor recorded."""
     if not (repository and ours.place and repository.commit("HEAD")):
         return set()
-    if not (status := repository.run("status", "--porcelain", "-z", "-unormal", "--no-renames")):
+    if not ((status := repository.status()) or _ignored(ours)):
         return set()
-    edited = {repository.root / line[3:] for line in status.split("\0") if line[:1] != "?"}
-    is_rebuilt = ours.ledger.store.path.resolve() in edited
-    found = set() if is_rebuilt else inputs & edited
-    place = _in_tree(ours, CommitTree(repository, "HEAD")).place
-    for key in ours.keys:
-        copy, then = ours.copy(key), place.scenarios.get(key) if place else None
-        if copy and copy.in_file:
-            saved = (Copy(one, ours.reader) for one in (then, copy.record) if one)
-            is_saved = any(copy.says(one) for one in saved)
-        else:
-            is_saved = not copy or copy.recorded or not then
-        if copy and not is_saved:
-            found.add(home_of(ours.place, copy.scenario))
-    return found
+    edited = {path for path, code in status.items() if code != "??"}
+    found = set() if ours.ledger.store.path.resolve() in edited else inputs & edited
+    return found | unrecorded(ours, CommitTree(repository, "HEAD"))
 
 
-def tool_files(options: RebuildOptions) -> set[Path]:
+def read_by_rebuild(ledger: Path, options: RebuildOptions) -> set[Path]:
+    """The settings, and the lists of tools and sub-goals."""
     given = filter(None, (options.get("tools"), options.get("sub_goals")))
     paths = (source.path for one in given for source in sources_in(one) or ())
-    return {Path(os.path.realpath(path)) for path in paths if path}
+    return {Path(os.path.realpath(path)) for path in (recording_of(ledger).file, *paths) if path}
+
+
+def refuse_unsettled_inputs(unmerged: Iterable[Path], ledger: Path, given: RebuildOptions) -> None:
+    """The closing rebuild goes by the tool lists and the settings, so those come first."""
+    read: set[Path] = set()
+    with suppress(LedgerError):
+        for options in (given, *(suite.options for suite in read_settings())):
+            read |= read_by_rebuild(ledger, options)
+    refuse_markers(p for p in unmerged if p.name in _INPUT_NAMES or read & {p, *p.parents})
 
 
 def refuse_markers(paths: Iterable[Path]) -> None:
@@ -79,5 +83,28 @@ def refuse_markers(paths: Iterable[Path]) -> None:
         raise Refused("merge_conflict", why, "Then run it again.", untouched=True)
 
 
-def _in_tree(side: Side, tree: Tree) -> Side:
-    return Branch("", side.ledger, lambda moved: tree).base_side(side.where)
+def unrecorded(now: Side, saved: Tree) -> set[Path]:
+    """The homes of the scenarios that differ both from the ledger and from the `saved` files."""
+    found, place = set(), now.reading(saved).place
+    for key in now.keys:
+        copy, then = now.copy(key), place.scenarios.get(key) if place else None
+        if copy and copy.in_file:
+            is_saved = any(copy.says(Copy(one, now.reader)) for one in (then, copy.record) if one)
+        else:
+            is_saved = not copy or copy.recorded or not then
+        if now.place and copy and not is_saved:
+            found.add(home_of(now.place, copy.scenario))
+    return found
+
+
+def _ignored(side: Side) -> list[Path]:
+    """The files in the suite's folder that `git status` leaves out, and a rebuild may read."""
+    assert side.where.suite
+    root = Path(os.path.commonpath([fixed_part(side.where.suite), *side.paths]))
+    listed = git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "-z") or b""
+    paths = (root / name for name in os.fsdecode(listed).split("\0")[:-1])
+    return [path for path in paths if not _is_local(path, root)]
+
+
+def _is_local(path: Path, root: Path) -> bool:
+    return is_hidden(os.path.relpath(path, root)) or BYTECODE in path.parts

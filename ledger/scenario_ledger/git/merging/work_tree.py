@@ -4,12 +4,11 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.files.tree import DISK, File, Tree
 from scenario_ledger.git.merging.conflict import Conflict
-from scenario_ledger.git.trees import Overlay
+from scenario_ledger.git.trees import with_disk
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.wording import listed
 
@@ -17,29 +16,21 @@ _MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,}) .*", re.MULTILINE)
 _DIVIDER = re.compile(rb"={7,}")
 
 
-class _OnDisk(NamedTuple):
-    path: Path
-
-    @property
-    def data(self) -> bytes:
-        return DISK.read(self.path)
-
-    @property
-    def mode(self) -> int:
-        return self.path.stat().st_mode
-
-
 class WorkTree:
-    """Until it is settled, the merge's `own` edits are those to the files that git touched."""
+    """Only two kinds of unstaged change belong to the merge: those to files still in conflict, and
+    a stash's untracked files. `tree` is git's index with these. Any other is `uncommitted`.
+    """
 
     def __init__(self, conflict: Conflict, *, is_settled: bool) -> None:
         self.conflict = conflict
         status = unstaged_changes(conflict.repository)
         untracked = {path for path, letter in status.items() if letter in "?A"}
-        self.touched = conflict.touched(untracked)
-        self.own = self.touched & (untracked if is_settled else status.keys())
-        self.uncommitted, self.untracked = status.keys() - self.own, untracked - self.own
-        self.tree = with_disk(conflict.index, self.own)
+        stash = conflict.stashed_untracked()
+        popped = {p for p in untracked if stash.is_file(p) and _read(stash, p) == _read(DISK, p)}
+        own = popped if is_settled else popped | (conflict.stopped_at & status.keys())
+        self.touched = conflict.touched() | popped
+        self.uncommitted, self.untracked = status.keys() - own, untracked - own
+        self.tree = with_disk(conflict.index, own)
         self._as_left = conflict.as_git_left_it()
 
     def is_edited(self, path: Path, sides: Collection[Tree]) -> bool:
@@ -71,13 +62,7 @@ class WorkTree:
 
 def unstaged_changes(repository: Repository) -> dict[Path, str]:
     """Git's letter for each file that differs from the index. An untracked one has `?` or `A`."""
-    flags = "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"
-    lines = repository.run("--no-optional-locks", "status", *flags).split("\0")[:-1]
-    return {repository.root / line[3:]: line[1] for line in lines if line[1] != " "}
-
-
-def with_disk(tree: Tree, paths: Iterable[Path]) -> Tree:
-    return Overlay(tree, {path: _OnDisk(path) if path.is_file() else None for path in paths})
+    return {path: code[1] for path, code in repository.status().items() if code[1] != " "}
 
 
 def has_markers(path: Path) -> bool:
@@ -94,8 +79,8 @@ def refuse_uncommitted(paths: Collection[Path], advice: str = "") -> None:
             "uncommitted_work",
             f"The merge would record or overwrite uncommitted work in {named(paths)}.",
             advice
-            or "To keep it out, abort in git, commit or stash it, and begin again. To make it part "
-            "of the merge, `git add` it and run this again.",
+            or "To keep it out, move it elsewhere, and `git restore` a file that git tracks. To "
+            "make it part of the merge, `git add --force` it. Then run this again.",
             untouched=True,
         )
 
