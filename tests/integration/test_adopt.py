@@ -419,3 +419,21 @@ def test_a_kept_suite_is_dropped_from_in_the_commit_that_lost_the_tool(suite):
     result = cli_json("adopt", "suite.json", "--tools", "tools.txt", "--on-drop", "keep")
     assert [(one["key"], one["commit"]) for one in result["dropped"]] == [("quote", lost_in)]
     assert sl.read_settings()[0].options["on_drop"] == "keep"
+
+
+def test_a_rename_hint_repeats_only_the_flags_that_the_settings_lack(suite):
+    Path("tools.txt").write_text(Path("tools.txt").read_text().replace("quote", "get_quote"))
+    commit()
+
+    def hint(*flags):
+        (found,) = cli_json("adopt", suite.path, "--tools=tools.txt", *flags)["likely_renames"]
+        return found["command"]
+
+    plain = "scenario-ledger rename-tool suite.json quote get_quote"
+    assert hint("--dry-run") == f"{plain} --tools tools.txt"
+    assert hint("--on-drop=keep") == plain
+    assert hint("--ledger=other.db") == f"{plain} --ledger other.db"
+    (bare,) = sl.adopt(ledger="third.db")
+    assert bare.likely_renames[0].command == f"{plain} --ledger third.db"
+    cli(*plain.split()[1:])
+    assert suite.get("quote")["solution"][0]["tool"] == "get_quote"

@@ -328,6 +328,43 @@ def test_a_suite_that_moves_keeps_its_record_and_a_new_one_gets_its_past(recorde
     assert query("SELECT git_commit FROM suite_versions WHERE drops") == [(lost_in,), (lost_in,)]
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_suite_that_leaves_the_settings_keeps_what_was_not_recorded_yet(is_deleted):
+    put("other", "refund", suite="more")
+    start(suites=[SUITE, "more"])
+    sl.record()
+    put("late", "quote", suite="more")
+    committed()
+    lose("quote")
+    committed()
+    configure()
+    put("unlisted", "find", suite="more")
+    if is_deleted:
+        shutil.rmtree("more")
+    assert kinds("late") == ["added", "drop"]
+    committed()
+    lose("refund")
+    committed()
+    assert (sl.record().versions, sl.record().versions) == (4, 0)
+    assert query("SELECT key, state FROM scenarios WHERE suite = 'more' ORDER BY key") == [
+        ("late", "dropped"),
+        ("other", "live"),
+    ]
+
+
+def test_a_branch_that_empties_a_suite_fails_check_unless_a_limit_allows_it():
+    write_json("cases.json", [scenario("one", "find"), scenario("two", "find")])
+    start(suites=["cases.json"])
+    branch("feature")
+    write_json("cases.json", [])
+    with fails("too_many_removals", "`one`"):
+        run(sl.check)
+    assert run(sl.check, max_removals=2).ok
+    git("checkout", "--quiet", "main")
+    committed()
+    assert run(sl.check).ok
+
+
 def test_another_main_line_is_named_in_the_settings():
     start()
     git("branch", "--move", "trunk")

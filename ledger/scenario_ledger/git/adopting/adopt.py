@@ -3,20 +3,22 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypedDict, Unpack, overload
+from typing import NamedTuple, TypedDict, Unpack, overload
 
 from scenario_ledger.errors import Refused
 from scenario_ledger.files.writing import replace_file
 from scenario_ledger.git.adopting.catch_up import CatchUp, Progress
 from scenario_ledger.git.adopting.finding import find_suites
 from scenario_ledger.git.adopting.outcome import AdoptResult
-from scenario_ledger.git.adopting.recorder import Recorder, fixed_part
+from scenario_ledger.git.adopting.recorder import Recorder
 from scenario_ledger.git.adopting.set_up import (
     SETTINGS,
+    flags_beyond_settings,
     how_to_read_diffs,
     project_settings,
-    write_settings,
+    suite_settings,
 )
+from scenario_ledger.git.trees import fixed_part
 from scenario_ledger.model import merge_needs
 from scenario_ledger.rebuilding.live import decide_plainly
 from scenario_ledger.rebuilding.options import OnDrop, RebuildOptions, reject_unknown
@@ -56,6 +58,12 @@ class AdoptOptions(TypedDict, total=False):
     progress: Progress | None  # progress(done, total) counts commits; both are 0 during the scan
 
 
+class _SetUp(NamedTuple):
+    file: Path
+    text: str | None  # for the settings file, if there is none yet
+    notes: list[str]
+
+
 @overload
 def adopt(suite: StrPath | Suite, **options: Unpack[AdoptOptions]) -> AdoptResult: ...
 @overload
@@ -89,11 +97,10 @@ def adopt(
     suite = with_inferred_mapping(suite, lambda: read_tools(sources) if sources else ())
     if suite is not stated:
         recording, own = recording_of(path).including(suite, given)
-    (result,) = _adopt(path, recording, [own], options)
-    settings, advice = (None, []) if result.dry_run else write_settings(suite, given, path.parent)
+    text, notes = suite_settings(suite, given, path.parent / SETTINGS)
     if suite is not stated:
-        advice.insert(0, inferred(suite))
-    return result.model_copy(update={"settings": settings, "warnings": [*advice, *result.warnings]})
+        notes.insert(0, inferred(suite))
+    return _adopt(path, recording, [own], options, _SetUp(path.parent / SETTINGS, text, notes))[0]
 
 
 def _adopt_project(path: Path, given: RebuildOptions, options: AdoptOptions) -> list[AdoptResult]:
@@ -108,19 +115,15 @@ def _adopt_project(path: Path, given: RebuildOptions, options: AdoptOptions) -> 
             notes.append(f"{code(name)} was taken for the main line. If it is not, {_ADOPT_AGAIN}")
     for one in recording.suites:
         recording, _ = recording.including(one.suite, given)
-    results = _adopt(path, recording, recording.suites, options)
-    settings = None
-    if text and not options.get("dry_run"):
-        replace_file(recording.file, [text])
-        settings = str(recording.file)
-    return [
-        one.model_copy(update={"settings": settings, "warnings": [*notes, *one.warnings]})
-        for one in results
-    ]
+    return _adopt(path, recording, recording.suites, options, _SetUp(recording.file, text, notes))
 
 
 def _adopt(
-    path: Path, recording: Recording, suites: Sequence[ConfiguredSuite], options: AdoptOptions
+    path: Path,
+    recording: Recording,
+    suites: Sequence[ConfiguredSuite],
+    options: AdoptOptions,
+    set_up: _SetUp,
 ) -> list[AdoptResult]:
     """With `record = "from-git"`, all suites are recorded together, and the work tree is not."""
     refuse_during_merge(path)
@@ -153,10 +156,14 @@ def _adopt(
         else:
             catch_up.record_to_head(progress, since)
             catch_up.record_work_tree()
-        warnings, versions = catch_up.warnings, [one.outcome.versions for one in recorders]
+        warnings, settings = [*set_up.notes, *catch_up.warnings], None
+        versions = [one.outcome.versions for one in recorders]
         if not dry_run:
             warnings += catch_up.publish()
             warnings += location_warnings(path, options.get("ledger"), root, dropping=not lags)
+            if set_up.text:
+                replace_file(set_up.file, [set_up.text])
+                settings = str(set_up.file)
         if lags:
             catch_up.record_work_tree()
         return [
@@ -164,6 +171,7 @@ def _adopt(
                 update={
                     "versions": recorded,
                     "ledger_created": path.exists() and not existed,
+                    "settings": settings,
                     "dry_run": dry_run,
                 }
             )
@@ -172,8 +180,9 @@ def _adopt(
 
 
 def _read(store: Store, recorder: Recorder) -> Inputs:
+    options = recorder.options | {"flags": flags_beyond_settings(recorder.suite, recorder.options)}
     with store.writing(keep=False):
-        return read_inputs(store, recorder.suite, recorder.tools.today, recorder.options)
+        return read_inputs(store, recorder.suite, recorder.tools.today, options)
 
 
 def _result(catch_up: CatchUp, recorder: Recorder, said: list[str]) -> AdoptResult:

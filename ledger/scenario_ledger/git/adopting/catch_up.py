@@ -6,13 +6,14 @@ from typing import Self
 from scenario_ledger.errors import CannotRun
 from scenario_ledger.git.adopting.cache import Cache
 from scenario_ledger.git.adopting.commits import Commit, first_parents, with_paths
+from scenario_ledger.git.adopting.former_suites import FormerSuite, former_suites
 from scenario_ledger.git.adopting.main_line import (
     commits_left_out,
     fork_point,
     resume_at,
     too_shallow,
 )
-from scenario_ledger.git.adopting.outcome import SkippedCommit
+from scenario_ledger.git.adopting.outcome import Outcome, SkippedCommit
 from scenario_ledger.git.adopting.recorder import Recorder
 from scenario_ledger.git.adopting.tool_history import TOOL_OPTIONS, ToolHistory
 from scenario_ledger.rebuilding.proving.prove import has_prover
@@ -47,6 +48,7 @@ class CatchUp:
         self.fork: str | None = None  # where HEAD left the main line
         self.warnings: list[str] = []  # shown only by `record` and `adopt`
         self.recorders: list[Recorder] = []
+        self._former: list[FormerSuite] = []
         self._ask_tools, self._as_read = ask_tools, last_rows(store)
         shared: dict[str, ToolHistory] = {}  # so that each server starts once
         for one in suites:
@@ -63,8 +65,12 @@ class CatchUp:
             self.repository.__exit__()
 
     @property
+    def outcomes(self) -> list[Outcome]:
+        return [one.outcome for one in (*self.recorders, *(f.recorder for f in self._former))]
+
+    @property
     def skipped(self) -> list[SkippedCommit]:
-        return [one for recorder in self.recorders for one in recorder.outcome.skipped]
+        return [one for outcome in self.outcomes for one in outcome.skipped]
 
     def read_main_line(self, recording: Recording) -> None:
         """Go on from the newest commit that the cache has."""
@@ -73,7 +79,7 @@ class CatchUp:
         cache = Cache(self.repository, self.store, [one.settings() for one in self.recorders])
         if self._load(cache, self._with_paths(first_parents(self.repository, fork, "-1"))[0]):
             return
-        commits, starts = self._unrecorded(first_parents(self.repository, fork), whole=True)
+        commits, starts = self._unrecorded_main_line(recording, whole=True)
         newest_first = reversed(range(len(commits)))
         done = next((at + 1 for at in newest_first if self._load(cache, commits[at])), 0)
         self._replay(commits[done:], [start - done for start in starts])
@@ -91,7 +97,7 @@ class CatchUp:
         """Unlike reading, this may ask the prover. `whole`: a new suite needs all of its past."""
         if not (self.repository and (fork := self._begin(recording))):
             return
-        commits, starts = self._unrecorded(first_parents(self.repository, fork), whole, since)
+        commits, starts = self._unrecorded_main_line(recording, whole, since)
         outside = [one for one in self.recorders if not one.tools.is_in_git]
         differing = self.repository.run("diff", "--name-only", "-z", fork, "--").split("\0")[:-1]
         our_own = map(self.repository.relative, (self.store.path, recording.file))
@@ -144,6 +150,16 @@ class CatchUp:
             recorder.pin_format()
         self.fork = fork_point(self.repository, recording.main_branch)
         return self.fork
+
+    def _unrecorded_main_line(
+        self, recording: Recording, whole: bool, since: str | None = None
+    ) -> tuple[list[Commit], list[int]]:
+        assert self.repository and self.fork
+        line = first_parents(self.repository, self.fork)
+        commits, starts = self._unrecorded(line, whole, since)
+        listed = {recorder.name for recorder in self.recorders}
+        self._former = [*former_suites(self.store, recording.file, listed, line, commits)]
+        return commits, starts
 
     def _unrecorded(
         self, line: list[Commit], whole: bool, since: str | None = None
@@ -198,6 +214,9 @@ class CatchUp:
             for done, commit in enumerate(commits):
                 if progress:
                     progress(done, len(commits))
+                for recorder, unread in self._former:
+                    if commit.id in unread:
+                        recorder.record_commit(unread[commit.id])
                 for recorder, start in zip(self.recorders, starts, strict=True):
                     if done >= start:
                         recorder.record_commit(

@@ -69,7 +69,7 @@ def first_parents(repository: Repository, tip: str, *limits: str) -> list[Commit
 def with_paths(commits: Sequence[Commit], followed: Iterable[Path]) -> list[Commit]:
     """Follow today's paths back through renames, from git's index to the first of the commits."""
     repository = commits[0].repository
-    paths = {path: repository.root / repository.relative(path) for path in followed}
+    paths = {path: repository.located(path) for path in followed}
     spelled = cache(repository.relative)
     found: list[Commit] = []
     present = set(paths)

@@ -12,7 +12,8 @@ from scenario_ledger.audit.scan import ScannedSuite, scan
 from scenario_ledger.errors import CannotRun, LedgerError
 from scenario_ledger.files.tree import DISK
 from scenario_ledger.git.adopting.catch_up import Progress
-from scenario_ledger.git.adopting.recorder import as_read, fixed_part
+from scenario_ledger.git.adopting.recorder import as_read
+from scenario_ledger.git.trees import fixed_part
 from scenario_ledger.rebuilding.capabilities import ToolInputs
 from scenario_ledger.rebuilding.read import read_inputs
 from scenario_ledger.scanning.mapping import mapping_without_tools

@@ -23,6 +23,7 @@ from scenario_ledger.rebuilding.read import Inputs, read_inputs
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.repository.unmerged import refuse_during_merge
 from scenario_ledger.rules.decision import Decision
+from scenario_ledger.rules.request import Policy
 from scenario_ledger.settings import ConfiguredSuite, Recording, recording_of
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
@@ -49,7 +50,7 @@ def record(
     with CatchUp(Store.in_memory(path, spilling=True), repository, recording.suites) as catch_up:
         catch_up.record_main_line(recording, progress)
         return RecordResult(
-            versions=sum(recorder.outcome.versions for recorder in catch_up.recorders),
+            versions=sum(outcome.versions for outcome in catch_up.outcomes),
             commit=catch_up.fork,
             skipped_commits=catch_up.skipped,
             warnings=[*catch_up.warnings, *(() if dry_run else catch_up.publish())],
@@ -102,10 +103,18 @@ def open_on_main_line(
         inputs = read(DISK)
         yield replace(
             inputs,
-            policy=inputs.policy._replace(limits_only_stale=True),
+            policy=_policy(inputs),
             warnings=[*store.warnings, *inputs.warnings, *_unrecorded_tools(recorder, inputs)],
             lagging=partial(_commit, catch_up, read),
         )
+
+
+def _policy(inputs: Inputs) -> Policy:
+    """No rebuild confirms a removal here, so a suite may be emptied only if a limit allows it."""
+    policy = inputs.policy._replace(limits_only_stale=True)
+    if policy.max_removals is None and inputs.cases.scenarios.keys() <= inputs.state.dropped.keys():
+        return policy._replace(max_removals=0)
+    return policy
 
 
 def _commit(

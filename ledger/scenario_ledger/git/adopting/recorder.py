@@ -1,12 +1,10 @@
 """Records one suite's versions, commit by commit. No past commit runs a program."""
 
-import glob
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 
 from scenario_ledger.errors import LedgerError
@@ -14,7 +12,7 @@ from scenario_ledger.files.tree import Tree
 from scenario_ledger.git.adopting.commits import Commit, WhenChanged
 from scenario_ledger.git.adopting.outcome import Outcome, SkippedCommit
 from scenario_ledger.git.adopting.tool_history import TOOL_OPTIONS, ToolHistory
-from scenario_ledger.git.trees import is_there
+from scenario_ledger.git.trees import fixed_part, is_there
 from scenario_ledger.model import Capabilities, Json
 from scenario_ledger.rebuilding.capabilities import ToolInputs, choose_capabilities, with_evidence
 from scenario_ledger.rebuilding.commit import record, sightings_of
@@ -176,11 +174,3 @@ def as_read(suite: Suite, place: Place) -> Suite:
         return suite
     mapping = {name: getattr(layout, name) for name in MAPPING_FIELDS}
     return replace(suite, format=layout.format, **mapping)
-
-
-def fixed_part(suite: Suite) -> Path:
-    """The suite's file or folder, or the folder that its glob starts from."""
-    path = Path(os.path.abspath(suite.path))
-    if os.path.exists(path):
-        return Path(os.path.realpath(path))
-    return Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))

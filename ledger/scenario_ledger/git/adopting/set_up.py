@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import cast
 
 from scenario_ledger.errors import CannotRun
-from scenario_ledger.files.writing import replace_file
 from scenario_ledger.git.adopting.main_line import USUAL_BRANCHES, main_branch
 from scenario_ledger.model import Json
+from scenario_ledger.rebuilding.invocation import as_flags
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.repository.objects import Repository
 from scenario_ledger.settings import read_settings
@@ -24,18 +24,15 @@ SETTINGS = "scenario-ledger.toml"
 _DRIVER = "scenario-ledger"
 
 
-def write_settings(
-    suite: Suite, given: RebuildOptions, folder: Path
-) -> tuple[str | None, list[str]]:
-    """Write the settings if there are none. Returns their path if so, and any advice."""
-    file, listed = folder / SETTINGS, read_settings()
+def suite_settings(suite: Suite, given: RebuildOptions, file: Path) -> tuple[str | None, list[str]]:
+    """The text for a settings file if there is none yet, and any advice."""
+    listed = read_settings()
     if os.path.realpath(suite.path) in [os.path.realpath(one.suite.path) for one in listed]:
         return None, []
     lines = ["[[suites]]", *_lines(suite, file), *_option_lines(given, file)]
-    if listed or _has_settings(folder):
+    if listed or _has_settings(file.parent):
         return None, [f"Your settings do not list this suite. Add: {', '.join(map(code, lines))}."]
-    replace_file(file, [f"{line}\n" for line in lines])
-    return str(file), []
+    return "".join(f"{line}\n" for line in lines), []
 
 
 def project_settings(suites: Sequence[Suite], given: RebuildOptions, file: Path) -> str:
@@ -56,6 +53,14 @@ def project_settings(suites: Sequence[Suite], given: RebuildOptions, file: Path)
             f"Add these, and adopt again: {', '.join(map(code, filter(None, lines)))}.",
         )
     return "".join(f"{line}\n" for line in lines)
+
+
+def flags_beyond_settings(suite: Suite, options: RebuildOptions) -> list[str]:
+    """What a printed command must repeat, because the settings do not say it."""
+    (configured,) = read_settings(suite.path, suite.name)
+    held, used = {**configured.options, **asdict(configured.suite)}, {**options, **asdict(suite)}
+    differing = (n for n in used if as_flags({n: used[n]}) != as_flags({n: held.get(n)}))
+    return as_flags({name: used[name] for name in differing})
 
 
 def how_to_read_diffs(repository: Repository, ledger: Path) -> list[str]:
