@@ -80,7 +80,7 @@ def test_errors_are_no_failures_and_too_many_leave_no_verdict(desk):
     add_run("main", **all_of(PASS))
     add_run("some", **all_of(PASS) | each("quote", "error"))
     found = sl.compare_runs(gate=True)
-    assert (found.verdict, found.p, found.change.scenarios) == ("no_evidence", 1, 12)
+    assert (found.verdict, found.p, found.change.scenarios) == ("inconclusive", 1, 12)
     assert (found.errored, parts(found)) == (list(each("quote", "")), {"errors": -1 / 3})
     assert "6 scenarios had errors" in found.summary[0]
     assert "quote-0 (error)" in cli("runs", "compare").stdout
@@ -90,6 +90,29 @@ def test_errors_are_no_failures_and_too_many_leave_no_verdict(desk):
         found = sl.compare_runs(*pair, max_unrun=0)
         assert (found.verdict, found.ok) == ("inconclusive", False)
         assert "only 6 of the new run's 18 scenarios" in found.summary[0]
+
+
+def test_a_tool_whose_every_scenario_errors_is_named_and_fails_the_gate(desk):
+    add_run("main", **all_of(PASS))
+    add_run("broken", **all_of(PASS) | each("quote", "error"))
+    found = cli_json("runs", "compare", "--gate", expect=1)
+    assert found["errored_tools"] == [{"tool": "quote", "keys": list(each("quote", ""))}]
+    assert "Every scenario that needs `quote` now ends in an error." in found["summary"][0]
+    assert sl.compare_runs("broken", "broken", gate=True).ok
+
+    add_run("one-works", **all_of(PASS) | each("quote", "error") | {"quote-0": "error pass"})
+    found = sl.compare_runs("main", "one-works", gate=True)
+    assert (found.verdict, found.ok, found.errored_tools) == ("no_evidence", True, [])
+
+    add_run("and-worse", **all_of(PASS) | each("quote", "error") | each("discount", FAIL))
+    assert sl.compare_runs("main", "and-worse").verdict == "worse"
+
+
+def test_a_tool_with_too_few_scenarios_to_rule_out_chance_is_only_named(project):
+    add_run(find=PASS, small=PASS, quote=PASS, big=PASS)
+    add_run(find=PASS, small="error", quote=PASS, big="error")
+    found = sl.compare_runs(gate=True)
+    assert (found.ok, [it.tool for it in found.errored_tools]) == (True, ["discount"])
 
 
 def test_a_pooled_baseline_shows_a_collapse_that_one_run_cannot(desk):

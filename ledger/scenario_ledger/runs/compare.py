@@ -1,7 +1,7 @@
 """Two runs compared: did the agent change, or did the scenarios, or is it only noise?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from scenario_ledger.model import needs_from_json
@@ -14,6 +14,7 @@ from scenario_ledger.runs.comparison import (
     Common,
     ComparedRun,
     Comparison,
+    ErroredTool,
     RateChange,
     ScenarioResult,
     Split,
@@ -25,6 +26,9 @@ from scenario_ledger.runs.statistics import KEY_LEVEL, OVERALL_LEVEL, TOOL_LEVEL
 from scenario_ledger.runs.summary import summarise
 from scenario_ledger.store.runs import RunRow, Tally
 from scenario_ledger.wording import count, flag, listed
+
+# A tool with this many scenarios, all ending in errors, leaves no verdict. Fewer may be chance.
+_ERRORS_BEYOND_CHANCE = 3
 
 
 def compare_lined_up(
@@ -63,10 +67,15 @@ def compare_lined_up(
             f"the new run has only {len(common):,} of the {len(common) + len(unrun):,} live "
             "scenarios that the old one ran (if that is meant, give `--max-unrun N`)"
         )
+    is_worse = p <= OVERALL_LEVEL or broken_tools or collapsed
+    errored_tools = _errored_tools(keys, old, new)
+    untested = [it.tool for it in errored_tools if len(it.keys) >= _ERRORS_BEYOND_CHANCE]
+    if untested and not (obstacles or is_worse):
+        obstacles.append(f"nothing that needs {listed(untested)} could be tested")
     verdict: Verdict
     if obstacles:
         verdict = "inconclusive"
-    elif p <= OVERALL_LEVEL or broken_tools or collapsed:
+    elif is_worse:
         verdict = "worse"
     elif p > 0.5 and statistics.p_of_fall(map(Table.mirrored, tables.values())) <= OVERALL_LEVEL:
         verdict = "better"
@@ -102,6 +111,7 @@ def compare_lined_up(
         collapsed=collapsed,
         flaky=[key for key in keys if key in mixed],
         errored=[key for key in keys if key in new.trials and new.trials[key].errors],
+        errored_tools=errored_tools,
         came_back=came_back,
         split=_split(old, new, common, edited, {it.key for it in came_back}),
         baseline=[run.run.run for run in (*earlier, old)],
@@ -159,11 +169,36 @@ def _change(tables: Collection[Table]) -> RateChange:
     return RateChange(scenarios=len(tables), old=old, new=new, low=low, high=high)
 
 
-def _broken_tools(tables: dict[str, Table], new: LinedUpRun) -> Iterator[BrokenTool]:
+def _by_tool(keys: Iterable[str], run: LinedUpRun) -> dict[str, list[str]]:
     users: dict[str, list[str]] = defaultdict(list)
-    for key in tables:
-        for tool in needs_from_json(new.needs[key]).used_tools if key in new.needs else ():
+    for key in keys:
+        for tool in needs_from_json(run.needs[key]).used_tools if key in run.needs else ():
             users[tool].append(key)
+    return users
+
+
+def _errored_tools(keys: Sequence[str], old: LinedUpRun, new: LinedUpRun) -> list[ErroredTool]:
+    only_errors = {key for key, it in new.trials.items() if not it.judged}
+    if not only_errors:
+        return []
+    working = _by_tool(new.trials.keys() - only_errors, new)
+    fell = (key for key in keys if key in only_errors and _had_a_verdict(key, old, new))
+    found = [
+        ErroredTool(tool=tool, keys=its)
+        for tool, its in _by_tool(fell, new).items()
+        if tool not in working
+    ]
+    return sorted(found, key=lambda it: -len(it.keys))
+
+
+def _had_a_verdict(key: str, old: LinedUpRun, new: LinedUpRun) -> bool:
+    """Whether it passed or failed in the old run, or before a drop that it is back from."""
+    before_drop = new.restores[key].before if key in new.restores else None
+    return bool(old.trials.get(key, before_drop[1] if before_drop else Tally()).judged)
+
+
+def _broken_tools(tables: dict[str, Table], new: LinedUpRun) -> Iterator[BrokenTool]:
+    users = _by_tool(tables, new)
     for tool, keys, p in statistics.fallen_groups(users, tables, TOOL_LEVEL):
         before, after = statistics.mean_rates([tables[key] for key in keys])
         alike = [other for other in users if other != tool and users[other] == users[tool]]

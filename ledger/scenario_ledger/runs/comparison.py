@@ -57,6 +57,15 @@ class BrokenTool(Result):
     alike: list[str]
 
 
+class ErroredTool(Result):
+    """Every scenario of the new run that needs `tool` ended only in errors. `keys` are those of
+    them that had passed or failed before.
+    """
+
+    tool: str
+    keys: list[str]
+
+
 class Collapse(Result):
     """`p` is corrected for the number of scenarios."""
 
@@ -131,6 +140,7 @@ class Comparison(Result):
     collapsed: list[Collapse]
     flaky: list[str]
     errored: list[str]
+    errored_tools: list[ErroredTool]
     came_back: list[CameBack]
     split: Split
     baseline: list[str]

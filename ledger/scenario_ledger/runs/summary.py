@@ -101,6 +101,8 @@ def _returns(came_back: list[CameBack]) -> Iterator[str]:
 
 
 def _untested(found: Comparison) -> Iterator[str]:
+    if tools := [it.tool for it in found.errored_tools]:
+        yield f"Every scenario that needs {listed(tools, _MOST_NAMED)} now ends in an error."
     if found.errored:
         yield (
             f"{count(len(found.errored), 'scenario')} had errors in the new run, which the test "
