@@ -209,6 +209,11 @@ def test_users_text_stays_text_in_markdown(hostile):
     assert not re.search(r"[@#$<|`]|://|www\.|GH-|:smile", page.prose)
 
 
+def test_the_punctuation_after_a_path_stays_outside_its_code_span(story):
+    found = sl.report().model_copy(update={"warnings": ["Change it at a.py:7, b.py:9."]})
+    assert "Change it at `a.py:7`, `b.py:9`.\n" in found.render("md")
+
+
 def test_users_text_stays_text_in_html(hostile):
     page = Page(sl.report().render("html"))
     assert page.tags.count("script") == 1

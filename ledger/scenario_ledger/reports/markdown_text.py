@@ -13,6 +13,7 @@ NAME_CHARACTERS = 100
 
 _TOKEN = re.compile(r"(?:`[^`]+`|\S)+")
 _NAME = re.compile(r"(\(?)`([^`]+)`([.,;:)]*)")
+_THEN_PUNCTUATION = re.compile(r"(.*[^.,;:])([.,;:]*)")
 _WORD = re.compile(
     r"""[("']? (?![0-9a-f]{7})       # not what could be a commit's hash
         (?: [^\W_]+ (?:['-][^\W\d_]+)*  # a word, but not GH-1 or www.host
@@ -42,7 +43,10 @@ def sentence(text: str) -> str:
 def _token(token: str) -> str:
     if named := _NAME.fullmatch(token):
         return named[1] + _span(named[2]) + named[3]
-    return token if _WORD.fullmatch(token) else _span(token)
+    if _WORD.fullmatch(token):
+        return token
+    parts = _THEN_PUNCTUATION.fullmatch(token)
+    return _span(parts[1]) + parts[2] if parts else _span(token)
 
 
 def _span(text: str) -> str:
