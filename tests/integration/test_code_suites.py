@@ -165,6 +165,14 @@ def test_a_rename_lists_the_lines_and_edits_none():
     assert FILE.read_text() == TESTS
 
 
+def test_a_rename_that_was_run_is_not_suggested_again():
+    read(TESTS)
+    tools = ["find", "refund_order"]
+    (hint,) = sl.rebuild(FILE, tools=tools).likely_renames
+    assert sl.rename_tool(FILE, hint.old, hint.new, tools=tools).likely_renames == []
+    assert sl.check(FILE, tools=tools).likely_renames == sl.status().likely_renames == []
+
+
 def test_marks_declare_needs_and_a_test_passes_them_to_its_rows():
     read(
         'import pytest\n\n@pytest.mark.needs("find", any_of=["refund", "credit"])\n'

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 
 from scenario_ledger.model import Json
 from scenario_ledger.results import LikelyRename
@@ -9,6 +10,8 @@ from scenario_ledger.rules.old_names import RenameHint, starred_name
 from scenario_ledger.rules.state import present_name
 from scenario_ledger.store.past import presence, recorded_renames
 from scenario_ledger.store.reader import SuiteReader
+from scenario_ledger.suites.places.stored import UNREADABLE
+from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.tools.definitions import tool_description, tool_schema
 from scenario_ledger.wording import Invocation, parse_assignment
 
@@ -18,12 +21,15 @@ def rename_hints(
 ) -> list[LikelyRename]:
     """`absent` is what scenarios need and `tools` lacks. `tools` may not be recorded yet.
 
-    A rename that the ledger has on record is not guessed at: some scenario only missed it.
+    A rename that the ledger has on record is not guessed at: some scenario only missed it. In a
+    suite that is only read, running it again would change nothing, so there it gets no hint.
     """
     if not absent:
         return []
     renames = recorded_renames(reader)
     known = {old: new for old in absent if (new := present_name(renames, old)) in tools}
+    if known and _is_read_only(reader):
+        absent, known = [old for old in absent if old not in known], {}
     guessed = _guess(reader, absent, tools)
     hints = [h for h in guessed if all(known.get(old) in (None, _new(h, old)) for old in h.tools)]
     covered = {old for hint in hints for old in hint.tools}
@@ -38,6 +44,14 @@ def rename_hints(
         )
         for hint in hints
     ]
+
+
+def _is_read_only(reader: SuiteReader) -> bool:
+    kept = (record for record in reader.records().values() if record.state != "removed")
+    with suppress(*UNREADABLE):
+        placed = (notes_of(reader.content(record).placement) for record in kept)
+        return any("read_only" in notes or notes.get("syntax") == "code" for notes in placed)
+    return False
 
 
 def _guess(

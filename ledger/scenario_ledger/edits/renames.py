@@ -37,10 +37,13 @@ def rename_tool(
     if (old.count("*"), new.count("*")) not in ((0, 0), (1, 1)):
         raise CannotRun("usage", "To rename many tools, put one `*` in both names.")
     extra = dict(arguments if isinstance(arguments, Mapping) else map(_assigned, arguments or ()))
+    left_to_do_by_hand: set[tuple[str, str]] = set()
 
     def request(inputs: Inputs) -> Rebuild:
         place, state = inputs.place, inputs.state
         names = _starred(inputs, old, new) if "*" in old else {old: new}
+        if not place.editor:
+            left_to_do_by_hand.update([(old, new), *names.items()])
         shared = bool(place.editor and place.editor.rename_shared_tools(names, extra))
         renames = [Rename("tool", None, *pair) for pair in names.items()]
         request = _rewritten(
@@ -59,7 +62,9 @@ def rename_tool(
         inputs.warnings.extend(about_leftovers(inputs, request))
         return _unless_repeated(inputs, request, changed=changed)
 
-    return rebuild_with(suite, options, request)
+    result = rebuild_with(suite, options, request)
+    hints = [it for it in result.likely_renames if (it.old, it.new) not in left_to_do_by_hand]
+    return result.model_copy(update={"likely_renames": hints})
 
 
 def rename_argument(
