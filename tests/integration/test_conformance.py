@@ -84,6 +84,7 @@ SAVED = {
 }
 SAVED_AS_LINES = {
     "lines": lambda cases: "".join(dumps(case) + "\n" for case in cases),
+    "lines-cr": lambda cases: "".join(dumps(case) + "\r" for case in cases),
     "lines-bom-crlf-unended": lambda cases: "\ufeff" + "\r\n".join(map(dumps, cases)),
     "lines-with-blanks": lambda cases: "\n{}\n\n\n{} \n{}\n \n{}\n\n".format(*map(dumps, cases)),
 }

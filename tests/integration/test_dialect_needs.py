@@ -236,10 +236,33 @@ def test_what_is_no_call_is_never_read_as_none(found):
         ({"calls": "tools"}, {"tools": "a|b"}, "a b"),
         ({"calls": "tools", "forbids": "never"}, {"Tools": "a", "NEVER": "b"}, "a !b"),
         ({"calls": "tools"}, {"Tools": "a", "tools": None}, ""),
+        ({"calls": "x"}, {"x": {"include": ["a"], "exclude": ["b"]}}, "a !b"),
+        ({"calls": "x"}, {"x": {"tools": {"include": ["a"], "exclude": ["b"]}}}, "a !b"),
+        ({"calls": "x"}, {"x": [{"tool": "a", "count": {"min": 0}}, {"tool": "b"}]}, "b"),
+        ({"calls": "x"}, {"x": [{"tool": "a", "times": {"max": 0}}]}, "!a"),
+        (
+            {"calls": "tools"},
+            {"tools": {"a": 1, "b": 0, "c": {"min": 0}, "d": {"max": 2}}},
+            "a d !b",
+        ),
+        ({"calls": "tool"}, {"tool": {"a": 1}}, "a"),
+        ({"calls": "x"}, {"x": {"tool_calls": {"a": 2}, "forbidden_tools": {"b": 1}}}, "a !b"),
+        ({"calls": "x"}, {"x": {"status": 200, "must": {"turns": 3}}}, ""),
+        ({"calls": "tools"}, {"tools": {"min": 1, "max": 3}}, ""),
     ],
 )
 def test_mappings(mapping, case, expected):
     assert needs(mapped(**mapping), case) == expected
+
+
+def test_a_rename_reaches_a_map_of_counts_and_never_merges_two():
+    text = "- id: k\n  tools:\n    a: 2  # twice\n    b: 1\n"
+    (path := Path("s.yaml")).write_text(text)
+    sl.rebuild(sl.Suite(path, calls="tools"), tools=["a", "b"])
+    with fails("cannot_rename", "own count"):
+        sl.rename_tool(path, "a", "b", tools=["b"])
+    assert sl.rename_tool(path, "a", "c", tools=["b", "c"]).dropped == []
+    assert path.read_text() == text.replace("a: 2", "c: 2")
 
 
 def test_a_key_is_found_in_another_letter_case_only_if_it_was_asked_for():

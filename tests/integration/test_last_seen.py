@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import scenario_ledger as sl
-from support import LEDGER, fails, keys, scenario, write_harness, write_json
+from suite_kinds import Case, adk, promptfoo
+from support import LEDGER, fails, keys, read_json, scenario, snapshot, write_harness, write_json
 
 STAYING = "- {id: b, calls: [find]}\n"
 
@@ -68,6 +69,57 @@ def test_in_its_latest_file_and_mode():
     assert (first.exists(), moved.stat().st_mode & 0o777) == (False, 0o600)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("own.yaml", "# why\n- id: a\n  calls: [pay]\n- {id: c, calls: [pay]}\n"),
+        ("deep/own.json", '[\n  {\n    "id": "a",\n    "calls": "pay"\n  }\n]\n'),
+        ("own.jsonl", '{"id": "a", "calls": "pay"}\n{"id": "c", "calls": "pay"}\n'),
+        ("own.csv", "id;calls;note\r\na;pay;x\r\nc;pay;\r\n"),
+    ],
+)
+def test_in_its_own_list_though_that_file_was_deleted(name, text):
+    write_json("cases/other.json", [{"id": "b", "calls": ["find"]}])
+    (path := Path("cases", name)).parent.mkdir(exist_ok=True)
+    path.write_bytes(text.encode())
+    original = snapshot("cases")
+    rebuild("cases", "pay")
+    rebuild("cases")
+    path.unlink()
+    assert rebuild("cases", "pay").warnings == []
+    assert snapshot("cases") == original
+    assert not rebuild("cases", "pay").appended
+
+
+def test_in_an_eval_set_that_adk_can_load():
+    for name, tool in (("pay", "pay"), ("look", "find")):
+        cases = [adk(Case(name, [tool]))]
+        write_json(f"sets/{name}.evalset.json", {"eval_set_id": name, "eval_cases": cases})
+    path = Path("sets/pay.evalset.json")
+    original = read_json(path)
+    for tools in (["find", "pay"], ["find"]):
+        sl.rebuild("sets", tools=tools)
+    path.unlink()
+    sl.rebuild("sets", tools=["find", "pay"])
+    assert read_json(path) == original
+
+
+@pytest.mark.parametrize(
+    ("target", "home"), [("tests/*.json", "tests/a.json"), ("", "config.json")]
+)
+def test_but_never_in_a_file_that_no_config_would_run(target, home):
+    stays, leaves = (promptfoo(Case(name, [name])) for name in ("find", "pay"))
+    references = [f"file://{target}"] * bool(target)
+    write_json("evals/config.json", {"prompts": ["hi"], "tests": [stays, *references]})
+    path = write_json("evals/tests/a.json", [leaves])
+    write_json("evals/tests/b.json", [])
+    for tools in (["find", "pay"], ["find"]):
+        sl.rebuild("evals", tools=tools)
+    path.unlink()
+    sl.rebuild("evals", tools=["find", "pay"])
+    assert "Ask for pay" in Path("evals", home).read_text()
+
+
 def test_with_its_latest_checks():
     root = write_harness("deals", [scenario("a", "discount"), scenario("b", "find")])
     check = root / "scenarios" / "a" / "checks" / "own.py"
@@ -95,11 +147,12 @@ def test_spacing_line_ends_and_a_umask_leave_the_ledger_alone():
 
 
 def test_comments_that_cannot_follow_a_case_into_json_are_quoted():
-    write_json("cases/one.json", [{"id": "b", "calls": ["find"]}])
-    (path := Path("cases/two.yaml")).write_text("- id: a\n  calls: [pay]  # why\n")
+    Path("cases").mkdir()
+    (path := Path("cases/two.yaml")).write_text(f"{STAYING}- id: a\n  calls: [pay]  # why\n")
     rebuild("cases", "pay")
     rebuild("cases")
     path.unlink()
+    write_json("cases/two.json", [{"id": "b", "calls": ["find"]}])
     assert rebuild("cases", "pay").warnings == ["`a` returns as JSON, without `# why`."]
 
 

@@ -1,6 +1,7 @@
 """YAML in all its styles: a case leaves with its comments, and no other case reads differently."""
 
 import random
+import re
 import subprocess
 import sys
 import textwrap
@@ -114,6 +115,28 @@ def test_in_any_style_the_remaining_cases_load_equal_and_all_come_back(seed, pyt
             assert loaded(text, path) == ([c for c in cases if c["id"] in live], rest), original
             assert text.count("# A section\n\n") >= original.count("# A section\n\n"), original
         assert text == original
+
+
+@pytest.mark.parametrize("ends", [["\r"], ["\n", "\r\n"], ["\n", "\r\n", "\r"]], ids=repr)
+def test_with_any_line_ends_cases_leave_and_come_back(ends, pytestconfig):
+    chance = random.Random(0)
+    for _ in range(600 if pytestconfig.getoption("long") else 30):
+        plain, path = some_file(chance)
+        # A CR before a blank line's LF would make one line end of the two.
+        original = re.sub(r"(\r?\n)+", lambda run: chance.choice(ends) * run[0].count("\n"), plain)
+        cases, rest = loaded(plain, path)
+        place = held(original, path)
+        staying = [one for one in place.scenarios.values() if chance.random() < 0.5]
+        text = place.editor.render(staying)[PATH].data.decode()
+        assert loaded(text, path) == ([c for c in cases if c["id"] in keys(staying)], rest)
+        later = held(text, path)
+        back = [
+            later.scenarios.get(key) or later.fit(one.content, {}, key)
+            for key, one in place.scenarios.items()
+        ]
+        text = later.editor.render(back)[PATH].data.decode()
+        assert loaded(text, path) == (cases, rest), original
+        assert text == original or ends[1:]
 
 
 def write(text):

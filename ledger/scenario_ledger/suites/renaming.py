@@ -53,7 +53,7 @@ def of_tools(renames: Mapping[str, str], extra: Mapping[str, Json]) -> Renamer:
                     "also prose or part of a prompt, which a rename never changes.",
                     "Give the name a field or a variable of its own, then run this again.",
                 )
-            value = changed_at(value, at, partial(with_new_names, named))
+            value = changed_at(value, at, partial(_with_new_tools, named))
         return value
 
     return rename
@@ -91,6 +91,17 @@ def with_key(value: Json, at: ValuePath | None, new: str) -> Json:
         raise cannot_rename("--key computes the key, so there is no field to write a new one in.")
     is_number = type(value_at(value, at)) in (int, float) and _NUMBER.fullmatch(new)
     return changed_at(value, at, lambda _: int(new) if is_number else new)
+
+
+def _with_new_tools(renames: Mapping[str, str], held: Json) -> Json:
+    """`held` is a text that names tools, or a map from each tool to its count."""
+    if isinstance(held, str):
+        return with_new_names(renames, held)
+    counts = {renames.get(name, name): count for name, count in held.items()}
+    if len(counts) < len(held):
+        cause = f"Two of {listed(list(held))} would have one name, and each has its own count."
+        raise cannot_rename(cause, "Make the change by hand.")
+    return counts
 
 
 def _tool_at(call: Call) -> ValuePath:

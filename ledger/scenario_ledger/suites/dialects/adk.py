@@ -121,6 +121,14 @@ class Adk(Dialect):
     def key_at(self, case: Json) -> ValuePath:
         return ("name",) if _is_older(case) else field(case, (), "evalId", "eval_id")[1]
 
+    def empty_list(self, stem: str, case: Json) -> tuple[ListPath, Json]:
+        if _is_older(case):
+            return (), []
+        set_id, cases = (
+            ("evalSetId", "evalCases") if "evalId" in case else ("eval_set_id", "eval_cases")
+        )
+        return (cases,), {set_id: stem.removesuffix(".evalset"), cases: []}
+
     def require_form(self, case: Json, path: ListPath, others: Iterator[Json]) -> None:
         wants_older = not path and _is_older(next(others, case))
         if _is_older(case) != wants_older:

@@ -35,6 +35,7 @@ class Dialect(ABC):
     around: Json = None
     includes: tuple[str, ...] = ()  # fields around the cases that may be a reference to a file
     unread_fields: tuple[str, ...] = ()  # around the cases, with more cases that are not read
+    needs_config = False  # whether a list of cases is run only if a config refers to it
     if_empty = ""  # what the framework does with a file that has no cases
 
     @abstractmethod
@@ -73,6 +74,13 @@ class Dialect(ABC):
     def recognises_root(self, root: dict[str, Json]) -> bool:
         """Whether a file is in this dialect, whatever cases it has."""
         return False
+
+    def empty_list(self, stem: str, case: Json) -> tuple[ListPath, Json]:
+        """For a new file that will hold this case: the path to its list, and its value."""
+        root: Json = []
+        for name in reversed(self.lists[-1]):
+            root = {name: root}
+        return self.lists[-1], root
 
     def for_referred(self) -> Self:
         """This dialect, for a file that a reference names."""

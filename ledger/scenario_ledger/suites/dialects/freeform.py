@@ -9,18 +9,18 @@ from scenario_ledger.model import Call, Json, NotAScenario, ValuePath
 from scenario_ledger.suites.dialects.base import NAME_FIELDS, call_in
 from scenario_ledger.suites.dialects.needs import Mention, Role, as_role, named, one_of
 from scenario_ledger.suites.syntax.values import value_at
-from scenario_ledger.tool_text import Choice, choices_in, names_matching, required_names
+from scenario_ledger.tool_text import Choice, choices_in, names_matching, required_names, tool_name
 
 # What a field's name says, in lower case and without separators or any word of `_FILLER`.
 _MEANINGS = {
     word: meaning
     for meaning, words in {
-        "required": "required require must all allof order sequence",
+        "required": "required require must all allof order sequence include included",
         "alternative": "any anyof oneof either requireany acceptable accept alternatives "
         "atleastone atleastoneof",
         "optional": "optional allowed allow may permitted",
         "forbidden": "forbidden forbid forbids not no never mustnot shouldnot disallowed "
-        "prohibited banned unexpected noneof deny denied avoid negate absent",
+        "prohibited banned unexpected noneof deny denied avoid negate absent exclude excluded",
         "least": "min minimum atleast",
         "most": "max maximum atmost",
         "exactly": "count times",
@@ -33,6 +33,7 @@ _FILLER = re.compile(r"[\s_-]|(?<!un)expect(?:ed)?|tools?|call(?:s|ed)?|used?|na
 _LIST_OF_CALLS = re.compile(
     "(?:expected)?(?:tools|toolnames|toolcalls|calls|tools?(?:used|called))"
 )
+_MAY_HOLD_COUNTS = re.compile("tool|call|count", re.IGNORECASE)
 _ROLES: dict[str | None, Role] = {r: r for r in ("required", "optional", "forbidden")}
 _ROLES["called"] = "required"
 _NAMING = {*_ROLES, "alternative", "pattern"}
@@ -88,6 +89,23 @@ def all_in(found: Json, *, bars_part_steps: bool = False) -> Iterator[Mention]:
         raise _no_call()
 
 
+def is_counts(field_name: str, found: Json) -> bool:
+    """As in `tool_calls: {a: 1, b: {min: 0}}`. Under another name it could be `{status: 200}`."""
+    if not (isinstance(found, dict) and _MAY_HOLD_COUNTS.search(field_name)):
+        return False
+    return all(
+        name not in NAME_FIELDS and not _meaning(name) and _is_count(count)
+        for name, count in found.items()
+    )
+
+
+def counted_in(counts: dict[str, Json]) -> Iterator[Mention]:
+    """The tools are the map's own fields, so each has the map's path."""
+    for name, count in counts.items():
+        mention = named(Call(0, tool_name(name), None, path_of(counts)))
+        yield from as_role(_role_of(_marks({"count": count})), [mention])
+
+
 def any_in(found: Json) -> Iterator[Mention]:
     """The same, where one item of a list, or one name of a text, is enough."""
     if isinstance(found, list):
@@ -113,7 +131,9 @@ def _in_object(found: dict[str, Json]) -> Iterator[Mention]:
     mentions = list(_called(found, name_field)) if name_field else []
     if name_field:  # beside it, `required` and lists of objects are likelier about its arguments
         lists = [(m, held) for m, held in lists if _ROLES.get(m) != "required" and _is_text(held)]
-    marks = {f"{meaning}={str(held).lower().removesuffix('.0')}" for meaning, held in said}
+    else:
+        yield from _in_inner_objects(found)
+    marks = _marks(found)
     for meaning, held in lists:
         if _ROLES.get(meaning) == "required" and marks & {"mode=any", "mode=or"}:
             mentions += any_in(held)
@@ -124,6 +144,13 @@ def _in_object(found: dict[str, Json]) -> Iterator[Mention]:
         elif meaning == "pattern" and isinstance(held, str) and not name_field:
             mentions += _either(Choice(names_matching(held)), Call(0, "", None, path_of(held)))
     yield from as_role("forbidden" if _is_ban(found) else _role_of(marks), mentions)
+
+
+def _in_inner_objects(found: dict[str, Json]) -> Iterator[Mention]:
+    """As in `{tools: {include: [a]}}` and `{tool_calls: {a: 1}}`."""
+    for name, held in found.items():
+        if isinstance(held, dict) and (role := _ROLES.get(_meaning(name))):
+            yield from as_role(role, counted_in(held) if is_counts(name, held) else all_in(held))
 
 
 def _called(found: dict[str, Json], name_field: str) -> Iterator[Mention]:
@@ -147,8 +174,24 @@ def _is_ban(found: dict[str, Json]) -> bool:
     return isinstance(kind, str) and _meaning(kind) == "forbidden"
 
 
+def _marks(found: dict[str, Json]) -> set[str]:
+    """An object's flags and counts, such as `least=0`, even if they are in quotes."""
+    marks = set()
+    for name, held in found.items():
+        if _meaning(name) == "exactly" and isinstance(held, dict):  # `count: {min: 0}`
+            marks |= _marks(held)
+        elif meaning := _meaning(name):
+            marks.add(f"{meaning}={str(held).lower().removesuffix('.0')}")
+    return marks
+
+
+def _is_count(value: Json) -> bool:
+    if isinstance(value, dict):
+        return bool(value) and {*map(_meaning, value)} <= {"least", "most", "exactly"}
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
 def _role_of(marks: set[str]) -> Role:
-    """What an object's flags and counts say of its own call, even if they are in quotes."""
     if marks & {"most=0", "exactly=0", "forbidden=true", "called=false"}:
         return "forbidden"
     return "optional" if marks & {"least=0", "optional=true", "required=false"} else "required"

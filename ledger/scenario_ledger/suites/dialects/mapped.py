@@ -20,7 +20,15 @@ from scenario_ledger.suites.dialects.base import (
     key_text,
     optional_key,
 )
-from scenario_ledger.suites.dialects.freeform import all_in, any_in, path_of, plain_names, traced
+from scenario_ledger.suites.dialects.freeform import (
+    all_in,
+    any_in,
+    counted_in,
+    is_counts,
+    path_of,
+    plain_names,
+    traced,
+)
 from scenario_ledger.suites.dialects.needs import (
     Mention,
     Reading,
@@ -75,7 +83,7 @@ class Mapped(Dialect):
         self._any_of = _Expression("--any-of", layout.any_of)
         self._forbids = _Expression("--forbids", layout.forbids)
         self.lists = (_list_path(_compile("--cases", layout.cases).parsed) if layout.cases else (),)
-        calls_field = "".join(self._calls.plain_path[-1:])
+        self._calls_field = calls_field = "".join(self._calls.plain_path[-1:])
         self._holds_one_tool = bool(_ONE_TOOL.search(calls_field))
         self._holds_several = bool(_SEVERAL_TOOLS.search(calls_field))
         self._is_vague = bool(_VAGUE.fullmatch(calls_field))
@@ -148,6 +156,8 @@ class Mapped(Dialect):
     def _in_calls(self, found: Json) -> Iterator[Mention]:
         if self._is_either(found):
             return any_in(found)
+        if is_counts(self._calls_field, found):
+            return counted_in(found)
         return all_in(found, bars_part_steps=self._holds_several)
 
     def _is_either(self, found: Json) -> bool:
@@ -160,7 +170,7 @@ def _with_arguments_beside(mention: Mention, case: Json) -> Mention:
     call, at = mention.call, mention.call.tool_at
     if call.arguments_at or call.arguments is not None or call.unread:
         return mention
-    if not at or at[-1] not in NAME_FIELDS:
+    if not at or at[-1] not in NAME_FIELDS or isinstance(value_at(case, at), dict):
         return mention
     whole = call_in(0, value_at(case, at[:-1]), at[:-1], str(at[-1]), "arguments")
     if whole.arguments is None:

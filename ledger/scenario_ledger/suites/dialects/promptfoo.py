@@ -31,6 +31,7 @@ class Promptfoo(Dialect):
     lists = (("tests",), ())
     keys = "loose"
     reads_around = True
+    needs_config = True
     includes = ("defaultTest",)
     unread_fields = ("scenarios",)
     if_empty = "promptfoo runs one blank test for a config with none"

@@ -29,6 +29,12 @@ def has_syntax(name: str) -> bool:
     return _suffix(name) in _SYNTAXES
 
 
+def syntax_of(name: str) -> type[Source]:
+    module, _, kind = _SYNTAXES.get(_suffix(name), _SYNTAXES[".json"]).partition(".")
+    syntax: type[Source] = getattr(import_module(f"{__name__}.{module}"), kind)
+    return syntax
+
+
 def open_source(
     name: str,
     text: str,
@@ -39,11 +45,10 @@ def open_source(
 
     `stored_syntax` gives the syntax that the ledger last saw in the file.
     """
-    module, _, kind = _SYNTAXES.get(_suffix(name), _SYNTAXES[".json"]).partition(".")
-    may_be_json = module != "json_cases" and _JSON_OR_BLANK.match(text)
-    if may_be_json and _is_json(text, stored_syntax(), may_be_yaml=module == "yaml_cases"):
+    syntax = syntax_of(name)
+    may_be_json = not issubclass(syntax, JsonSource) and _JSON_OR_BLANK.match(text)
+    if may_be_json and _is_json(text, stored_syntax(), may_be_yaml=syntax.has_comments):
         return JsonSource(text)
-    syntax: type[Source] = getattr(import_module(f"{__name__}.{module}"), kind)
     return syntax(text, lists)
 
 

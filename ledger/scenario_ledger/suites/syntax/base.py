@@ -49,6 +49,11 @@ class Source(ABC):
     @abstractmethod
     def list_at(self, path: ListPath, *, blank_is_empty: bool = False) -> "CaseList": ...
 
+    @classmethod
+    def with_no_cases(cls, root: Json, case: Json, source: str) -> str:
+        """The text of a new file with this root. `case`, once written as `source`, is to join it."""
+        return cls("").rewritten(root)
+
     def sample(self) -> Json:
         """The root, of which a list may be cut short."""
         return self.root()

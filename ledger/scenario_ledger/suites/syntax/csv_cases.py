@@ -24,6 +24,7 @@ from scenario_ledger.suites.syntax.base import (
     Source,
     is_same,
     json_text,
+    newline_of,
 )
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.placement import notes_of
@@ -54,6 +55,13 @@ class CsvSource(Source):
     def __init__(self, text: str, lists: Collection[ListPath] = ()) -> None:
         super().__init__(text)
         self._cases = CsvCases(text)
+
+    @classmethod
+    def with_no_cases(cls, root: Json, case: Json, source: str) -> str:
+        header, delimiter = io.StringIO(), max(",;\t", key=source.count)
+        newline = newline_of(source) or "\n"
+        csv.writer(header, delimiter=delimiter, lineterminator=newline).writerow(case)
+        return header.getvalue()
 
     def root(self) -> Json:
         return self._cases.values

@@ -74,6 +74,10 @@ class JsonLinesSource(JsonSource):
 
     is_lines = True
 
+    @classmethod
+    def with_no_cases(cls, root: Json, case: Json, source: str) -> str:
+        return "\n"
+
     def sample(self) -> Json:
         lines = JsonList(self.text, blank_is_empty=True).scan()
         return [value for _, value, _ in islice(lines, SAMPLE)]

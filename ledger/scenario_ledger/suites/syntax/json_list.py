@@ -14,8 +14,8 @@ from scenario_ledger.suites.syntax.base import ListPath, Recall, newline_of
 _decode = json.JSONDecoder().raw_decode
 _SPACE = re.compile(r"[ \t\r\n]*")
 _COMMA = re.compile(r"[ \t\r\n]*,")
-_LINE_END = re.compile(r"[ \t\r]*\n")
-_LAST_ON_LINE = re.compile(r"}(?=[ \t\r]*\n)")
+_LINE_END = re.compile(r"[ \t\r]*\n|[ \t]*\r")
+_LAST_ON_LINE = re.compile(r"}(?=[ \t]*[\r\n])")
 _COLON = re.compile(r"[ \t\r\n]*:[ \t\r\n]*")
 
 

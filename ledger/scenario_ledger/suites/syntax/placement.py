@@ -24,7 +24,7 @@ class Placement(BaseModel, frozen=True):
     """In a JSON list. The other syntaxes keep a case's `source`, its own text in the file."""
 
     lead: str = Field(pattern=r"^[ \t\r\n]*$")
-    separator: str | None = Field(pattern=r"^[ \t\r\n]*[,\n]$")
+    separator: str | None = Field(pattern=r"^[ \t\r\n]*[,\r\n]$")
     lines: bool
     newline: str | None = Field(pattern=r"^\r?\n$")
     index_entry: str | None = None

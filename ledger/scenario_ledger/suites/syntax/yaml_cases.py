@@ -1,6 +1,7 @@
 """YAML as a syntax. A case's placement keeps its source, comments and all."""
 
 import json
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -39,6 +40,8 @@ from scenario_ledger.suites.syntax.yaml_items import (
 )
 from scenario_ledger.suites.syntax.yaml_values import Anchor, Loaded, bare_words, comments_in
 from scenario_ledger.wording import code, listed
+
+_LONE_CR = re.compile(r"\r(?!\n)")
 
 
 class YamlSource(Source):
@@ -106,7 +109,8 @@ class YamlSource(Source):
 class YamlCases(CaseList):
     def __init__(self, text: str, loaded: Loaded, path: ListPath) -> None:
         self.path = path
-        self._text = text
+        self._as_read = text
+        self._text = text = _LONE_CR.sub("\n", text)  # the same to YAML, and no offset moves
         self._newline = newline_of(text)
         self._values = value_at(loaded.root, path) or []
         self.around = changed_at(loaded.root, path, lambda _: [])
@@ -235,7 +239,16 @@ class YamlCases(CaseList):
                     untouched=True,
                 )
 
+    def as_read(self) -> Iterable[str]:
+        return [self._as_read]
+
     def pieces(self, cases: Sequence[Content]) -> Iterable[str]:
+        pieces = self._pieces(cases)
+        if "\r" in self._as_read and "\n" not in self._as_read:
+            return [piece.replace("\n", "\r") for piece in pieces]
+        return pieces
+
+    def _pieces(self, cases: Sequence[Content]) -> list[str]:
         if not cases:
             return [self._emptied()]
         items = [self._item_of(case) or self._dumped(case, json.loads(case.text)) for case in cases]
@@ -311,8 +324,8 @@ class YamlCases(CaseList):
             return None
         if item.source in self._texts:
             return item
-        if self._newline and (then := newline_of(item.source)):
-            item = item._replace(source=item.source.replace(then, self._newline))
+        if self._newline:
+            item = item._replace(source=re.sub(r"\r?\n", self._newline, item.source))
         if notes.get("flow") is True and item.source.startswith(("\n", "\r\n")):
             # Format 2 gave a flow item the line end before it, not the one after it.
             line = item.source.partition("\n")[2]

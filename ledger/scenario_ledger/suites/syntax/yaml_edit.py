@@ -176,7 +176,7 @@ class _Editor:
             return end, end, "".join(f", {field}" for field in written)
         newline = newline_of(self._text) or "\n"
         indent = " " * mapping.children[0].event.start_mark.column
-        if self._text[end - 1] == "\n":  # a block of text takes its line end with it
+        if self._text[end - 1] in "\r\n":  # a block of text takes its line end with it
             return end, end, "".join(indent + field + newline for field in written)
         rest = _REST_OF_LINE.match(self._text, end)
         end = rest.end() if rest else end

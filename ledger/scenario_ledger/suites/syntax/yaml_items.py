@@ -120,8 +120,6 @@ class Frame(NamedTuple):
 
 def cut(text: str, span: ListSpan) -> list[int]:
     """Where each item starts, and where the last ends."""
-    if "\r" in text and "\n" not in text and not span.is_flow:
-        raise ValueError("its lines end in CR alone, not in LF or CRLF")
     if span.is_flow:
         return [_flow_end(text, end)[0] for end in (span.start, *(end for _, end in span.items))]
     dashes = [_dash_line(text, start) for start, _ in span.items]

@@ -221,7 +221,7 @@ def comments_in(text: str) -> Counter[str]:
         start, end = scalar.start_mark.index, scalar.end_mark.index
         between.append(text[position:start])
         if scalar.style in ("|", ">"):  # its first line may have a comment
-            between.append(text[start:end].partition("\n")[0])
+            between.append(text[start:end].splitlines()[0])
         position = end
     found = re.findall(r"#[^\r\n]*", "\n".join([*between, text[position:]]))
     return Counter(comment.rstrip() for comment in found)

@@ -40,10 +40,15 @@ class _Change(NamedTuple):
 
 class FilesEditor(SuiteEditor):
     def __init__(
-        self, found: Mapping[str, Scenario], files: Mapping[str, SuiteFile], finder: Finder
+        self,
+        found: Mapping[str, Scenario],
+        files: Mapping[str, SuiteFile],
+        new_lists: Mapping[str, SuiteFile],
+        finder: Finder,
     ) -> None:
         self._found = found
         self._files = files
+        self._new_lists = new_lists
         self._finder = finder
         self._checked: dict[SuiteFile, Sequence[Content]] = {}
 
@@ -143,6 +148,8 @@ class FilesEditor(SuiteEditor):
                 yield _Change(path, file, [notes["source"]], mode)
             elif file and not file.is_whole:
                 yield _Change(path, file, self._checked_pieces(file, contents))
+            elif name in self._new_lists:
+                yield _Change(path, None, self._checked_pieces(self._new_lists[name], contents))
         leaving = {n: file for n, file in files.items() if file.is_whole and n not in wanted}
         staying = [finder.path_of(name) for name in (*files, *wanted) if name not in leaving]
         # A reference that finds no file would fail, so one file stays for it, with no cases.

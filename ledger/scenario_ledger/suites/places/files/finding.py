@@ -10,8 +10,7 @@ from scenario_ledger.errors import CannotRun
 from scenario_ledger.files.input_errors import bad_input, reading
 from scenario_ledger.files.reading import BOM
 from scenario_ledger.files.tree import DISK, PLAIN_FILE, Tree
-from scenario_ledger.keys import derive_key
-from scenario_ledger.model import Content, Json, Layout, NotAScenario
+from scenario_ledger.model import Json, Layout
 from scenario_ledger.suites.dialects import DIALECTS, dialect_of, holds_cases
 from scenario_ledger.suites.dialects.scenarios import SCENARIOS
 from scenario_ledger.suites.places.files.members import Members, members_of, whole_folder
@@ -22,19 +21,14 @@ from scenario_ledger.suites.places.files.suite_file import (
     is_as_read,
     read_only_cases,
 )
-from scenario_ledger.suites.places.given_keys import first_key
 from scenario_ledger.suites.places.stored import StoredSuite
 from scenario_ledger.suites.syntax import has_syntax, open_source
 from scenario_ledger.suites.syntax.base import Source, json_text
-from scenario_ledger.suites.syntax.json_cases import JsonLinesSource, JsonSource
-from scenario_ledger.suites.syntax.placement import notes_of
+from scenario_ledger.suites.syntax.json_cases import JsonLinesSource
 from scenario_ledger.suites.syntax.values import value_at
 from scenario_ledger.suites.syntax.whole import (
     ReadOnlyCases,
     WholeFile,
-    is_turns,
-    is_whole,
-    stem_of,
 )
 from scenario_ledger.wording import code, count, listed, printable
 
@@ -73,8 +67,12 @@ class Finder:
     def admits(self, name: str) -> bool:
         """Whether a new file of this name would be read as part of the suite."""
         path = self.path_of(name)
-        is_free = name not in self._passed_over and not self.tree.exists(path)
-        return is_free and any(m.admits(m.name_of(path)) for m in (self.members, *self.referred))
+        if name in self._passed_over or self.tree.exists(path):
+            return False
+        return self.members.admits(self.members.name_of(path)) or self.is_referred_to(name)
+
+    def is_referred_to(self, name: str) -> bool:
+        return any(m.admits(m.name_of(self.path_of(name))) for m in self.referred)
 
     def is_unchanged(self, files: Iterable[SuiteFile]) -> bool:
         return self.tree is not DISK or (
@@ -285,46 +283,3 @@ def _may_be_data(target: str, members: Members) -> bool:
     """Whether a reference names files here, and is no URL, template or program."""
     is_local = "://" not in target and "{{" not in target
     return is_local and (bool(members.pattern) or has_syntax(target))
-
-
-def home_of(
-    content: Content, document: Json, files: Mapping[str, SuiteFile], finder: Finder
-) -> SuiteFile:
-    """The file for a returning case: its own, else the suite's last list, else a new one."""
-    name = notes_of(content.placement).get("file", "")
-    if name and is_turns(content):  # such a file is named after its key
-        name = str(document.get("name")) + name.removeprefix(stem_of(name))
-    file = files.get(name)
-    if is_whole(content):
-        if file and file.is_whole:
-            return file
-        # A file that a reference needs was left with an empty list.
-        is_placeholder = file and not (file.keys or file.references or file.cases.path)
-        if is_placeholder or (
-            file is None and (name or finder.is_one_file) and finder.admits(name)
-        ):
-            return _file_of_its_own(name, finder, file)
-    if file and file.is_list:
-        return file
-    lists = [file for file in files.values() if file.is_list]
-    wholes = [file for file in files.values() if file.is_whole]
-    if lists and (finder.is_one_file or len(lists) >= len(wholes)):
-        suffix = os.path.splitext(name)[1]
-        return max(reversed(lists), key=lambda p: (p.path.suffix == suffix, bool(p.keys)))
-    if finder.is_one_file and not files:
-        return _file_of_its_own("", finder, None)
-    key = (finder.dialect or SCENARIOS).read(document).key or first_key(document, "")
-    suffix = wholes[-1].path.suffix if wholes else ".json"
-    for members in (m for m in (finder.members, *finder.referred) if m.pattern):
-        name = finder.name_of(members.base / members.name_for(derive_key(key), suffix))
-        if finder.admits(name):
-            return _file_of_its_own(name, finder, None)
-    if "" in files and files[""].is_whole:
-        return files[""]
-    raise NotAScenario(f"the suite has no list for it, and {code(name)} cannot be its file")
-
-
-def _file_of_its_own(name: str, finder: Finder, there: SuiteFile | None) -> SuiteFile:
-    path = finder.path_of(name)
-    dialect = there.dialect if there else finder.dialect or SCENARIOS
-    return SuiteFile(name, path, JsonSource, WholeFile(name or path.name), dialect)

@@ -13,7 +13,8 @@ from scenario_ledger.suites.dialects.base import Dialect
 from scenario_ledger.suites.places.base import Place
 from scenario_ledger.suites.places.case_reader import as_not_a_scenario, unreadable
 from scenario_ledger.suites.places.files.editor import FilesEditor
-from scenario_ledger.suites.places.files.finding import Finder, home_of
+from scenario_ledger.suites.places.files.finding import Finder
+from scenario_ledger.suites.places.files.homes import Homes
 from scenario_ledger.suites.places.files.reading import read_files, recall_from
 from scenario_ledger.suites.places.files.suite_file import SuiteFile
 from scenario_ledger.suites.places.stored import UNREADABLE, StoredSuite, document_of
@@ -30,7 +31,8 @@ class FilesPlace(Place):
         self._finder = Finder(path, chosen or stored.layout, stored, tree)
         super().__init__(str(path), self._finder.dialect, stored)
         self._files: dict[str, SuiteFile] = {}
-        self._holders: list[SuiteFile] = []  # the part of each case, in order
+        self._homes = Homes(self._files, self._finder, stored)
+        self._holders: list[SuiteFile] = []  # the file of each case, in order
         self._hiding: list[int] = []  # the cases that code checks, by their order
         self._add_all(self._identified(), self._place_of)
         for file, key in zip(self._holders, self.scenarios, strict=True):
@@ -43,7 +45,9 @@ class FilesPlace(Place):
             if file.cases.why_read_only:
                 self.why_read_only = f"{file.path} {file.cases.why_read_only}"
         if not self.why_read_only:
-            self.editor = FilesEditor(self.scenarios, self._files, self._finder)
+            self.editor = FilesEditor(
+                self.scenarios, self._files, self._homes.new_lists, self._finder
+            )
 
     def files(self) -> list[Path]:
         return [file.path for file in self._files.values()]
@@ -75,7 +79,7 @@ class FilesPlace(Place):
         if "source" not in notes_of(content.placement):
             return super().with_source(content, source)
         with as_not_a_scenario():
-            file = home_of(content, document_of(content), self._files, self._finder)
+            file = self._homes.of(content, document_of(content))
             return with_notes_of(file.cases.with_source(content, source), content)
 
     def rename_key(self, content: Content, new: str) -> Content:
@@ -180,7 +184,7 @@ class FilesPlace(Place):
             raise NotAScenario("it is not a JSON object")
         if not self.editor:
             return content, document
-        file = home_of(content, document, self._files, self._finder)
+        file = self._homes.of(content, document)
         notes = notes_of(content.placement)
         self._require_own_list(file, notes)
         if file.is_list:
@@ -208,7 +212,7 @@ class FilesPlace(Place):
     def _edited(self, content: Content, old: Json, new: Json, renaming: bool = True) -> Content:
         if "source" not in notes_of(content.placement) or not self.editor:
             return super()._edited(content, old, new)
-        file = home_of(content, old, self._files, self._finder)
+        file = self._homes.of(content, old)
         return with_notes_of(file.cases.edited(content, old, new, renaming=renaming), content)
 
     def _list_path(self) -> ListPath:
