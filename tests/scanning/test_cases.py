@@ -120,6 +120,28 @@ def test_an_assertion_in_rust(check, expected):
     assert needs("tests/agent.rs", text) == {"pays": expected}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'it.each([["Refund my order 7", "refund", "track"]])("%s", (q, tool, forbidden) => {})',
+        'const rows = [["Refund my order 7", "refund", "track"]] as const;\n'
+        'describe("a", () => { test.each(rows)("%s", (q: string, tool, notTool) => {}) })',
+        'it.for([{q: "Refund my order 7", tool: "refund", notTool: "track"}])("$q", () => {})',
+        'it.each`\n q | tool | notTool\n ${"Refund my order 7"}|${"refund"}|${"track"}\n`("", f)',
+    ],
+)
+def test_a_table_of_it_each(text):
+    text += "\nconst names = (run) => run.toolCalls"
+    assert list(needs("agent.test.ts", text).values()) == ["refund !track"]
+
+
+def test_cases_in_toml_have_their_lines():
+    case = '[[case]]\nid = "{}"\nprompt = "Where is it now?"\nexpected_tools = ["track"]\n\n'
+    files = [File("evals/a.toml", (case.format("a") + case.format("b")).encode())]
+    cases = find_cases(files, ToolNames(["track"]), Constants(files))
+    assert [(case.key, case.needs[0].line) for case in cases] == [("a", 4), ("b", 9)]
+
+
 def test_an_adk_test_file_is_a_suite_wherever_it_is():
     turn = '"user_content": {}, "intermediate_data": {"tool_uses": [{"name": "track", "args": {}}]}'
     text = (

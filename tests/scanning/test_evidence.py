@@ -45,6 +45,14 @@ UNRECOGNISED = {
     "a file that does not parse": {"agent/more.py": "@tool\ndef apply_discount(:\n"},
     "a generated file": {"agent/made.py": '# @generated\nx = "apply_discount"'},
     "a minified file": {"agent/a.min.js": 'f("apply_discount")'},
+    "a table called reports": {"agent/reports.yaml": "- {id: apply_discount, sql: SELECT 1}"},
+    "a list called reports": {
+        "agent/reports.json": '{"tools": [{"name": "apply_discount", "description": "Less"}]}'
+    },
+    "a server": {"agent/main.py": 'Agent(toolsets=[MCPServerStdio("shop")])'},
+    "a server in the settings": {"agent/servers.json": '{"mcpServers": {"shop": {}}}'},
+    "a python dependency": {"agent/main.py": "from shop.agent import ShopToolkit"},
+    "a javascript dependency": {"agent/main.ts": 'import { all } from "@shop/tools";'},
     "a vendored file": {"vendor/a/a.go": 'package a\nvar x = "apply_discount"'},
 }
 NO_EVIDENCE = {
@@ -54,6 +62,8 @@ NO_EVIDENCE = {
     "a test": {"tests/test_a.py": "def apply_discount(): ..."},
     "a test's own tool": {"test_a.py": python_tools("apply_discount") + "\ndef test_a(): ..."},
     "the docs": {"README.md": "apply_discount", "docs/tools/apply_discount.md": "Gone."},
+    "a framework's import": {"agent/main.py": "from crewai.tools import BaseTool, tool"},
+    "an import of its own": {"agent/main.py": "from agent.tools import track"},
     "an old result": {"results/1.json": '["apply_discount"]'},
 }
 
@@ -112,7 +122,7 @@ def test_a_tool_that_moves_into_an_unrecognised_form_is_never_stale(files):
     sl.rebuild(suite, tools=".")
     found = scan(WITHOUT | files)
     result = sl.rebuild(suite, tools=".")
-    assert (found.stale, result.dropped) == ([], [])
+    assert (found.stale, result.dropped, sl.rebuild(suite, tools=".").dropped) == ([], [], [])
     if "apply_discount" not in [tool.name for tool in found.tools]:
         assert [one.tool for one in found.doubtful] == ["apply_discount"]
         assert "`apply_discount` is no longer defined" in " ".join(result.warnings)
@@ -124,6 +134,15 @@ def test_what_does_not_keep_a_tool_alive(files):
     suite = sl.Suite("evals/cases.yaml", cases="cases", calls="expected_tools")
     sl.rebuild(suite, tools=".")
     assert stale(scan(WITHOUT | files)) == ["apply_discount"]
+    assert keys(sl.rebuild(suite, tools=".").dropped) == ["loyalty"]
+
+
+def test_a_server_that_was_there_before_does_not_keep_a_tool_alive():
+    commit(BEFORE | UNRECOGNISED["a server"])
+    suite = sl.Suite("evals/cases.yaml", cases="cases", calls="expected_tools")
+    sl.rebuild(suite, tools=".")
+    commit(WITHOUT | {"agent/main.py": None, "agent/app.py": 'MCPServerStdio("shop")'})
+    assert stale(sl.scan()) == ["apply_discount"]
     assert keys(sl.rebuild(suite, tools=".").dropped) == ["loyalty"]
 
 

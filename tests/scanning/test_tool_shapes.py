@@ -60,6 +60,23 @@ SHAPES = {
         "a.go": 'package a\nimport "x/tools"\nfunc (Pay) Name() string { return "refund" }\n'
         "func (Pay) Description() string {}\nfunc (Pay) Call() {}"
     },
+    "a crew's title": {"a.py": 'import crewai\n@tool("Refund ")\ndef f(): ...'},
+    "named where it is added": {
+        "a.py": 'def f(): ...\nshop_toolset.add_function(f, name="refund")'
+    },
+    "named before it is called": {"a.py": 'def f(): ...\nmcp.tool(name="refund")(f)'},
+    "comprehension": {"a.py": "def refund(): ...\nx = [FunctionTool(f) for f in [refund]]"},
+    "named after its types": {
+        "a.py": 'class P(BaseTool):\n  def __init__(s): super().__init__(I, O, "refund", "Pay it")'
+    },
+    "list after a signature": {"a.py": "def refund(): ...\ndspy.ReAct(Shop, [refund])"},
+    "declaration": {"a.py": 'types.FunctionDeclaration(name="refund")'},
+    "key for a factory": {
+        "a.ts": 'const make = (s) => tool({description: "Pay"});\nrun({tools: {refund: make(s)}})'
+    },
+    "go item": {"a.go": 'package a\nvar all = []*mcp.Tool{{Name: "refund", Description: "Pay"}}'},
+    "builder": {"a.rs": 'fn f() { Args::new().name("refund").description("Pay").parameters(p) }'},
+    "toml": {"t.toml": '[[tools]]\nname = "refund"\ndescription = "Pay"'},
     "utf-16": {"a.py": "@tool\ndef refund(): ...".encode("utf-16")},
 }
 

@@ -28,6 +28,7 @@ from scenario_ledger.scanning.slots import (
     column,
     is_row,
     mentions_in,
+    test_over,
 )
 
 _KEY_FIELDS = (
@@ -138,7 +139,7 @@ def _may_hold_cases(file: File) -> bool:
         return True
     text = file.lowered
     if not file.language:
-        if file.path.endswith(".schema.json"):
+        if file.path.endswith((".schema.json", "pyproject.toml")):
             return False
         is_expecting = b"expect" in text or b"tool" in text
         return is_expecting or (is_like_evals(file.path) and b"call" in text)
@@ -364,7 +365,8 @@ def _is_a_record_of_a_case(case: Case) -> bool:
         return False
     if case.is_outright or (_is_among_evals(file) and (case.is_expected or _is_item(node))):
         return True
-    is_a_parameter = is_row(node) and case.says(EXPECTING | TOOL)
+    is_in_a_table = is_row(node) or bool(node.parent and test_over(node.parent))
+    is_a_parameter = is_in_a_table and case.says(EXPECTING | TOOL)
     return is_a_parameter and file.role is Role.TEST and not _STAND_INS.search(file.lowered)
 
 

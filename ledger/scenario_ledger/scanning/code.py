@@ -164,6 +164,8 @@ class Code:
             if held and held.type == "token_tree" and text.startswith("assert"):
                 return self._as_expressions(held)
             found = self._one(held) if held else []
+            if found and found[0].kind is Kind.TEMPLATE and text.endswith(".each"):
+                return [_as_table(found[0])]
             if held and held.type == "token_tree" and self._text(held.children[0]) == "(":
                 found = list(found[0].items)
             return self._receiver(receiver) + found
@@ -221,6 +223,8 @@ class Code:
             syntax,
             lambda: self._one(body) if body else [],
         )
+        if not name and (parameters := field("parameters")):
+            node.parameters = self._text(parameters)
         children = syntax.named_children
         bases = [field("receiver"), field("trait"), *(c for c in children if c.type in _HERITAGE)]
         node.bases = " ".join(self._text(base)[:_LONGEST_TYPE] for base in bases if base)
@@ -278,6 +282,22 @@ class Code:
 
     def _text(self, syntax: Syntax) -> str:
         return self._data[syntax.start_byte : syntax.end_byte].decode(errors="replace")
+
+
+def _as_table(template: Node) -> Node:
+    """The rows of `it.each` with a template, whose first line names the columns."""
+    header = template.text.strip().partition("\n")[0]
+    columns = [name.strip() for name in header.split("|")]
+    cells = [
+        one for one in template.items if one.kind is not Kind.STRING or one.text.strip("| \t\r\n")
+    ][1:]
+    rows = []
+    for at in range(0, len(cells), len(columns)):
+        own = cells[at : at + len(columns)]
+        for cell, name in zip(own, columns, strict=False):
+            cell.key = name
+        rows.append(Node(Kind.RECORD, "", own[0].line, (own[0].start, own[-1].end), own.copy))
+    return Node(Kind.LIST, "", template.line, (template.start, template.end), rows.copy)
 
 
 def _items_of(node: Node) -> Callable[[], list[Node]]:

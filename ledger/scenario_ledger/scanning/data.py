@@ -1,8 +1,9 @@
-"""The outline of a JSON, JSON Lines, YAML or CSV file."""
+"""The outline of a JSON, JSON Lines, YAML, TOML or CSV file."""
 
 import csv
 import io
 import re
+import tomllib
 from collections.abc import Callable
 
 import yaml
@@ -74,6 +75,35 @@ def _yaml(data: bytes) -> Node:
     return nodes[0] if len(nodes) == 1 else _list(nodes)
 
 
+def _toml(data: bytes) -> Node:
+    """`tomllib` keeps no lines, so each string is looked for after the one before it."""
+    text, at, line = data.decode(errors="replace"), 0, 1
+
+    def convert(value: object, key: str = "") -> Node:
+        nonlocal at, line
+        if isinstance(value, dict | list):
+            is_list = isinstance(value, list)
+            pairs = value.items() if isinstance(value, dict) else (("", one) for one in value)
+            items = [convert(one, name) for name, one in pairs]
+            node = _holder(
+                Kind.LIST if is_list else Kind.RECORD, items[0].line if items else line, items
+            )
+        elif isinstance(value, str):
+            start = re.split(r"""["'\\\n]""", value)[0]
+            if found := re.compile(rf"""["']\s*{re.escape(start)}""").search(text, at):
+                at, line = found.end(), line + text.count("\n", at, found.end())
+            node = Node(Kind.STRING, value, line)
+        else:
+            node = Node(Kind.NAME, str(value), line)
+        node.key = key
+        return node
+
+    try:
+        return convert(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise Unreadable(f"it is not TOML: {error}") from error
+
+
 def _csv(data: bytes) -> Node:
     text = data.decode(errors="replace")
     first = text.split("\n", 20)[:20]
@@ -113,5 +143,6 @@ DATA_SYNTAXES: dict[str, Callable[[bytes], Node]] = {
     **dict.fromkeys((".json", ".jsonc", ".json5"), _json),
     **dict.fromkeys((".jsonl", ".ndjson"), _json_lines),
     **dict.fromkeys((".yaml", ".yml"), _yaml),
+    ".toml": _toml,
     **dict.fromkeys((".csv", ".tsv"), _csv),
 }

@@ -15,6 +15,7 @@ from scenario_ledger.scanning.names import splits, unprefixed
 from scenario_ledger.scanning.outline import folded, word_set, words
 from scenario_ledger.scanning.paths import Role, role_of, suffix_of
 from scenario_ledger.scanning.project import File, Project
+from scenario_ledger.scanning.providers import providers_in
 from scenario_ledger.scanning.tools import tools_in
 
 _NOT_SOURCE = word_set(
@@ -27,7 +28,7 @@ _AFFIXES = word_set("tool handle handler impl do cmd command action fn func on e
 _COMMENT = re.compile(rb"^\s*(?:#|//|/\*|\*|--|<!--)|\s(?:#|//)\s")
 # Fields of a case. `expected_output` is also in the settings of a CrewAI agent.
 _IS_CASES = re.compile(
-    rb"""expect(?!ed_output)[\w-]*["']?\s*[:,]|tool_uses|toolsused|\bassert\b|\bcalls"?:"""
+    rb"""expect(?!ed_output)[\w-]*["']?\s*[:,=]|tool_uses|toolsused|\bassert\b|\bcalls"?:"""
 )
 _HAS_TESTS = re.compile(
     rb"^\s*(?:(?:async )?def test|(?:it|test|describe)[.(]|func Test|#\[[\w:]*test|@pytest)", re.M
@@ -75,23 +76,31 @@ class Evidence:
         """Whether it is anywhere at all, even in a prompt or a comment."""
         return any(name.encode() in file.data for file in self._files)
 
+    def provider(self) -> str | None:
+        """A file that takes tools from a server or a dependency."""
+        own = self._project.own_names
+        return next((file.path for file in self._files if providers_in(file, own)), None)
+
     def blind_spots(self) -> list[str]:
         """What could not be searched, and might hold a tool."""
         self._files  # noqa: B018 (reading them shows which cannot be read)
         return [path for path in self._project.unseen if is_source(f"{path}/_") and is_source(path)]
 
     def _defined_elsewhere(self, name: str) -> str | None:
-        """The agent may use code that only looks like evals, tests or docs, and a notebook."""
+        """The agent may use a notebook, and what only looks like evals, docs or results."""
         for path in self._project.paths:
-            is_code = suffix_of(path) in (*LANGUAGES, ".ipynb")
-            if not is_code or is_source(path) or path in self._cases:
+            if suffix_of(path) in DATA_SYNTAXES:
+                is_likely = is_source(f"{path.rpartition('/')[0]}/_")
+            else:
+                is_likely = suffix_of(path) in (*LANGUAGES, ".ipynb") and not is_source(path)
+            if not is_likely or path in self._cases:
                 continue
             file = self._project.file(path)
             if not file or name.encode() not in file.data or _HAS_TESTS.search(file.data):
                 continue
             if not file.language and (at := file.data.find(f"def {name}(".encode())) >= 0:
-                return f"{path}:{_line_at(file, at)}"
-            for tool in tools_in(file, Constants([file])) if file.language else ():
+                return f"{path}:{file.line_at(at)}"
+            for tool in tools_in(file, Constants([file])) if file.is_outlined else ():
                 if tool.name == name:
                     return f"{path}:{tool.line}"
         return None
@@ -111,7 +120,7 @@ class Evidence:
             for file in self._files:
                 found = part.encode() in file.data and re.search(pattern, file.data)
                 if found and self.where(other):
-                    return f"{file.path}:{_line_at(file, found.start())}"
+                    return f"{file.path}:{file.line_at(found.start())}"
         return None
 
     @cached_property
@@ -144,7 +153,7 @@ def _line_of(name: str, file: File) -> int | None:
         return 1
     for start, end in _occurrences(name.encode(), file.data):
         if end - start == len(name.encode()) and _counts(name, file, start):
-            return _line_at(file, start)
+            return file.line_at(start)
     return None
 
 
@@ -166,12 +175,12 @@ def _line_of_variant(name: str, file: File) -> int | None:
     # A title or a path, such as "Refund order", is often made into the name.
     title = rb"""["'`]%b["'`]""" % rb"[\W_]{1,2}".join(word.encode() for word in said)
     if len(said) > 1 and is_for_tools and (found := re.search(title, file.lowered)):
-        return _line_at(file, found.start())
+        return file.line_at(found.start())
     for start, end in _occurrences(max(said, key=len).encode(), file.lowered):
         token = file.data[start:end].decode(errors="replace")
         is_a_word = token.isalpha() and token.istitle() and not file.language
         if not is_a_word and is_variant(token) and _counts(token, file, start):
-            return _line_at(file, start)
+            return file.line_at(start)
     return None
 
 
@@ -202,7 +211,3 @@ def _counts(name: str, file: File, offset: int) -> bool:
         return False
     is_in_prose = re.search(rb"[A-Za-z] `?$", before) and re.match(rb"`?[.,]?(?: [a-z]|$)", after)
     return not is_in_prose or suffix_of(file.path) not in (*DATA_SYNTAXES, *_TEXTS)
-
-
-def _line_at(file: File, offset: int) -> int:
-    return file.data.count(b"\n", 0, offset) + 1

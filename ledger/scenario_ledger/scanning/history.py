@@ -15,6 +15,7 @@ from scenario_ledger.scanning.constants import Constants
 from scenario_ledger.scanning.evidence import is_evidence, is_source, line_of
 from scenario_ledger.scanning.paths import Role
 from scenario_ledger.scanning.project import LARGEST_CODE, File, Project
+from scenario_ledger.scanning.providers import providers_in
 from scenario_ledger.scanning.tools import Tool, tools_in
 
 _MOST_VERSIONS = 100  # parsed for one name; a common word is in thousands
@@ -81,12 +82,31 @@ class History:
     def added_in(self, commit: str | None) -> list[str]:
         """The tools that a commit added. None is the work tree."""
         before, after = dict[str, Tool](), dict[str, Tool]()
-        for other in self._changes:
-            if other.commit == commit:
-                before |= _tools(File(other.path, self._data(other.old)))
-                now = self._project.file(other.path) if commit is None else None
-                after |= _tools(now or File(other.path, self._data(other.new)))
+        for old, new in self._changed_in(commit):
+            before |= _tools(old)
+            after |= _tools(new)
         return [name for name in after if name not in before]
+
+    def provider_added_in(self, commit: str | None) -> str | None:
+        """The file in which a commit began to take tools from a server or a dependency."""
+        added, homes, own = Counter[str](), {}, self._project.own_names
+        for old, new in self._changed_in(commit):
+            added.subtract(providers_in(old, own))
+            added.update(providers := providers_in(new, own))
+            homes |= dict.fromkeys(providers, new.path)
+        return next((homes[provider] for provider in +added), None)
+
+    def _changed_in(self, commit: str | None) -> Iterator[tuple[File, File]]:
+        asked = ("ls-files", "-z", "--others", "--exclude-standard")
+        untracked = b"" if commit else git(self._project.root, *asked) or b""
+        for path in filter(is_source, os.fsdecode(untracked).split("\0")[:-1]):
+            if now := self._project.file(path):
+                yield File(path, b""), now
+        for change in self._changes:
+            if change.commit == commit:
+                now = self._project.file(change.path) if commit is None else None
+                old = File(change.path, self._data(change.old))
+                yield old, now or File(change.path, self._data(change.new))
 
     @cached_property
     def _changes(self) -> list[Change]:

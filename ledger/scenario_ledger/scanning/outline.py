@@ -35,7 +35,7 @@ class Node:
 
     __slots__ = (
         "_expand", "_fields", "_items", "bases", "decorators", "end", "key", "kind", "line",
-        "parent", "start", "text",
+        "parameters", "parent", "start", "text",
     )  # fmt: skip
 
     def __init__(
@@ -52,6 +52,7 @@ class Node:
         self.start, self.end = span  # in bytes, for code and JSON
         self.key = ""
         self.bases = ""  # what a class extends, or the type that a method is on
+        self.parameters = ""  # of a function with no name, as they are written
         self.parent: Node | None = None
         self.decorators: Sequence[Node] = ()
         self._expand = expand

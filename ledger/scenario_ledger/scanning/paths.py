@@ -53,7 +53,9 @@ def role_of(path: str, *, is_code: bool) -> Role:
         return role
     if _NOT_THE_PROJECTS.search(name) or _PROSE.match(name.lower()):
         return Role.DOCS
-    if not is_code and (_OUTPUT.intersection(said[-1:] + said[:1]) or _is_for_output(folder)):
+    is_settings = role is Role.SOURCE and name.endswith((".yaml", ".yml", ".toml"))
+    is_named_as_output = not is_settings and _OUTPUT.intersection(said[-1:] + said[:1])
+    if not is_code and (is_named_as_output or _is_for_output(folder)):
         return Role.SOURCE if "tools" in words(folder) else Role.OUTPUT
     is_unit_test = "unit" in words(folder)
     if not is_unit_test and _EVAL.intersection(said) and "tools" not in words(folder):

@@ -85,6 +85,9 @@ class File:
             self.problem = "it is nested too deeply"
         return None
 
+    def line_at(self, offset: int) -> int:
+        return self.data.count(b"\n", 0, offset) + 1
+
     def is_machine_made(self) -> bool:
         """If so, `problem` says how."""
         data, header = self.data, self.data[:_HEADER_BYTES]
@@ -139,6 +142,11 @@ class Project:
             if is_own and (file := self.file(path)):
                 found.append(file)
         return found
+
+    @cached_property
+    def own_names(self) -> frozenset[str]:
+        """What its folders and modules are called."""
+        return frozenset(part.partition(".")[0] for path in self.paths for part in path.split("/"))
 
     def watched(self, doing: str) -> Iterator[File]:
         """`files`, with progress."""

@@ -1,6 +1,7 @@
 """The ways to define a tool. Each is one function in `SHAPES`."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from scenario_ledger.scanning.constants import Constants, may_be_imported
@@ -22,13 +23,18 @@ _DESCRIPTIONS = ("description", "desc", "tooldescription", "descriptionoverride"
 _TOOL_SCHEMAS = ("inputschema", "parameters", "argsschema", "paramsjsonschema", "paramsoneof")
 _OTHER_SCHEMAS = ("schema", "params", "args", "input", "inputs", "execute", "handler", "func", "fn")
 _FUNCTION_FIELDS = ("fn", "func", "function", "coroutine", "asyncfn", "agent", "handler")
-_MARKS = word_set("kernelfunction aifunction registerforllm registerfunction aicallable toolplain")
-_TAKES_TOOLS = word_set("ToolNode create_agent create_react_agent")  # as a list with no keyword
+_MARKS = word_set(
+    "kernelfunction aifunction registerforllm registerfunction aicallable toolplain zodfunction "
+    "functiondeclaration functionschema usecopilotaction"
+)
+_TAKES_TOOLS = word_set(  # as a list with no keyword
+    "ToolNode create_agent create_react_agent create_deep_agent ReAct from_tools_or_functions"
+)
 # What may follow `tool` in the name of something that defines one.
 _DEFINING = word_set(
     "def definition spec schema info metadata meta config descriptor entry declaration param "
     "base new create define make builder build from function defaults with register add handler "
-    "wrapper decorator factory impl registry of type raw class model"
+    "wrapper decorator factory impl registry of type raw class model macro"
 )
 _USING = word_set(
     "call calls invoke execute exec run dispatch get find has is remove delete unregister disable "
@@ -61,6 +67,8 @@ class Site(NamedTuple):
 
     def name(self, node: Node | None) -> str | None:
         text = node and self.constants.text(node, self.file)
+        if text and " " in text and b"crewai" in self.file.data:  # it makes a name of a title
+            text = "_".join(words(text))
         return text if text and is_name(text) else None
 
     def is_for_tools(self) -> bool:
@@ -86,7 +94,9 @@ def constructed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     if is_decorator or not _defines_a_tool(node.text, is_type=node.kind is Kind.RECORD):
         return
     arguments = node.arguments
-    holders = (node, *(one for one in arguments if one.kind is Kind.RECORD))
+    # In `tool(name="refund")(pay)`, the first call is the receiver of the second.
+    options = (one for one in node.items if one.key == RECEIVER and one.text == node.text)
+    holders = (node, *options, *(one for one in arguments if one.kind is Kind.RECORD))
     if stated := next(filter(None, (holder.field(*_NAME_FIELDS) for holder in holders)), None):
         is_keyed = folded(stated.key) == "id" and node.parent and node.parent.kind is Kind.RECORD
         yield node.key if is_keyed else site.name(stated), node
@@ -95,15 +105,11 @@ def constructed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     elif name := next(filter(None, map(site.name, _before_prose(arguments))), None):
         if len(node.items) > 1 or words(node.text)[0] not in ("self", "this"):
             yield name, node
-    elif any(holder.field(*_DESCRIPTIONS) for holder in holders[1:]):
+    elif any(one.kind is Kind.RECORD and one.field(*_DESCRIPTIONS) for one in arguments):
         is_named_at_run_time = arguments[0].kind is Kind.NAME and "name" in words(arguments[0].text)
         yield None if is_named_at_run_time else _name_of_place(node, site), node
     elif function := node.field(*_FUNCTION_FIELDS) or next(iter(arguments), None):
-        looped = (
-            site.constants.definition(function, site.file) if function.kind is Kind.NAME else None
-        )
-        functions = looped[0].items if looped and looped[0].kind is Kind.LIST else [function]
-        yield from ((_name_of_function(one, site), node) for one in functions)
+        yield from ((_name_of_function(one, site), node) for one in _values_of(function, site))
 
 
 def registered(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
@@ -125,7 +131,9 @@ def described(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     if not node.field(*_DESCRIPTIONS) and not node.field("inputschema"):
         return
     around = [one for one, _ in zip((node, *node.ancestors()), range(4), strict=False)]
-    is_among_tools = any(_is_for_tools(one.key) or _defines_a_tool(one.text) for one in around[:3])
+    is_among_tools = any(
+        _is_for_tools(one.key) or _defines_a_tool(one.text.strip("[]*")) for one in around[:3]
+    )
     schema = node.field(*_TOOL_SCHEMAS)
     if not (stated := node.field(*_NAME_FIELDS, "tool", "functionname")):
         return
@@ -141,6 +149,13 @@ def described(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
         yield site.name(stated), node
 
 
+def built(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
+    """`builder.name("refund").description(...).parameters(...)`."""
+    if folded(node.last_name) in _TOOL_SCHEMAS and ".name." in node.text:
+        calls = (one for one in node.walk() if one.kind is Kind.CALL and one.last_name == "name")
+        yield from ((site.name(one), node) for call in calls for one in call.arguments[:1])
+
+
 def named_class(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
     """`class Refund(BaseTool): name = "refund"`, or a method or a constructor that says so."""
     members = {folded(item.key or item.text).removeprefix("get"): item for item in node.items}
@@ -154,7 +169,7 @@ def named_class(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
         stated.append(constructor.field("selfname", "thisname"))
         for call in constructor.items:
             if call.kind is Kind.CALL and call.text.startswith("super"):
-                stated += [call.field("name"), *call.arguments[:1]]
+                stated += [call.field("name"), *call.arguments[:3]]
                 stated += [one.field("name") for one in call.arguments[:1]]
     yield next(filter(None, map(site.name, stated)), None), node
 
@@ -182,6 +197,9 @@ def listed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
             or not _is_for_tools(owner)
         ):
             return
+        if stated := node.field("name"):
+            yield site.name(stated), node
+            return
     elif not _is_for_tools(_label(node)):
         return
     for item in node.arguments:
@@ -207,7 +225,7 @@ def keyed(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
         elif "descriptions" in words(node.key):
             is_tool = is_prose(item)
         else:
-            is_tool = _is_callable(item, site)
+            is_tool = _is_callable(item, site) or _is_nameless_tool(item, site)
         if is_tool:
             is_computed = item.key.startswith("[") or "." in item.key or item.key.isupper()
             key = Node(Kind.NAME, item.key.strip("[]"), item.line)
@@ -235,7 +253,7 @@ def enumerated(node: Node, site: Site) -> Iterator[tuple[str | None, Node]]:
 SHAPES: dict[Kind, tuple[Shape, ...]] = {
     Kind.FUNCTION: (decorated, name_method, handed_on),
     Kind.CLASS: (decorated, named_class, enumerated),
-    Kind.CALL: (constructed, registered, described, listed, handed_on),
+    Kind.CALL: (constructed, registered, described, built, listed, handed_on),
     Kind.OPERATOR: (handed_on,),
     Kind.RECORD: (constructed, described, keyed, enumerated),
     Kind.LIST: (listed,),
@@ -300,7 +318,7 @@ def _is_nameless_tool(node: Node, site: Site) -> bool:
     found = site.constants.definition(node, site.file) if is_plain else None
     made = found and (found[0].field(RETURNED) or found[0])
     if made and made.kind is Kind.FUNCTION:
-        made = next(iter(made.arguments), None)
+        made = made.field(RETURNED) or next(iter(made.arguments), None)
     if not (made and made.kind is Kind.CALL and _defines_a_tool(made.text) and made.arguments):
         return False
     return bool(made.arguments[0].field(*_DESCRIPTIONS)) and not made.arguments[0].field("name")
@@ -316,6 +334,17 @@ def _is_callable(node: Node, site: Site) -> bool:
         return words(node.text)[-1:] == ("tool",) or (is_a_function and is_named_for_it)
     is_made = node.kind is Kind.CALL and (_defines_a_tool(node.text) or node.text == "partial")
     return node.kind in (Kind.FUNCTION, Kind.CLASS) or is_made
+
+
+def _values_of(function: Node, site: Site) -> Sequence[Node]:
+    """What a loop's variable goes through; else the function itself."""
+    call, looped = function.parent, function
+    around = call.parent.items if call and call.parent and call.parent.kind is Kind.OPERATOR else ()
+    if len(around) == 3 and around[1].text == function.text:  # `[Tool(f) for f in ...]`
+        looped = around[2]
+    if looped.kind is Kind.NAME and (found := site.constants.definition(looped, site.file)):
+        looped = found[0]
+    return looped.items if looped.kind is Kind.LIST and looped is not function else [function]
 
 
 def _before_prose(arguments: list[Node]) -> list[Node]:
@@ -355,7 +384,7 @@ def _name_of_function(node: Node, site: Site) -> str | None:
     if definition.kind is Kind.FUNCTION:
         is_marked = any(_defines_a_tool(one.text) for one in definition.decorators)
         return None if is_marked else definition.text
-    if definition.kind is Kind.CLASS and "BaseModel" in definition.bases:
+    if definition.kind is Kind.CLASS and re.search("BaseModel|TypedDict", definition.bases):
         return definition.text
     if definition.kind is Kind.CALL and "toolset" not in words(definition.text):
         return Site(file, site.constants).name(definition.field("name"))

@@ -74,6 +74,8 @@ _COMPARISONS = ("==", "===", "!=", "!==", "in", "not in", "&", "<=", ">=")
 _MATCHERS = re.compile(r"^(?:to[A-Z]|assert.|Equal|[Cc]ontains|includes$|has$|index|count$|issu)")
 _IN_A_SCRIPT = re.compile(r"""(?:function\W+name|tool_?[nN]ame)\W*===? *["']([\w.-]+)["']""")
 _IN_PROSE = re.compile(r"\w+_\w+")
+_PARAMETER = re.compile(r"[(\[,]\s*(\w+)")
+_TABLE_AT = {"parametrize": 1, "each": 0, "for": 0}  # its place among the arguments
 _LONGEST_TEXT = 200
 _MOST_NAMES = 8
 _SLOT_STEPS = 2
@@ -281,24 +283,33 @@ def column(row: Node, cell: Node) -> str:
     )
 
 
-@lru_cache(64)
 def _columns(table: Node) -> list[str]:
-    """`parametrize` names them in its first argument. The table is its second, or a variable."""
-    calls = [table.parent] if table.parent else []
-    if table.key and table.parent and table.parent.kind is not Kind.CALL:
-        tests = [one for item in table.parent.items for one in (item, *_methods(item))]
-        calls = [one for test in tests for one in test.decorators]
-    for call in calls:
-        if call.last_name == "parametrize" and len(call.arguments) > 1:
-            header, rows = call.arguments[:2]
-            if rows is table or rows.text == table.key != "":
-                names = [one.text for one in header.items] or header.text.split(",")
-                return [name.strip() for name in names]
-    return []
+    """`parametrize` names them in its first argument, and `it.each` in its test's parameters."""
+    call = test_over(table)
+    if call and call.last_name == "parametrize":
+        header = call.arguments[0]
+        return [one.text for one in header.items] or re.findall(r"\w+", header.text)
+    tests = call.parent.arguments if call and call.parent else ()
+    return [name for test in tests for name in _PARAMETER.findall(test.parameters)]
 
 
-def _methods(node: Node) -> Iterable[Node]:
-    return node.items if node.kind is Kind.CLASS else ()
+def test_over(table: Node) -> Node | None:
+    """The `parametrize` or the `it.each` that is given this table, or its variable."""
+    scope = table.parent
+    if scope and table.key and scope.kind is not Kind.CALL:
+        return _tests_over_variables(scope).get(table.key)
+    return scope if scope and table is _table_of(scope) else None
+
+
+@lru_cache(64)
+def _tests_over_variables(scope: Node) -> dict[str, Node]:
+    calls = scope.walk() if scope.kind in (Kind.FILE, Kind.CLASS, Kind.FUNCTION) else ()
+    return {table.text: call for call in calls if (table := _table_of(call))}
+
+
+def _table_of(call: Node) -> Node | None:
+    at = _TABLE_AT.get(call.last_name) if call.kind is Kind.CALL else None
+    return None if at is None else next(iter(call.arguments[at:]), None)
 
 
 def _may_be_expected(mention: Mention) -> bool:

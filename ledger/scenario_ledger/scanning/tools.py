@@ -18,7 +18,7 @@ from scenario_ledger.scanning.shapes import NOT_NAMES, SHAPES, Site, description
 # Every shape has one of these within it, so only the code around them is outlined.
 _HINT = re.compile(
     rb"tool|description|input_?schema|regist|function(?:s|_?decl)|_function|ai_callable|_agent\("
-    rb"|\) name\("
+    rb"|\) name\(|react\(|zodfunction"
 )
 _WORTH_PARSING = re.compile(
     rb"tool(?!tip|bar|chain|s\.(?:wraps|partial|lru_cache|cache|chain)\b)(?<!functool)(?<!itertool)"
@@ -26,7 +26,7 @@ _WORTH_PARSING = re.compile(
 _OTHER_WORDS = (
     b"input_schema", b"inputschema", b"kernel_function", b"ai_function", b"register_for_llm",
     b"register_function", b"ai_callable", b"functions=", b"functiondecl", b"function_decl",
-    b"create_agent(", b"create_react_agent(",
+    b"create_agent(", b"create_react_agent(", b"create_deep_agent(", b"react(", b"functionschema(",
 )  # fmt: skip
 # A short word must stand alone, or it would be found in base64.
 _ABOUT_MODELS = re.compile(
@@ -34,7 +34,7 @@ _ABOUT_MODELS = re.compile(
     rb"|strands|adk|autogen|tool_?calls?|(?<=from )(?:agents|['\"]ai)|(?<=use )rig|(?<=@)tool"
     rb"|agent(?=[ (]))(?![a-z0-9+])"
     rb"|openai|anthropic|langchain|langgraph|ollama|llama_?index|modelcontextprotocol|genkit|crewai"
-    rb"|smolagents|pydantic_ai|@mastra|cloudwego/eino|golang\.org/adk|function_tool|kernel_function"
+    rb"|dspy|smolagents|pydantic_ai|@mastra|cloudwego/eino|golang\.org/adk|function_tool|kernel_function"
     rb"|input_?schema"
 )
 
@@ -84,7 +84,9 @@ def _tools_in(file: File, constants: Constants) -> list[Tool]:
             for shape in SHAPES.get(node.kind, ()):
                 for name, at in shape(node, site):
                     if name and is_name(name) and name.lower() not in NOT_NAMES:
-                        is_renamed = shape is keyed and at.kind is Kind.NAME and at.text != name
+                        is_renamed = (
+                            shape is keyed and at.kind is not Kind.RECORD and at.text != name
+                        )
                         variable = at.text if is_renamed else ""
                         found.append(Tool(name, file.path, at.line, description_of(at), variable))
     except RecursionError:

@@ -49,6 +49,9 @@ def judge(
         if past and not past.tool and (has_others or evidence.is_spoken_of(name)):
             why = "its name is gone, but it was never seen defined, and may come from elsewhere"
             verdicts[name] = Verdict(Standing.DOUBTFUL, why, past)
+        elif past and (where := history.provider_added_in(past.commit)):
+            why = f"it went as {where} began to take tools from a server or a dependency"
+            verdicts[name] = Verdict(Standing.DOUBTFUL, why, past)
     if stale and (wider := _whole_repository(project, cases)):
         for name in stale:
             if where := wider.where(name):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # The field that marks a tool which is taken to be there only because its name is.
 _EVIDENCE = "evidence"
-_WAS_DEFINED, _NEVER_DEFINED = "was defined", "never seen defined"
+_WAS_DEFINED, _NEVER_DEFINED, _MOVED_OUT = "was defined", "never seen defined", "moved out"
 
 
 class Searchable(NamedTuple):
@@ -73,11 +73,13 @@ def with_unrecognised(
                 found[name] = {"name": name}
                 continue
             was_defined = name in recorded and _evidence_for(recorded[name]) != _NEVER_DEFINED
-            where = evidence.where(bare)
+            kind, where = _WAS_DEFINED if was_defined else _NEVER_DEFINED, evidence.where(bare)
             if not where and name in recorded:
                 where = evidence.trace(bare) or next(iter(evidence.blind_spots()), None)
+            if not where and name in recorded and (provider := evidence.provider()):
+                is_known = _evidence_for(recorded[name]) == _MOVED_OUT
+                kind, where = _MOVED_OUT, provider if is_known else _moved_to(bare, project, cases)
             if where:
-                kind = _WAS_DEFINED if was_defined else _NEVER_DEFINED
                 found[name] = {"name": name, _EVIDENCE: kind}
             if where and was_defined:
                 warnings.append(
@@ -85,6 +87,14 @@ def with_unrecognised(
                     f"still be at {os.path.normpath(project.root / where)}, so its cases stay."
                 )
     return found, warnings
+
+
+def _moved_to(name: str, project: "Project", cases: Collection[str]) -> str | None:
+    from scenario_ledger.scanning.history import History
+
+    with History(project, cases) as history:
+        past = history.pasts([name]).get(name)
+        return history.provider_added_in(past.commit) if past else None
 
 
 def _evidence_for(definition: Json) -> str | None:
