@@ -152,11 +152,21 @@ def _may_hold_cases(file: File) -> bool:
 
 
 def _cases(mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[Case]:
-    held = _by_holder(mentions)
-    cases = list(filter(is_a_case, (_case(node, own[0].file, own) for node, own in held.items())))
+    by_file: dict[File, list[Mention]] = defaultdict(list)
+    for mention in mentions:
+        by_file[mention.file].append(mention)
+    for file, own in by_file.items():
+        if file.memory.get(is_a_case, [None])[0] != own:
+            file.memory[is_a_case] = own, _cases_of(file, own, is_a_case)
+    return [case for file in by_file for case in file.memory[is_a_case][1]]
+
+
+def _cases_of(file: File, mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[Case]:
+    held = _by_holder(file, mentions)
+    cases = list(filter(is_a_case, (_case(node, file, own) for node, own in held.items())))
     # The other rows of a table are cases too, that name no tool.
-    listed = (case for case in cases if _is_item(case.node) or not case.file.language)
-    for table, file in {case.node.parent: case.file for case in listed}.items():
+    listed = (case for case in cases if _is_item(case.node) or not file.language)
+    for table in dict.fromkeys(case.node.parent for case in listed):
         for row in table.items if table else ():
             is_keyed = _is_item(row) and key_fields(row)
             if row not in held and row.items and (prompt_of(row) or is_keyed):
@@ -164,7 +174,7 @@ def _cases(mentions: list[Mention], is_a_case: Callable[[Case], bool]) -> list[C
     return cases
 
 
-def _by_holder(mentions: list[Mention]) -> dict[Node, list[Mention]]:
+def _by_holder(file: File, mentions: list[Mention]) -> dict[Node, list[Mention]]:
     """Beside a slot that says what is expected, others hold the tools offered or recorded.
 
     Those are left out: in code, within that case; in data, within the whole file.
@@ -173,10 +183,9 @@ def _by_holder(mentions: list[Mention]) -> dict[Node, list[Mention]]:
     for mention in mentions:
         for node in _holders(mention):
             held[node].append(mention)
-    outright_files = {mention.file for mention in mentions if mention.is_outright}
+    is_outright_data = not file.language and any(one.is_outright for one in mentions)
     for node, own in held.items():
-        file = own[0].file
-        if any(one.is_outright for one in own) if file.language else file in outright_files:
+        if is_outright_data or any(one.is_outright for one in own):
             held[node] = [one for one in own if one.is_expected or one.says(_QUALIFYING)]
     return {node: own for node, own in held.items() if own}
 

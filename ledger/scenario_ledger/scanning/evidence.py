@@ -133,9 +133,12 @@ class Evidence:
 
 def is_evidence(file: File) -> bool:
     """Not a binary file, nor data that looks like cases that were not recognised."""
-    if not file.language and file.is_outlined and _IS_CASES.search(file.lowered):
-        return b"description" in file.lowered and not _FOR_TOOLS.isdisjoint(words(file.path))
-    return b"\0" not in file.data[:1000]
+    if file.language or not file.is_outlined:
+        return b"\0" not in file.data[:1000]
+    if _IS_CASES not in file.memory:
+        file.memory[_IS_CASES] = bool(_IS_CASES.search(file.lowered))
+    is_for_tools = not _FOR_TOOLS.isdisjoint(words(file.path))
+    return not file.memory[_IS_CASES] or (is_for_tools and b"description" in file.lowered)
 
 
 def line_of(name: str, file: File) -> int | None:

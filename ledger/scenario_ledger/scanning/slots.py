@@ -166,14 +166,26 @@ def mentions_in(files: Iterable[File], tools: ToolNames, constants: Constants) -
     for file in files:
         kind = (file.role, bool(file.language))
         try:
-            for mention in filter(_may_be_expected, _values(file, tools, constants)):
-                slots[kind, *mention.steps[:_SLOT_STEPS]].append(mention)
+            for found in constants.remembered(file, _candidates):
+                if (mention := _of_tools_only(found, tools)).names:
+                    slots[kind, *mention.steps[:_SLOT_STEPS]].append(mention)
         except RecursionError:
             file.problem = "it is nested too deeply"
     return [mention for held in slots.values() if _is_for_tools(held, tools) for mention in held]
 
 
-def _values(file: File, tools: ToolNames, constants: Constants) -> Iterator[Mention]:
+def _candidates(file: File, constants: Constants) -> list[Mention]:
+    return list(filter(_may_be_expected, _values(file, constants)))
+
+
+def _of_tools_only(mention: Mention, tools: ToolNames) -> Mention:
+    """A sentence has other names in it too."""
+    if mention.steps[0].via is not Via.PROSE or mention.node.key == "value":
+        return mention
+    return mention._replace(names=tuple(name for name in mention.names if name in tools))
+
+
+def _values(file: File, constants: Constants) -> Iterator[Mention]:
     for node in file.outline.walk() if file.outline else ():
         if node.kind is Kind.RECORD and not TOOL.isdisjoint(words(node.key)):
             steps = (Step(Via.KEY), *_steps(node))
@@ -184,14 +196,14 @@ def _values(file: File, tools: ToolNames, constants: Constants) -> Iterator[Ment
             text = constants.text(node, file)
         if text and (named := _names_in(text)):
             yield Mention(file, node, *named, tuple(_steps(node)))
-        elif file.role is Role.EVAL and (names := _names_within(node, tools)):
+        elif file.role is Role.EVAL and (names := _names_within(node)):
             yield Mention(file, node, names, False, (Step(Via.PROSE, "expected tools"),))
 
 
-def _names_within(node: Node, tools: ToolNames) -> tuple[str, ...]:
-    """The tools in a sentence that says what is expected, or in an assertion's script."""
+def _names_within(node: Node) -> tuple[str, ...]:
+    """The names in a sentence that says what is expected, or in an assertion's script."""
     if folded(node.key) == "expected" and is_prose(node):
-        return tuple(name for name in _IN_PROSE.findall(node.text) if name in tools)
+        return tuple(_IN_PROSE.findall(node.text))
     return tuple(_IN_A_SCRIPT.findall(node.text)) if node.key == "value" else ()
 
 
