@@ -89,7 +89,7 @@ class History:
 
     def provider_added_in(self, commit: str | None) -> str | None:
         """The file in which a commit began to take tools from a server or a dependency."""
-        added, homes, own = Counter[str](), {}, self._project.own_names
+        added, homes, own = Counter[str](), dict[str, str](), self._project.own_names
         for old, new in self._changed_in(commit):
             added.subtract(providers_in(old, own))
             added.update(providers := providers_in(new, own))

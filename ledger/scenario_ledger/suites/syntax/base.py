@@ -51,7 +51,7 @@ class Source(ABC):
 
     @classmethod
     def with_no_cases(cls, root: Json, case: Json, source: str) -> str:
-        """The text of a new file with this root. `case`, once written as `source`, is to join it."""
+        """The text of a new file with this root. `case`, once written as `source`, will join it."""
         return cls("").rewritten(root)
 
     def sample(self) -> Json:

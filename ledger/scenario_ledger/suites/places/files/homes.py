@@ -12,6 +12,7 @@ from scenario_ledger.suites.places.files.suite_file import SuiteFile
 from scenario_ledger.suites.places.given_keys import first_key
 from scenario_ledger.suites.places.stored import StoredSuite
 from scenario_ledger.suites.syntax import syntax_of
+from scenario_ledger.suites.syntax.base import ListPath
 from scenario_ledger.suites.syntax.json_cases import JsonLinesSource, JsonSource
 from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.suites.syntax.whole import WholeFile, is_turns, is_whole, stem_of
@@ -56,8 +57,10 @@ class Homes:
         if name in self.new_lists or not self._finder.admits(name):
             return self.new_lists.get(name)
         notes, dialect = notes_of(content.placement), self._dialect
+        path: ListPath = ()
+        root: Json = []
         if self._finder.is_referred_to(name):
-            dialect, path, root = dialect.for_referred(), (), []
+            dialect = dialect.for_referred()
         elif dialect.needs_config and any(file.cases.path for file in self._files.values()):
             return None
         else:
