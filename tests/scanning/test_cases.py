@@ -27,6 +27,10 @@ def needs(path, text):
         ("expected: find, arguments: {action: refund}", "find"),
         ("expect: {tool: [find, track], forbid: [refund]}", "|find |track !refund"),
         ("expected_tool: find|track", "|find |track"),
+        (
+            "expected_variants: [{name: one, tools: [{name: find}, {name: track}]}]",
+            "|find |track",
+        ),
         ("expected_tool: '^(find|track)_order$'", "|find_order |track_order"),
         ("assert: [{value: 'output[0].function.name === \"gone\"'}]", "?gone"),
         ("expected_tools: 'find, track', allowed_tools: [refund]", "find track ?refund"),
@@ -133,6 +137,15 @@ def test_an_assertion_in_rust(check, expected):
 def test_a_table_of_it_each(text):
     text += "\nconst names = (run) => run.toolCalls"
     assert list(needs("agent.test.ts", text).values()) == ["refund !track"]
+
+
+def test_an_expected_call_may_be_given_the_tools_function():
+    text = (
+        "from shop import gone_tool\n"
+        'add_case(name="a", user_message="Refund my order", expected_tool_calls=[\n'
+        "    ExpectedToolCall(func=gone_tool, args=shared), ExpectedToolCall(func=local)])"
+    )
+    assert needs("evals/shop.py", text) == {"a": "gone_tool"}
 
 
 def test_cases_in_toml_have_their_lines():

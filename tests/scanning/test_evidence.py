@@ -52,7 +52,7 @@ UNRECOGNISED = {
     "a server": {"agent/main.py": 'Agent(toolsets=[MCPServerStdio("shop")])'},
     "a server in the settings": {"agent/servers.json": '{"mcpServers": {"shop": {}}}'},
     "a python dependency": {"agent/main.py": "from shop.agent import ShopToolkit"},
-    "a javascript dependency": {"agent/main.ts": 'import { all } from "@shop/tools";'},
+    "a javascript dependency": {"agent/main.ts": 'import { shopTools } from "@shop/tools";'},
     "a vendored file": {"vendor/a/a.go": 'package a\nvar x = "apply_discount"'},
 }
 NO_EVIDENCE = {
@@ -63,6 +63,8 @@ NO_EVIDENCE = {
     "a test's own tool": {"test_a.py": python_tools("apply_discount") + "\ndef test_a(): ..."},
     "the docs": {"README.md": "apply_discount", "docs/tools/apply_discount.md": "Gone."},
     "a framework's import": {"agent/main.py": "from crewai.tools import BaseTool, tool"},
+    "a framework's helper": {"agent/main.py": "from graph.prebuilt import tools_condition"},
+    "an alias": {"agent/main.py": "from core import tool as my_tools  # for shop_tools"},
     "an import of its own": {"agent/main.py": "from agent.tools import track"},
     "an old result": {"results/1.json": '["apply_discount"]'},
 }
@@ -144,6 +146,24 @@ def test_a_server_that_was_there_before_does_not_keep_a_tool_alive():
     commit(WITHOUT | {"agent/main.py": None, "agent/app.py": 'MCPServerStdio("shop")'})
     assert stale(sl.scan()) == ["apply_discount"]
     assert keys(sl.rebuild(suite, tools=".").dropped) == ["loyalty"]
+
+
+def test_a_server_that_has_gone_again_does_not_either():
+    commit(BEFORE)
+    commit(WITHOUT | UNRECOGNISED["a server"])
+    commit({"agent/main.py": None})
+    assert stale(sl.scan()) == ["apply_discount"]
+
+
+def test_a_plain_word_that_was_never_defined_drops_nothing_as_it_leaves_the_source():
+    cases = {"evals/cases.yaml": CASES.replace("apply_discount", "fetch")}
+    commit(BEFORE | cases | {"agent/auth.ts": "export const get = (url) => fetch(url);"})
+    suite = sl.Suite("evals/cases.yaml", cases="cases", calls="expected_tools")
+    sl.rebuild(suite, tools=".")
+    commit({"agent/auth.ts": None})
+    result = sl.rebuild(suite, tools=".")
+    assert (sl.scan().stale, result.dropped) == ([], [])
+    assert "`fetch` was never seen defined" in " ".join(result.warnings)
 
 
 def test_a_tool_that_was_never_recognised_is_present_and_then_stale():

@@ -74,6 +74,10 @@ SHAPES = {
     "key for a factory": {
         "a.ts": 'const make = (s) => tool({description: "Pay"});\nrun({tools: {refund: make(s)}})'
     },
+    "variable for a factory's result": {
+        "a.ts": 'function make() { return tool({description: "Pay"}) }\n'
+        "const refund = make();\nrun({tools: {refund}})"
+    },
     "go item": {"a.go": 'package a\nvar all = []*mcp.Tool{{Name: "refund", Description: "Pay"}}'},
     "builder": {"a.rs": 'fn f() { Args::new().name("refund").description("Pay").parameters(p) }'},
     "toml": {"t.toml": '[[tools]]\nname = "refund"\ndescription = "Pay"'},

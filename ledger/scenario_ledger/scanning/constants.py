@@ -15,7 +15,7 @@ _DECLARED = re.compile(
     rb"(?:def|function|func|fn|class|const|let|var|static|enum) (\w+)"
     rb"|[ \t]*(?:(?:pub|static|readonly|public|const) )*([A-Z]\w*)[ :][^\n(=]*=|(\w+) ?[:=])"
 )
-_IMPORT = re.compile(rb"\b(?:import|use) (?:[\w ,:]*(?:\((?:#.*|[^)])*+|\{[^}]*)|.*)")
+_IMPORT = re.compile(rb"\b(?:import |use (?=\w+::))(?:[\w ,:]*(?:\((?:#.*|[^)])*+|\{[^}]*)|.*)")
 _CONVERSIONS = word_set("string str String.from Some Cow.Borrowed Ptr ptr.To Object.freeze")
 _OWN = ("self", "this", "cls", "Self")
 _MOST_STEPS = 6

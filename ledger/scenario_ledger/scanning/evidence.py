@@ -72,9 +72,9 @@ class Evidence:
                 return found
         return self._defined_elsewhere(name)
 
-    def is_spoken_of(self, name: str) -> bool:
-        """Whether it is anywhere at all, even in a prompt or a comment."""
-        return any(name.encode() in file.data for file in self._files)
+    def may_be_a_hosts(self, name: str) -> bool:
+        """Of a name that was never seen defined: it is a plain word, or is still in some prose."""
+        return len(words(name)) < 2 or any(name.encode() in file.data for file in self._files)
 
     def provider(self) -> str | None:
         """A file that takes tools from a server or a dependency."""

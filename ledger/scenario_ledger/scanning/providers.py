@@ -14,22 +14,24 @@ _IMPORT = re.compile(
     rb"""|^import (?P<members>[\w\s{},]+) from ["'](?P<package>@?\w[^"']*)""",
     re.MULTILINE,
 )
-_MANY = word_set("tools toolkit toolkits")
-# What a framework offers to make a tool with, as in `from crewai.tools import BaseTool`.
-_FOR_MAKING = word_set(
-    "tool tools toolkit toolset base structured dynamic function create define context node as "
-    "type error exception runtime injected arg call id state metadata agent result"
-)
+_NO_IMPORT = re.compile(rb"#.*|//.*|\bas \w+")
+_BUNDLE = word_set("tools toolkit toolset")
+# What a framework offers to make one with, as in `from langchain_core.tools import BaseToolkit`.
+_FOR_MAKING = _BUNDLE | word_set("base abstract function create define bind combined filtered")
 
 
 def providers_in(file: File, own_names: frozenset[str]) -> list[str]:
-    """`own_names` are the project's folders and modules, which are no dependencies."""
+    """`own_names` are the project's folders and modules, which are no dependencies.
+
+    One tool that is imported does not count, since its name then stands in the source.
+    """
     providers = [client.decode() for client in _CLIENT.findall(file.lowered)]
     for found in _IMPORT.finditer(file.data) if b"tool" in file.lowered else ():
         module = (found["module"] or found["package"]).decode(errors="replace")
         if re.split(r"[./]", module)[0] not in own_names:
-            for name in map(bytes.decode, re.findall(rb"\w+", found["names"] or found["members"])):
+            imported = _NO_IMPORT.sub(b"", found["names"] or found["members"] or b"")
+            for name in map(bytes.decode, re.findall(rb"\w+", imported)):
                 said = words(name)
-                if _MANY.intersection(words(module) + said) and not _FOR_MAKING.issuperset(said):
+                if _BUNDLE.intersection(said[-1:]) and not _FOR_MAKING.issuperset(said):
                     providers.append(name)
     return providers

@@ -316,6 +316,8 @@ def _is_nameless_tool(node: Node, site: Site) -> bool:
     """Whether it is a variable for `tool({description: ...})`, or a call that returns that."""
     is_plain = node.kind in (Kind.NAME, Kind.CALL) and node.key not in (*_FUNCTION_FIELDS, "tool")
     found = site.constants.definition(node, site.file) if is_plain else None
+    if found and found[0].kind is Kind.CALL and not _defines_a_tool(found[0].text):
+        found = site.constants.definition(*found)  # `const refund = makeRefund()`
     made = found and (found[0].field(RETURNED) or found[0])
     if made and made.kind is Kind.FUNCTION:
         made = made.field(RETURNED) or next(iter(made.arguments), None)

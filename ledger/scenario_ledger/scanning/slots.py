@@ -11,7 +11,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from scenario_ledger.scanning.constants import Constants
+from scenario_ledger.scanning.constants import Constants, may_be_imported
 from scenario_ledger.scanning.names import ToolNames
 from scenario_ledger.scanning.outline import (
     RECEIVER,
@@ -29,7 +29,7 @@ from scenario_ledger.scanning.project import File
 from scenario_ledger.tool_text import UNSTORABLE, choices_in
 
 TOOL = word_set("tool tools toolcalls trajectory")
-CALLING = TOOL | word_set("function functions fn call calls called invoked")
+CALLING = TOOL | word_set("function functions func fn call calls called invoked")
 EXPECTING = word_set(
     "expect expects expected expectation expectations assert asserts assertion assertions require "
     "required requires must should want wants wanted gold golden reference ideal correct truth "
@@ -62,7 +62,9 @@ FORBIDDING = word_set(
     "unwanted anti distractor distractors shouldnt refute ne"
 )
 OPTIONAL = word_set("optional allow allowed allows permitted may tolerated ignore ignored bonus")
-ONE_OF = word_set("any anyof oneof either acceptable accept accepted alternatives alternative alt")
+ONE_OF = word_set(
+    "any anyof oneof either acceptable accept accepted alternatives alternative alt variants"
+)
 _MAKES_A_VALUE = word_set("containing call set frozenset list tuple sorted param")
 _ASKS_OF_A_RUN = word_set("called uses used has wait")
 _NO_TOOL = word_set("none null nil no n/a na any true false unknown no_tool no_tools")
@@ -194,10 +196,23 @@ def _values(file: File, constants: Constants) -> Iterator[Mention]:
         text = node.text if node.kind is Kind.STRING else None
         if file.language and node.kind is Kind.NAME and _may_be_constant(node):
             text = constants.text(node, file)
+        if not text and _is_an_expected_function(node, file):
+            text = node.last_name
         if text and (named := _names_in(text)):
             yield Mention(file, node, *named, tuple(_steps(node)))
         elif file.role is Role.EVAL and (names := _names_within(node)):
             yield Mention(file, node, names, False, (Step(Via.PROSE, "expected tools"),))
+
+
+def _is_an_expected_function(node: Node, file: File) -> bool:
+    """`ExpectedToolCall(func=refund)`, where the tool is imported."""
+    if node.kind is not Kind.NAME or not node.parent or node.parent.kind is not Kind.CALL:
+        return False
+    said = words(node.parent.last_name)
+    if "expected" not in said or TOOL.isdisjoint(said) or not node.last_name.islower():
+        return False
+    is_first = node in node.parent.items[:1]
+    return is_first and node.key != RECEIVER and may_be_imported(node.text.partition(".")[0], file)
 
 
 def _names_within(node: Node) -> tuple[str, ...]:
@@ -337,6 +352,8 @@ def _may_be_expected(mention: Mention) -> bool:
         return False
     if first.via is Via.FIELD and (holder := mention.node.parent) and _is_a_definition(holder):
         return False
+    if first.text == "name" and (holder := mention.node.parent) and holder.field("tools"):
+        return False  # the label of a group of calls
     if first.ends_in(_TEXTS | _LABELS | _ARGUMENTS) and first.via is not Via.CALL:
         return False
     if first.says(TOOL) or first.via is Via.COMPARISON:

@@ -46,10 +46,10 @@ def judge(
     for name in stale:
         # The source may only have mentioned a tool that a host or a server still provides.
         past = verdicts[name].past
-        if past and not past.tool and (has_others or evidence.is_spoken_of(name)):
+        if past and not past.tool and (has_others or evidence.may_be_a_hosts(name)):
             why = "its name is gone, but it was never seen defined, and may come from elsewhere"
             verdicts[name] = Verdict(Standing.DOUBTFUL, why, past)
-        elif past and (where := history.provider_added_in(past.commit)):
+        elif past and evidence.provider() and (where := history.provider_added_in(past.commit)):
             why = f"it went as {where} began to take tools from a server or a dependency"
             verdicts[name] = Verdict(Standing.DOUBTFUL, why, past)
     if stale and (wider := _whole_repository(project, cases)):

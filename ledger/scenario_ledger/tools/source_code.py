@@ -79,6 +79,12 @@ def with_unrecognised(
             if not where and name in recorded and (provider := evidence.provider()):
                 is_known = _evidence_for(recorded[name]) == _MOVED_OUT
                 kind, where = _MOVED_OUT, provider if is_known else _moved_to(bare, project, cases)
+            if not (where or was_defined) and name in recorded and evidence.may_be_a_hosts(bare):
+                found[name] = {"name": name, _EVIDENCE: kind}
+                warnings.append(
+                    f"{code(name)} was never seen defined, and the source no longer has that word. "
+                    "Its cases stay. If a host supplies it, list it in `provided-tools`."
+                )
             if where:
                 found[name] = {"name": name, _EVIDENCE: kind}
             if where and was_defined:
