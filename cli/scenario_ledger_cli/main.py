@@ -68,8 +68,9 @@ def _replace_closed_streams() -> None:
 
 
 def main() -> None:
-    # A rebuild makes millions of objects and no cycles; searching for them doubles its time.
-    gc.disable()
+    # A rebuild makes no cycles, and searching for them often doubles its time. But each parsed
+    # source file is one, so a walk through history must search now and then.
+    gc.set_threshold(250_000, 0, 0)
     # A cancelled CI job must unwind, or a prover would outlive it and its time limit.
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
