@@ -114,10 +114,8 @@ def recording_of(ledger: Path) -> Recording:
 
 
 def recording_in(file: Path, text: str) -> Recording:
-    """For settings that are yet to be written."""
-    import tomllib
-
-    return _recording(file, _validated(file, tomllib.loads(text)))
+    """For settings as a commit had them, or that are yet to be written."""
+    return _recording(file, _validated(file, _table_in(file, text) or {}))
 
 
 def _recording(file: Path, settings: _Settings) -> Recording:
@@ -178,7 +176,7 @@ def check_output(
 def _nearest(folder: Path | None = None) -> tuple[Path, _Settings]:
     folder = folder or Path.cwd()
     for path in settings_files(folder):
-        if (table := _table_in(path)) is not None:
+        if os.path.isfile(path) and (table := _table_in(path, DISK.text(path))) is not None:
             return path, _validated(path, table)
     return folder / "scenario-ledger.toml", _Settings.model_construct()
 
@@ -187,10 +185,8 @@ def _real(suite: Suite) -> str:
     return os.path.realpath(suite.path)
 
 
-def _table_in(path: Path) -> Json:
-    if not os.path.isfile(path):
-        return None
-    text, is_pyproject = DISK.text(path).removeprefix(BOM), path.name == "pyproject.toml"
+def _table_in(path: Path, text: str) -> Json:
+    text, is_pyproject = text.removeprefix(BOM), path.name == "pyproject.toml"
     if is_pyproject and "scenario-ledger" not in text:
         return None
     import tomllib

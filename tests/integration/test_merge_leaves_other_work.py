@@ -279,8 +279,29 @@ def test_a_refs_removal_conflicts_with_a_comment_that_it_never_saw(removal_saw_i
             sl.merge("feature")
 
 
-@pytest.mark.parametrize("path", ["evals/two.yaml", "evals/new.yaml"])
-def test_work_since_a_failed_rebuild_is_not_recorded_by_the_next_run(path):
+@pytest.mark.parametrize("ref", [[], ["feature"]])
+def test_an_edit_that_leaves_the_settings_as_they_were_is_not_in_the_way(ref):
+    diverge()
+    ours = Path("scenario-ledger.toml").read_text().replace("[[", "[[tool.scenario-ledger.")
+    git("mv", "scenario-ledger.toml", "pyproject.toml")
+    Path("pyproject.toml").write_text(f"[tool.scenario-ledger]\n{ours}")
+    commit()
+    append("pyproject.toml", '[project]\nversion = "2"\n')
+    if not ref:
+        git("merge", "feature", ok=False)
+    assert sl.merge(*ref).appended == 1
+    assert "pyproject.toml" in git("diff", "--name-only")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "added"),
+    [
+        ("evals/two.yaml", case("draft"), ["draft"]),
+        ("evals/new.yaml", case("draft"), ["draft"]),
+        ("evals/two.yaml", "\n# A draft.\n", []),
+    ],
+)
+def test_work_since_a_failed_rebuild_is_not_recorded_by_the_next_run(path, text, added):
     def on_feature():
         append("evals/one.yaml", case("f", "quote"))
         rebuild_all()
@@ -293,10 +314,10 @@ def test_work_since_a_failed_rebuild_is_not_recorded_by_the_next_run(path):
     with fails("too_many_drops"):
         sl.merge(max_drops=0)
     with open(path, "a") as file:
-        file.write(case("draft"))
+        file.write(text)
     assert_refused(path)
     git("add", path)
-    assert sl.merge().suites[0].added == ["draft"]
+    assert sl.merge().suites[0].added == added
 
 
 class TestAMergeWhoseRebuildFailed:

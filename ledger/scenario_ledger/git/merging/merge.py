@@ -19,7 +19,7 @@ from scenario_ledger.git.merging.journal import Journal
 from scenario_ledger.git.merging.outcome import MergeResult, overruled_edits, summarise, warnings_of
 from scenario_ledger.git.merging.sides import Ledger, Side, SuiteLocation, locate
 from scenario_ledger.git.merging.suite_merge import SuiteMerge
-from scenario_ledger.git.merging.texts import fitted
+from scenario_ledger.git.merging.texts import fitted, render
 from scenario_ledger.git.merging.work_tree import WorkTree, refuse_uncommitted, unstaged_changes
 from scenario_ledger.git.trees import Overlay
 from scenario_ledger.rebuilding.options import RebuildOptions, reject_unknown
@@ -128,10 +128,13 @@ def _carry_out(
 def _resume(journal: Journal, work: WorkTree, ledger: Path, given: RebuildOptions) -> MergeResult:
     """What was edited since the first run is no part of the merge."""
     written = {p: file for p, (_, file) in journal.changes.items() if p in work.uncommitted}
+    saved = Overlay(work.tree, written)
     for now in _on_disk(journal, ledger):
-        inputs = uncommitted.read_by_rebuild(ledger, now.where.options | given) - work.untracked
-        edited = uncommitted.unrecorded(now, Overlay(work.tree, written))
-        refuse_uncommitted(edited | (inputs & work.uncommitted))
+        inputs = uncommitted.read_by_rebuild(ledger, now.where.options | given, work.tree)
+        around, then = render(now.place, []), render(now.reading(saved).place, [])
+        edited = {path for path in around.keys() & then if around[path].data != then[path].data}
+        edited = (edited | (inputs - work.untracked)) & work.uncommitted
+        refuse_uncommitted(edited | uncommitted.unrecorded(now, saved))
     return _finish(journal, work.conflict, ledger, given)
 
 

@@ -48,14 +48,14 @@ class SuiteMerge:
         elif not self.place and any(held.suite == name for held in inputs.incoming):
             self.warnings.append(f"{code(name)} has no file here. Its next rebuild catches up.")
         sides = self.trunk, self.branch
-        read = uncommitted.read_by_rebuild(inputs.start.store.path, self.options)
         if work:
+            read = uncommitted.read_by_rebuild(inputs.start.store.path, self.options, work.tree)
             in_the_way = uncommitted.where_git_stopped(work, [self.ours, *sides], read)
         else:
-            in_the_way = uncommitted.since_head(repository, self.ours, read)
+            in_the_way = uncommitted.since_head(repository, self.ours, self.options)
         if in_the_way and self.is_rebuilt:
             if inputs.brings_versions_of(name) or self._touched(work):
-                refuse_uncommitted(in_the_way, "" if work else "Commit it or rebuild, first.")
+                refuse_uncommitted(in_the_way, "" if work else "Commit it or stash it, first.")
             self.is_rebuilt = False
             self.warnings.append(
                 f"{code(name)} was not rebuilt, as {named(in_the_way)} has uncommitted work."

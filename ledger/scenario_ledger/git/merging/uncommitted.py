@@ -15,7 +15,7 @@ from scenario_ledger.git.trees import CommitTree, fixed_part, with_disk
 from scenario_ledger.rebuilding.options import RebuildOptions
 from scenario_ledger.repository import git
 from scenario_ledger.repository.objects import Repository
-from scenario_ledger.settings import read_settings, recording_of
+from scenario_ledger.settings import read_settings, recording_in, recording_of
 from scenario_ledger.suites.scenario_folder.stored import BYTECODE, is_hidden
 from scenario_ledger.suites.suite import is_part_of
 from scenario_ledger.tools.sources import sources_in
@@ -48,22 +48,28 @@ def where_git_stopped(work: WorkTree, sides: Sequence[Side], inputs: set[Path]) 
     return found | (paths & work.uncommitted)
 
 
-def since_head(repository: Repository | None, ours: Side, inputs: set[Path]) -> set[Path]:
+def since_head(repository: Repository | None, ours: Side, options: RebuildOptions) -> set[Path]:
     """With a ref to merge: the files with work that is neither committed nor recorded."""
     if not (repository and ours.place and repository.commit("HEAD")):
         return set()
     if not ((status := repository.status()) or _ignored(ours)):
         return set()
     edited = {path for path, code in status.items() if code != "??"}
-    found = set() if ours.ledger.store.path.resolve() in edited else inputs & edited
-    return found | unrecorded(ours, CommitTree(repository, "HEAD"))
+    ledger, head = ours.ledger.store.path, CommitTree(repository, "HEAD")
+    found = set() if ledger.resolve() in edited else read_by_rebuild(ledger, options, head) & edited
+    return found | unrecorded(ours, head)
 
 
-def read_by_rebuild(ledger: Path, options: RebuildOptions) -> set[Path]:
-    """The settings, and the lists of tools and sub-goals."""
+def read_by_rebuild(ledger: Path, options: RebuildOptions, saved: Tree | None = None) -> set[Path]:
+    """The lists of tools and sub-goals, and the settings unless they are as in `saved`."""
     given = filter(None, (options.get("tools"), options.get("sub_goals")))
     paths = (source.path for one in given for source in sources_in(one) or ())
-    return {Path(os.path.realpath(path)) for path in (recording_of(ledger).file, *paths) if path}
+    recording = recording_of(ledger)
+    settings: Path | None = recording.file
+    with suppress(LedgerError):  # most edits to a pyproject.toml are none of ours
+        if saved and recording_in(recording.file, saved.text(recording.file)) == recording:
+            settings = None
+    return {Path(os.path.realpath(path)) for path in (settings, *paths) if path}
 
 
 def refuse_unsettled_inputs(unmerged: Iterable[Path], ledger: Path, given: RebuildOptions) -> None:
