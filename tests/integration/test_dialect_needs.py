@@ -246,6 +246,7 @@ def test_what_is_no_call_is_never_read_as_none(found):
             "a d !b",
         ),
         ({"calls": "tool"}, {"tool": {"a": 1}}, "a"),
+        ({"calls": "tools"}, {"tools": {"a": 1, "order": 1}}, "a order"),
         ({"calls": "x"}, {"x": {"tool_calls": {"a": 2}, "forbidden_tools": {"b": 1}}}, "a !b"),
         ({"calls": "x"}, {"x": {"status": 200, "must": {"turns": 3}}}, ""),
         ({"calls": "tools"}, {"tools": {"min": 1, "max": 3}}, ""),
@@ -408,3 +409,9 @@ def test_empty_arguments_that_never_fitted_hold_no_case_back(before, returns):
     for tools in ([tool("a", *before)], []):
         sl.rebuild("s.json", tools=tools)
     assert bool(sl.rebuild("s.json", tools=[tool("a", "query")]).restored) == returns
+
+
+def test_toml_is_refused_as_a_suite_by_its_name():
+    Path("s.toml").write_text('[[cases]]\nid = "k"\ntools = ["a"]\n')
+    with fails("bad_input", "`scan` reads TOML"):
+        sl.rebuild(sl.Suite("s.toml", calls="tools"), tools=["a"])

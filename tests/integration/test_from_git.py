@@ -365,6 +365,46 @@ def test_a_branch_that_empties_a_suite_fails_check_unless_a_limit_allows_it():
     assert run(sl.check).ok
 
 
+def test_a_suite_that_moved_before_it_left_the_settings_keeps_it_too():
+    put("other", "refund", suite="more")
+    start(suites=[SUITE, "more"])
+    sl.record()
+    git("mv", "more", "moved")
+    configure(suites=[SUITE, "moved"])
+    committed()
+    put("late", "quote", suite="moved")
+    committed()
+    configure()
+    committed()
+    sl.record()
+    assert query("SELECT suite FROM scenarios WHERE key = 'late'") == [("more",)]
+
+
+@pytest.mark.parametrize("limit", ["drops", "removals"])
+def test_writing_the_file_by_hand_takes_no_branch_past_a_limit(recorded, limit):
+    branch("feature")
+    lose("quote") if limit == "drops" else file_of("quote-1").unlink()
+    add_run("feature", **{"find-1": "pass"})
+    committed()
+    with fails(f"too_many_{limit}", "`quote-1`"):
+        run(sl.check, **{f"max_{limit}": 0})
+    git("checkout", "--quiet", "main")
+    git("merge", "--quiet", "feature")
+    assert run(sl.check, **{f"max_{limit}": 0}).ok
+
+
+def test_a_case_that_only_the_branch_deleted_is_taken_back_with_git(recorded):
+    file_of("quote-1").unlink()
+    with fails("scenario_not_retired", "git restore"):
+        run(sl.restore, "quote-1")
+
+
+def test_adopt_says_so_if_git_ignores_the_file_that_is_to_be_committed():
+    start()
+    Path(".gitignore").write_text("*.db\n")
+    assert warned(sl.adopt()[0], "git ignores the ledger")
+
+
 def test_another_main_line_is_named_in_the_settings():
     start()
     git("branch", "--move", "trunk")

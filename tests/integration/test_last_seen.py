@@ -76,6 +76,9 @@ def test_in_its_latest_file_and_mode():
         ("deep/own.json", '[\n  {\n    "id": "a",\n    "calls": "pay"\n  }\n]\n'),
         ("own.jsonl", '{"id": "a", "calls": "pay"}\n{"id": "c", "calls": "pay"}\n'),
         ("own.csv", "id;calls;note\r\na;pay;x\r\nc;pay;\r\n"),
+        ("own.tsv", "id\tcalls\tnote\na\tpay\tOne, two, three, and four\n"),
+        ("own.csv", 'id,calls,note\r\na,pay,"a;b;c;d\ne"\r\n'),
+        ("own.yaml", "- id: a\r\n  calls: [pay]\r\n"),
     ],
 )
 def test_in_its_own_list_though_that_file_was_deleted(name, text):
@@ -89,6 +92,21 @@ def test_in_its_own_list_though_that_file_was_deleted(name, text):
     assert rebuild("cases", "pay").warnings == []
     assert snapshot("cases") == original
     assert not rebuild("cases", "pay").appended
+
+
+@pytest.mark.parametrize("rebuilds_between", [0, 1])
+def test_in_its_own_list_though_that_file_was_renamed(rebuilds_between):
+    text = f"{STAYING}- {{id: a, calls: [pay]}}\n"
+    write_json("cases/z.json", [{"id": "c", "calls": ["find"]}])
+    (path := Path("cases/first.yaml")).write_text(text)
+    rebuild("cases", "pay")
+    path = path.rename("cases/second.yaml")
+    rebuild("cases")
+    path = path.rename("cases/third.yaml")
+    for _ in range(rebuilds_between):
+        rebuild("cases")
+    rebuild("cases", "pay")
+    assert (path.read_text(), len(snapshot("cases"))) == (text, 2)
 
 
 def test_in_an_eval_set_that_adk_can_load():

@@ -103,11 +103,12 @@ def _require_restored(inputs: Inputs, key: str, mended: Content | None) -> None:
     cases = inputs.cases
     found = cases.scenarios.get(key)
     if found is None:
-        raise Refused(
-            "scenario_not_retired",
-            f"{code(key)} is gone from the suite, but no rebuild has recorded that yet. "
-            "Run `rebuild`, then restore it.",
+        why = (
+            "the main line still has it. Take it back from there with `git restore --source`."
+            if inputs.lagging
+            else "no rebuild has recorded that yet. Run `rebuild`, then restore it."
         )
+        raise Refused("scenario_not_retired", f"{code(key)} is gone from the suite, but {why}")
     if mended and not mended.is_same_scenario(found.content):
         raise Refused(
             "scenario_not_retired", f"{code(key)} is live, so edit it in {cases.label} itself."

@@ -168,6 +168,7 @@ def stored_suite(reader: SuiteReader, recorded: RecordedSuite) -> StoredSuite:
         reader.content,
         reader.revisions,
         reader.has_current_needs(),
+        homes=reader.homes,
     )
 
 

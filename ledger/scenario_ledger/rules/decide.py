@@ -28,7 +28,7 @@ def decide(state: State, found: Cases, request: Rebuild, prove: Prove) -> Decisi
     _note_deletions(state, cases, request, decision, found)
     if not isinstance(request, Observe):
         refuse_reused_keys(state, cases, request, decision)
-        refuse_too_many(cases, request.policy, decision)
+        refuse_too_many(state, cases, request.policy, decision)
     if not _is_taken_as_found(cases, request):
         restore_what_can(state, cases, request, decision, prove)
     if isinstance(request, RenameKey):

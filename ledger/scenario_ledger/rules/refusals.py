@@ -73,14 +73,20 @@ def refuse_key(
     return Refused("scenario_key_retired", why + others, untouched=True)
 
 
-def refuse_too_many(cases: Cases, policy: Policy, decision: Decision) -> None:
-    drops, way_on = decision.of_kind("drop"), "If the drops are meant, raise --max-drops."
+def refuse_too_many(state: State, cases: Cases, policy: Policy, decision: Decision) -> None:
+    drops = {entry.subject.key: entry.missing or Needs() for entry in decision.of_kind("drop")}
+    lost, way_on = decision.lost(), "If the drops are meant, raise --max-drops."
+    for key in policy.retired_on_branch:
+        found, is_dropped = cases.scenarios.get(key), key in state.dropped
+        if not (found or is_dropped):
+            lost.append(key)
+        elif found and is_dropped and (needs := state.tools.missing_of(found.needs)):
+            drops[key] = needs
     if policy.limits_only_stale:
-        drops = [drop for drop in drops if drop.subject.key in cases.scenarios]
-        keys = listed([drop.subject.key for drop in drops])
-        way_on = f"If the drops are meant, edit or delete {keys}, or raise --max-drops."
+        drops = {key: needs for key, needs in drops.items() if key in cases.scenarios}
+        way_on = f"If the drops are meant, edit or delete {listed([*drops])}, or raise --max-drops."
     if policy.max_drops is not None and len(drops) > policy.max_drops:
-        missing = merge_needs(entry.missing or Needs() for entry in drops)
+        missing = merge_needs(drops.values())
         raise Refused(
             "too_many_drops",
             f"This rebuild would drop {count(len(drops), 'scenario')}, more than --max-drops "
@@ -88,7 +94,7 @@ def refuse_too_many(cases: Cases, policy: Policy, decision: Decision) -> None:
             f"{how_to_declare(missing, harness=cases.harness)} {way_on}",
             untouched=True,
         )
-    if policy.max_removals is not None and len(lost := decision.lost()) > policy.max_removals:
+    if policy.max_removals is not None and len(lost) > policy.max_removals:
         raise Refused(
             "too_many_removals",
             f"This rebuild would remove {count(len(lost), 'scenario')}, more than --max-removals "

@@ -1,6 +1,6 @@
 """What a caller asks for. Every request is a rebuild, and most ask for one thing more."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -18,6 +18,7 @@ class Policy(NamedTuple):
     max_drops: int | None = None
     max_removals: int | None = None
     limits_only_stale: bool = False  # a dropped case that was also deleted is not counted
+    retired_on_branch: Collection[str] = ()  # on record already, but the limits count them too
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -91,9 +91,15 @@ def location_warnings(
                 f"The ledger {real} is outside the repository {root}, so no commit there will "
                 "have it, and it holds the only copy of what is dropped."
             )
-    elif dropping and git(real.parent, "check-ignore", "--", f"./{real.name}"):
+    elif dropping:
+        yield from ignored_warnings(ledger, "what is dropped")
+
+
+def ignored_warnings(ledger: Path, held: str) -> Iterator[str]:
+    real = Path(os.path.realpath(ledger))
+    if git(real.parent, "check-ignore", "--", f"./{real.name}"):
         yield (
-            f"git ignores the ledger {ledger}, which holds the only copy of what is dropped. "
+            f"git ignores the ledger {ledger}, which holds the only copy of {held}. "
             f"Run {flag('git', 'add', '--force', '--', str(real))}, and commit it."
         )
 

@@ -86,6 +86,14 @@ def links_within(reader: SuiteReader) -> list[Link]:
     return list(map(Link._make, reader.fetch(query)))
 
 
+def retired_from_work_trees(reader: SuiteReader) -> dict[str, str]:
+    """Keys retired by a rebuild of no commit, and not continued. Each has that version's hash."""
+    query = """SELECT key, hash FROM retired_names AS r JOIN versions USING (suite, version)
+               WHERE suite = :suite AND action IN ('rebuild', 'adopt') AND git_commit IS NULL
+               AND NOT EXISTS (SELECT 1 FROM links WHERE old_key = r.key AND old_suite = r.suite)"""
+    return dict(reader.fetch(query))
+
+
 def removed_elsewhere(reader: SuiteReader, keys: Collection[str]) -> list[KeyInOtherSuite]:
     """These keys, where another suite has removed one and nothing continues it yet."""
     return _in_other_suites(

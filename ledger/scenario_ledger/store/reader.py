@@ -275,6 +275,16 @@ class SuiteReader:
             with suppress(NotAScenario):
                 yield fingerprint, self.content_of([text, files, None])
 
+    def homes(self) -> list[tuple[str, str]]:
+        """Each key, with each file of the suite that has had it."""
+        return self.fetch(
+            """SELECT DISTINCT key, json_extract(body, '$.file') FROM (
+                   SELECT key, body FROM entries JOIN contents ON digest = placement
+                   WHERE entries.suite = :suite
+                   UNION ALL SELECT key, placement FROM sightings WHERE suite = :suite
+               ) WHERE json_valid(body)"""
+        )
+
     def content(self, record: Record) -> Content:
         """The scenario as it was last seen."""
         digests = record.digest, record.files_digest, record.placement_digest

@@ -29,7 +29,13 @@ from scenario_ledger.repository.unmerged import refuse_during_merge
 from scenario_ledger.results import LikelyRename
 from scenario_ledger.settings import ConfiguredSuite, Recording, recording_in, recording_of
 from scenario_ledger.store.connection import Store
-from scenario_ledger.store.location import StrPath, find_ledger, git_root, location_warnings
+from scenario_ledger.store.location import (
+    StrPath,
+    find_ledger,
+    git_root,
+    ignored_warnings,
+    location_warnings,
+)
 from scenario_ledger.suites.inferring import inferred, with_inferred_mapping
 from scenario_ledger.suites.suite import Suite
 from scenario_ledger.tools.sources import Tools, ToolSource, read_tools
@@ -161,6 +167,7 @@ def _adopt(
         if not dry_run:
             warnings += catch_up.publish()
             warnings += location_warnings(path, options.get("ledger"), root, dropping=not lags)
+            warnings += ignored_warnings(path, "any runs and discards") if lags else ()
             if set_up.text:
                 replace_file(set_up.file, [set_up.text])
                 settings = str(set_up.file)

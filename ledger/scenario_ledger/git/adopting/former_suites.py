@@ -1,6 +1,5 @@
 """Suites that the settings no longer list, and the commits of theirs that are not recorded yet."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,7 +26,6 @@ def former_suites(
     store: Store, file: Path, listed: Collection[str], line: Sequence[Commit], end: Sequence[Commit]
 ) -> Iterator[FormerSuite]:
     """Each is read by the last settings that listed it, in the commits at the `end` of the line."""
-    heads = {name: head for name, head in suite_heads(store).items() if name not in listed}
 
     def suites_in(_: Commit, tree: Tree) -> dict[str, ConfiguredSuite]:
         with suppress(LedgerError):
@@ -35,16 +33,18 @@ def former_suites(
                 return {identify(store, one.suite).name: one for one in then.suites}
         return {}
 
-    settings_at, listing = WhenChanged(suites_in), defaultdict(list)
-    for commit in end if heads else ():
-        for name in sorted(heads.keys() & settings_at(commit).keys()):
-            listing[name].append(commit)
+    unlisted = suite_heads(store).keys() - listed
     repository, ids = line[0].repository, [commit.id for commit in line]
-    for name, commits in listing.items():
-        unread = set(ids[resume_at(repository, store, heads[name], ids) :])
-        if commits := [commit for commit in commits if commit.id in unread]:
-            configured = settings_at(commits[-1])[name]
+    settings_at, tried = WhenChanged(suites_in), set(listed)
+    for last in reversed(range(len(end))) if unlisted else ():
+        for name, configured in sorted(settings_at(end[last]).items()):
+            if name in tried:
+                continue
             tools = ToolHistory(repository, configured.options, ask_tools=False)
             recorder = Recorder(store, configured, tools)
-            commits = with_paths(commits, [recorder.root, *tools.followed])
-            yield FormerSuite(recorder, {commit.id: commit for commit in commits})
+            commits = with_paths(end[: last + 1], [recorder.root, *tools.followed])
+            recorder.follow_move(commits, [*tried])
+            tried |= {name, recorder.name}
+            if recorder.head:
+                unread = set(ids[resume_at(repository, store, recorder.head, ids) :])
+                yield FormerSuite(recorder, {one.id: one for one in commits if one.id in unread})

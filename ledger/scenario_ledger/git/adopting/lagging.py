@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from scenario_ledger.audit.lost_versions import ledger_at
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.files.tree import DISK, File, Tree
 from scenario_ledger.git.adopting.catch_up import CatchUp, Progress
@@ -28,6 +29,8 @@ from scenario_ledger.settings import ConfiguredSuite, Recording, recording_of
 from scenario_ledger.store.connection import Store
 from scenario_ledger.store.damage import blaming_damage
 from scenario_ledger.store.location import StrPath, find_ledger
+from scenario_ledger.store.origins import Chain
+from scenario_ledger.store.past import retired_from_work_trees
 from scenario_ledger.store.publishing import last_rows
 from scenario_ledger.store.suites import suite_heads
 from scenario_ledger.suites.suite import MAPPING_FIELDS, Suite, is_gone
@@ -103,18 +106,31 @@ def open_on_main_line(
         inputs = read(DISK)
         yield replace(
             inputs,
-            policy=_policy(inputs),
+            policy=_policy(inputs, catch_up),
             warnings=[*store.warnings, *inputs.warnings, *_unrecorded_tools(recorder, inputs)],
             lagging=partial(_commit, catch_up, read),
         )
 
 
-def _policy(inputs: Inputs) -> Policy:
+def _policy(inputs: Inputs, catch_up: CatchUp) -> Policy:
     """No rebuild confirms a removal here, so a suite may be emptied only if a limit allows it."""
     policy = inputs.policy._replace(limits_only_stale=True)
     if policy.max_removals is None and inputs.cases.scenarios.keys() <= inputs.state.dropped.keys():
-        return policy._replace(max_removals=0)
-    return policy
+        policy = policy._replace(max_removals=0)
+    if policy.max_drops is None and policy.max_removals is None:
+        return policy
+    return policy._replace(retired_on_branch=_retired_on_branch(inputs, catch_up))
+
+
+def _retired_on_branch(inputs: Inputs, catch_up: CatchUp) -> list[str]:
+    """Writing the file by hand records the work tree, which must not take it past the limits."""
+    retired = retired_from_work_trees(inputs.reader)
+    if not (retired and catch_up.repository):
+        return []
+    with ledger_at(catch_up.repository, catch_up.fork, catch_up.store.path) as store:
+        on_main_line = Chain(store).known
+    # With no ledger in git, a branch's versions cannot be told from the others.
+    return [key for key, hash in retired.items() if on_main_line and hash not in on_main_line]
 
 
 def _commit(

@@ -93,10 +93,9 @@ def is_counts(field_name: str, found: Json) -> bool:
     """As in `tool_calls: {a: 1, b: {min: 0}}`. Under another name it could be `{status: 200}`."""
     if not (isinstance(found, dict) and _MAY_HOLD_COUNTS.search(field_name)):
         return False
-    return all(
-        name not in NAME_FIELDS and not _meaning(name) and _is_count(count)
-        for name, count in found.items()
-    )
+    meanings = {*map(_meaning, found)}  # a tool may be called `order`, but beside `min` none is
+    is_of_tools = None in meanings and meanings.isdisjoint(("least", "most"))
+    return is_of_tools and all(name not in NAME_FIELDS and _is_count(found[name]) for name in found)
 
 
 def counted_in(counts: dict[str, Json]) -> Iterator[Mention]:

@@ -22,6 +22,7 @@ class StoredSuite(NamedTuple):
     has_current_needs: bool = True  # if not, even an unchanged case must be read again
     keeps_dropped: bool = False  # a dropped case may still be in the suite
     tool_names: Collection[str] = ()  # present and past, by which cases are found in code
+    homes: Callable[[], Iterable[tuple[str, str]]] = tuple  # each key, with each file that had it
 
     def placed(self, records: Iterable[Record]) -> Iterator[tuple[Record, Mapping[str, Json]]]:
         """Each of these with the notes in its placement, if they can be read."""

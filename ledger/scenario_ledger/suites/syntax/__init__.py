@@ -22,6 +22,7 @@ _SYNTAXES = {
     ".csv": "csv_cases.CsvSource",
     ".tsv": "csv_cases.CsvSource",
 }
+_ASSIGNMENT = re.compile(r"^[\w -]+=", re.MULTILINE)
 _JSON_OR_BLANK = re.compile(r'\ufeff?\s*(?:\[\s*[\[{\]]|\{\s*["}]|\Z)')
 
 
@@ -45,6 +46,8 @@ def open_source(
 
     `stored_syntax` gives the syntax that the ledger last saw in the file.
     """
+    if _suffix(name) == ".toml" and _ASSIGNMENT.search(text):
+        raise ValueError("`scan` reads TOML, but a suite must be JSON, YAML, CSV or code")
     syntax = syntax_of(name)
     may_be_json = not issubclass(syntax, JsonSource) and _JSON_OR_BLANK.match(text)
     if may_be_json and _is_json(text, stored_syntax(), may_be_yaml=syntax.has_comments):

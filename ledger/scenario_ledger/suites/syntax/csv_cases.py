@@ -9,7 +9,6 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -24,7 +23,6 @@ from scenario_ledger.suites.syntax.base import (
     Source,
     is_same,
     json_text,
-    newline_of,
 )
 from scenario_ledger.suites.syntax.json_edit import rewrite_json
 from scenario_ledger.suites.syntax.placement import notes_of
@@ -58,9 +56,12 @@ class CsvSource(Source):
 
     @classmethod
     def with_no_cases(cls, root: Json, case: Json, source: str) -> str:
-        header, delimiter = io.StringIO(), max(",;\t", key=source.count)
-        newline = newline_of(source) or "\n"
-        csv.writer(header, delimiter=delimiter, lineterminator=newline).writerow(case)
+        def cells_read_rightly(delimiter: str) -> int:
+            row = next(_reader(io.StringIO(source, newline=""), delimiter), [])
+            return sum(map(is_same, map(_decoded, row), case.values()))
+
+        header, delimiter = io.StringIO(), max(",;\t", key=cells_read_rightly)
+        csv.writer(header, delimiter=delimiter, lineterminator="\n").writerow(case)
         return header.getvalue()
 
     def root(self) -> Json:
@@ -194,9 +195,7 @@ class CsvCases(CaseList):
                 end += len(line)
                 yield line
 
-        csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))  # cases have theirs
-        read = partial(csv.reader, delimiter=self._delimiter, skipinitialspace=True)
-        reader = read(lines(), strict=True)
+        reader = _reader(lines(), self._delimiter, strict=True)
         while start < len(text):
             try:
                 cells = next(reader)
@@ -206,10 +205,15 @@ class CsvCases(CaseList):
                 if row.count('"') % 2 or _LINE_END.search(row):
                     line = text.count("\n", 0, start) + 1
                     raise ValueError(f"not valid CSV in the row at line {line}: {error}") from error
-                cells = next(read([row]))
+                cells = next(_reader([row], self._delimiter))
             if any(map(str.strip, cells)):
                 yield _Row(cells, start, end)
             start = end
+
+
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))  # cases have theirs
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _decoded(cell: str) -> Json:

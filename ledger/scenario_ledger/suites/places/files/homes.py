@@ -12,7 +12,7 @@ from scenario_ledger.suites.places.files.suite_file import SuiteFile
 from scenario_ledger.suites.places.given_keys import first_key
 from scenario_ledger.suites.places.stored import StoredSuite
 from scenario_ledger.suites.syntax import syntax_of
-from scenario_ledger.suites.syntax.base import ListPath
+from scenario_ledger.suites.syntax.base import ListPath, newline_of
 from scenario_ledger.suites.syntax.json_cases import JsonLinesSource, JsonSource
 from scenario_ledger.suites.syntax.placement import notes_of
 from scenario_ledger.suites.syntax.whole import WholeFile, is_turns, is_whole, stem_of
@@ -47,10 +47,11 @@ class Homes:
 
     @cached_property
     def _moved_lists(self) -> dict[str, SuiteFile]:
-        """By the name of the file where cases were last seen, the file that has them now."""
+        """By the name of a file that once had cases, the file that has them now."""
         now = {key: file for file in self._files.values() for key in file.keys}
         records = (record for key, record in self._stored.records.items() if key in now)
-        return {notes.get("file", ""): now[it.key] for it, notes in self._stored.placed(records)}
+        last_seen = ((it.key, notes.get("file", "")) for it, notes in self._stored.placed(records))
+        return {name: now[key] for key, name in (*self._stored.homes(), *last_seen) if key in now}
 
     def _list_again(self, name: str, content: Content, document: Json) -> SuiteFile | None:
         """An empty list under the name of a deleted one, if the framework would run its cases."""
@@ -66,7 +67,9 @@ class Homes:
         else:
             path, root = dialect.empty_list(stem_of(os.path.basename(name)), document)
         syntax = JsonLinesSource if notes.get("lines") else syntax_of(name)
-        text = syntax.with_no_cases(root, document, notes.get("source", ""))
+        source = notes.get("source", "")
+        newline = notes.get("newline") or newline_of(source) or "\n"
+        text = syntax.with_no_cases(root, document, source).replace("\n", newline)
         cases = syntax(text, {path}).list_at(path, blank_is_empty=True)
         file = SuiteFile(name, self._finder.path_of(name), syntax, cases, dialect)
         list(file.scan(lambda text: None))
