@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 from scenario_ledger.model import (
     CapabilityKind,
@@ -24,7 +24,7 @@ class LedgerHistory:
     def __init__(self, reader: SuiteReader, capabilities_digest: str) -> None:
         self._reader = reader
         self._capabilities_digest = capabilities_digest
-        self._signatures = cache(self._read_signatures)
+        self._signatures: dict[str, list[tuple[int, Signature]]] = {}
         self._versions = reader.versions()
         agents = [one.agent_version for one in self._versions.values() if one.agent_version]
         self.last_agent_version = agents[-1] if agents else None
@@ -55,7 +55,10 @@ class LedgerHistory:
         return known.since if known.present else len(self._versions) + 1
 
     def signatures(self, tool: str) -> list[tuple[int, Signature]]:
-        return self._signatures(tool)
+        if tool not in self._signatures:
+            known = self._reader.definitions("tool", tool) if self._versions else []
+            self._signatures[tool] = [(one.version, signature_of(one.definition)) for one in known]
+        return self._signatures[tool]
 
     def last_live(self, key: str) -> LastLive | None:
         left = past.departure(self._reader, key)
@@ -91,10 +94,6 @@ class LedgerHistory:
     @cached_property
     def _presence(self) -> dict[tuple[CapabilityKind, str], past.Presence]:
         return past.presence(self._reader)
-
-    def _read_signatures(self, tool: str) -> list[tuple[int, Signature]]:
-        known = self._reader.definitions("tool", tool) if self._versions else []
-        return [(one.version, signature_of(one.definition)) for one in known]
 
     def _readable(
         self, found: list[past.KeyInOtherSuite]

@@ -1,7 +1,7 @@
 """One suite's state, read from the views."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -76,7 +76,8 @@ class SuiteReader:
                 query, {"suite": self.suite, **parameters}
             ).fetchall()
 
-    def recorded(self) -> RecordedSuite:
+    def recorded(self, records: Mapping[str, Record] | None = None) -> RecordedSuite:
+        """A caller that has the present `records` need not have them read again."""
         latest = self.fetch(
             "SELECT version, path, layout, ordering FROM versions WHERE suite = :suite "
             "ORDER BY version DESC LIMIT 1"
@@ -89,7 +90,7 @@ class SuiteReader:
             version=version,
             path=path,
             layout=layout and layout_from_json(layout),
-            records=self.records(),
+            records=records or self.records(),
             ordering=self.ordering(ordering),
             capabilities=self.capabilities(),
             missing=self.missing(),

@@ -47,6 +47,7 @@ class Replay:
         self._store, self._where, self._order = store, where, order
         self._reader = reader = SuiteReader(store, where.name)
         before = reader.recorded()
+        self._records = dict(before.records)
         self.numbers = {key: record.number for key, record in before.records.items()}
         self.states = {key: record.state for key, record in before.records.items()}
         self._now = {key: Copy(record, reader) for key, record in before.records.items()}
@@ -186,8 +187,10 @@ class Replay:
 
     def _seal(self, metadata: VersionMetadata, changes: Changes) -> None:
         changes = replace(changes, entries=self._entries, capabilities=self._capability_changes)
-        plan = make_plan(self._reader.recorded(), metadata, changes, self._order)
+        plan = make_plan(self._reader.recorded(self._records), metadata, changes, self._order)
         append(self._store, plan)
+        for entry in self._entries:
+            self._records |= self._reader.records(only=entry.subject.key)
         self._stored_order = list(plan.order)
         self._entries, self._capability_changes, self.has_appended = [], [], True
 

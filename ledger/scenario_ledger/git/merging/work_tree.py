@@ -37,14 +37,16 @@ class WorkTree:
         """Whether a file that git touched is neither as git left it nor as a side has it."""
         data = _read(self.tree, path)
         as_left = _read(self._as_left, path) if self._as_left else None
-        known = [_read(side, path) for side in sides] + [as_left] * bool(self._as_left)
-        if data in known:
+        if self._as_left and data == as_left:
+            return False
+        if data in (known := [_read(side, path) for side in sides]):
             return False
         markers = _MARKER.findall(data or b"")
         if not data or not markers or markers == _MARKER.findall(as_left or b""):
             return True
         # Git kept no copy of these markers, but it wrote only lines that a side has.
-        lines = {line for text in known for line in (text or b"").splitlines()} | set(markers)
+        lines = {line for text in (*known, as_left) if text for line in text.splitlines()}
+        lines.update(markers)
         return any(line not in lines and not _DIVIDER.fullmatch(line) for line in data.splitlines())
 
     def changes_for(self, suites: Iterable[Mapping[Path, File | None]]) -> dict[Path, File | None]:
