@@ -356,6 +356,14 @@ class TestKeys:
         assert keys(sl.restore(project.path, ["small", "big"]).restored) == ["small", "big"]
         assert project.names() == ["find", "quote", "small", "big"]
 
+    def test_an_old_copy_that_lacks_a_need_holds_back_no_newer_one(self, project):
+        old = project.read()
+        project.edit("find", solution=scenario("find", "quote")["solution"])
+        project.rebuild(without("quote"))
+        project.write(*old)
+        assert "find" in keys(project.rebuild(without("find")).restored)
+        assert project.read()[0]["solution"][0]["tool"] == "quote"
+
     def test_a_reverted_suite_has_its_dropped_scenarios_taken_out_again(self, project):
         original = project.path.read_bytes()
         project.rebuild(NO_DISCOUNT)

@@ -5,6 +5,8 @@ Comments marked "Convention" settle what those rules leave open.
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from operator import itemgetter
 
 
 class Refusal(Exception):
@@ -62,6 +64,11 @@ class Model:
     def places(self, keep=False):
         """Convention: a new scenario goes after any that are away from the same gap."""
         order, at = list(self.order), len(self.order)
+        if keep:  # the file is not edited, so its order stands, and each key that is away follows
+            held = [scenario.key for scenario in self.suite if scenario.key in order]
+            leaders = accumulate(order, lambda last, key: key if key in held else last)
+            places = [held.index(key) if key in held else -1 for key in leaders]
+            order = [key for _, key in sorted(zip(places, order, strict=True), key=itemgetter(0))]
         for scenario in reversed(self.suite):
             if scenario.key not in order:
                 order.insert(at, scenario.key)

@@ -164,6 +164,10 @@ def test_a_merge_that_leaves_a_harness_folder_with_no_scenario():
     play(916)
 
 
+def test_a_merge_in_which_git_takes_a_scenarios_file_for_renamed_on_both_sides():
+    play(920)
+
+
 @pytest.mark.parametrize("chunk", range(CHUNKS))
 def test_random_branches_merge_as_the_model_says(chunk, long):
     for seed in range(chunk, 2000 if long else 8, CHUNKS):

@@ -126,7 +126,7 @@ class Writer:
         left = self.leave_uncommitted(other)
         drafts, self.written = self.written - known, known
         has_stopped = not git("merge", "--no-edit", other, ok=None)
-        if has_stopped and git("diff", "--name-only", f"...{other}", "--", "evals"):
+        if has_stopped and git("diff", "--cached", "--name-only", "--", "evals"):
             self.meddle()
         if has_stopped and not self.settle():
             assert left

@@ -86,6 +86,15 @@ def _candidates(
 ) -> dict[str, Content | None]:
     """The keys to try, with the content to try them with. None is the last stored."""
     at_hand = {key: one for key, one in decision.retired_in_suite.items() if key in state.dropped}
+    # An old copy that lacks a need is taken out, and does not hold back the ledger's newer one.
+    outdated = {
+        key
+        for key, one in at_hand.items()
+        if not (cases.keeps_dropped or request.asks_back(key))
+        and one.fingerprint != state.records[key].fingerprint
+        and state.tools.missing_of(one.needs)
+    }
+    at_hand = {key: one for key, one in at_hand.items() if key not in outdated}
     due = dict.fromkeys(state.pending, True)
     for key, now in {**at_hand, **amended}.items():
         if now.needs != state.records[key].needs:  # the view knows only the recorded ones
@@ -103,7 +112,7 @@ def _candidates(
         if cases.keeps_dropped and key not in cases.scenarios and not request.asks_back(key):
             decision.can_return.append(key)
         else:
-            newest = amended.get(key) or cases.scenarios.get(key)
+            newest = amended.get(key) or (None if key in outdated else cases.scenarios.get(key))
             candidates[key] = newest.content if isinstance(newest, Scenario) else None
     return {**candidates, **mended}
 

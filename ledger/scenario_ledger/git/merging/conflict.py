@@ -3,6 +3,7 @@
 import stat
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,8 +94,8 @@ class Conflict:
         """The new path of each file that either side moved."""
         asked = "diff-tree", "-r", "-z", "--name-status", "--find-renames", "--diff-filter=R"
         words, root = list[str](), self.repository.root
-        if (base := self.commit(BASE)) and self.operation:
-            for side in ("HEAD", self.operation.theirs):
+        if operation := self.operation:
+            for base, side in product(operation.bases, ("HEAD", operation.theirs)):
                 words += self.repository.run(*asked, base, side).split("\0")[:-1]
         return {root / old: root / new for old, new in zip(words[1::3], words[2::3], strict=True)}
 
