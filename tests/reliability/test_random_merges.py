@@ -164,8 +164,13 @@ def test_a_merge_that_leaves_a_harness_folder_with_no_scenario():
     play(916)
 
 
-def test_a_merge_in_which_git_takes_a_scenarios_file_for_renamed_on_both_sides():
-    play(920)
+@pytest.mark.parametrize("seed", [920, 1219], ids=["on both sides", "on one, and deleted"])
+def test_a_merge_in_which_git_takes_a_scenarios_file_for_renamed(seed):
+    play(seed)
+
+
+def test_dropped_keys_do_not_follow_one_that_git_has_misplaced():
+    play(1044)
 
 
 @pytest.mark.parametrize("chunk", range(CHUNKS))

@@ -32,6 +32,12 @@ def arrange(previous: Iterable[_Id], present: list[_Id], joining: Iterable[_Id] 
     return order + [one for one in joining if one not in placed]
 
 
+def arrange_around(previous: Sequence[str], present: list[str]) -> list[str]:
+    """The same, but a key that has moved leaves its followers behind."""
+    moved = set(present) - _unmoved(present, {key: place for place, key in enumerate(previous)})
+    return arrange((key for key in previous if key not in moved), present)
+
+
 def merge_orders(base: Sequence[str], one: Sequence[str], other: Sequence[str]) -> list[str]:
     """Keys that neither side moved keep their order. Any other follows the key it follows there."""
     if one == other or other == base:

@@ -11,6 +11,7 @@ from scenario_ledger.files.tree import HeldTree, Tree
 from scenario_ledger.git.trees import CommitTree, Overlay
 from scenario_ledger.repository.objects import Object, Repository
 from scenario_ledger.repository.operations import BASE, OURS, THEIRS, find_operation, unmerged_files
+from scenario_ledger.suites.suite import is_harness
 
 
 class _Blob(NamedTuple):
@@ -21,6 +22,10 @@ class _Blob(NamedTuple):
     @property
     def data(self) -> bytes:
         return self.repository.data(self.id)
+
+
+def _in_a_harness(path: Path, tree: Tree) -> bool:
+    return any(up.name == "scenarios" and is_harness(up.parent, tree) for up in path.parents)
 
 
 class Conflict:
@@ -60,6 +65,8 @@ class Conflict:
             # Where git merged a staged file cleanly, its result is the only copy of that work.
             return self._overlaid(tree, self._staged | blobs)
         renamed = {path: blob for path, blob in blobs.items() if blob and not tree.find(path)}
+        # Git takes like files of two scenarios' folders for one that was renamed.
+        renamed = {path: blob for path, blob in renamed.items() if not _in_a_harness(path, tree)}
         gone = [old for old, new in self.renames.items() if new in renamed] if renamed else []
         return self._overlaid(tree, {**dict.fromkeys(gone), **renamed}) if renamed else tree
 

@@ -52,9 +52,6 @@ class SuiteFiles:
             top = Path(os.path.abspath(harness.scenarios))
             folders = {up for path in self.conflicted for up in path.parents if up.parent == top}
             self.conflicted |= {path for path in self.paths if not folders.isdisjoint(path.parents)}
-            # Git takes like files of different scenarios for one that both sides renamed.
-            gone = (path for path in work.conflict.unmerged if not os.path.lexists(path))
-            self.conflicted |= {path for path in gone if top in path.parents}
         self._refuse_edits(self.edited & self.conflicted, "a conflict remains there")
         self.settled = self._read_settled()
         new = paths_of(self.settled) - self.paths

@@ -16,7 +16,7 @@ from scenario_ledger.git.merging.work_tree import WorkTree, named, refuse_uncomm
 from scenario_ledger.model import Scenario
 from scenario_ledger.rebuilding.options import RebuildOptions, keeps_dropped
 from scenario_ledger.repository.objects import Repository
-from scenario_ledger.rules.ordering import arrange, merge_orders
+from scenario_ledger.rules.ordering import arrange_around, merge_orders
 from scenario_ledger.wording import code
 
 
@@ -69,7 +69,7 @@ class SuiteMerge:
         if work and inputs.from_stages and self.is_rebuilt:
             self.files = SuiteFiles(self.where, self.ancestor.bases, *sides, found, work)
             found |= dict(self.files.outcomes(found))
-            self.order = arrange(self.order, self.files.order())
+            self.order = arrange_around(self.order, self.files.order())
         self.order = list(dict.fromkeys([*self.order, *found]))
         for key, outcome in found.items():
             if isinstance(outcome, Verdict):
