@@ -49,7 +49,7 @@ def rename_hints(
 def _is_read_only(reader: SuiteReader) -> bool:
     kept = (record for record in reader.records().values() if record.state != "removed")
     with suppress(*UNREADABLE):
-        placed = (notes_of(reader.content(record).placement) for record in kept)
+        placed = (notes_of(reader.placement(record)) for record in kept)
         return any("read_only" in notes or notes.get("syntax") == "code" for notes in placed)
     return False
 

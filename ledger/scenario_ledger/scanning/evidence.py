@@ -76,6 +76,7 @@ class Evidence:
         """Of a name that was never seen defined: it is a plain word, or is still in some prose."""
         return len(words(name)) < 2 or any(name.encode() in file.data for file in self._files)
 
+    @cached_property
     def provider(self) -> str | None:
         """A file that takes tools from a server or a dependency."""
         own = self._project.own_names

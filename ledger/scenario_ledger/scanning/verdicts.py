@@ -49,7 +49,7 @@ def judge(
         if past and not past.tool and (has_others or evidence.may_be_a_hosts(name)):
             why = "its name is gone, but it was never seen defined, and may come from elsewhere"
             verdicts[name] = Verdict(Standing.DOUBTFUL, why, past)
-        elif past and evidence.provider() and (where := history.provider_added_in(past.commit)):
+        elif past and evidence.provider and (where := history.provider_added_in(past.commit)):
             why = f"it went as {where} began to take tools from a server or a dependency"
             verdicts[name] = Verdict(Standing.DOUBTFUL, why, past)
     if stale and (wider := _whole_repository(project, cases)):

@@ -76,7 +76,7 @@ def with_unrecognised(
             kind, where = _WAS_DEFINED if was_defined else _NEVER_DEFINED, evidence.where(bare)
             if not where and name in recorded:
                 where = evidence.trace(bare) or next(iter(evidence.blind_spots()), None)
-            if not where and name in recorded and (provider := evidence.provider()):
+            if not where and name in recorded and (provider := evidence.provider):
                 is_known = _evidence_for(recorded[name]) == _MOVED_OUT
                 kind, where = _MOVED_OUT, provider if is_known else _moved_to(bare, project, cases)
             if not (where or was_defined) and name in recorded and evidence.may_be_a_hosts(bare):
