@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from scenario_ledger.errors import CannotRun, Refused
 from scenario_ledger.files.input_errors import bad_input
@@ -21,6 +22,12 @@ from scenario_ledger.wording import code, count, listed
 SIDES = ("trunk", "branch")
 
 
+class Unsettled(NamedTuple):
+    suite: str
+    subject: str  # a key, or the path of a file
+    why: str
+
+
 class Choices:
     """The answers of `--take`. Each names a KEY, a SUITE:KEY or the path of a suite's file.
 
@@ -31,13 +38,13 @@ class Choices:
         self._command = command
         self.take = {subject: os.fspath(choice) for subject, choice in take.items()}
         self._unused = set(self.take)
-        self.unsettled: list[tuple[str, str, str]] = []  # the suite, the key or file, and why
+        self.unsettled: list[Unsettled] = []
         self._warnings: list[str] = []
 
     def settle(self, suite: str, key: str, clash: Clash, place: Place | None) -> Verdict | None:
         subject = next((s for s in (f"{suite}:{key}", key) if s in self.take), None)
         if subject is None:
-            self.unsettled.append((suite, key, clash.why))
+            self.unsettled.append(Unsettled(suite, key, clash.why))
             return None
         self._unused.discard(subject)
         if (choice := self.take[subject]) in SIDES:
@@ -57,7 +64,9 @@ class Choices:
         named = {Path(os.path.abspath(s)): s for s, side in self.take.items() if side in SIDES}
         why = "both sides edited the same lines around its cases"
         self._unused -= {named[path] for path in clashes if path in named}
-        self.unsettled += [(suite, os.path.relpath(p), why) for p in clashes if p not in named]
+        self.unsettled += [
+            Unsettled(suite, os.path.relpath(p), why) for p in clashes if p not in named
+        ]
         return {path: self.take[named[path]] for path in clashes if path in named}
 
     def warnings(self) -> list[str]:
@@ -68,7 +77,7 @@ class Choices:
     def require_settled(self, trunk: str) -> None:
         if not (unsettled := self.unsettled):
             return
-        times = Counter(key for _, key, _ in unsettled)
+        times = Counter(one.subject for one in unsettled)
         names = [f"{suite}:{key}" if times[key] > 1 else key for suite, key, _ in unsettled]
         takes = self.take | dict.fromkeys(names, "branch")
         words = [word for item in takes.items() for word in ("--take", "=".join(item))]
